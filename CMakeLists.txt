@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(slant VERSION 0.1.0 DESCRIPTION "Sparse kernels for CUDA and CPU" LANGUAGES CXX)
+
+option(SLANT_CUDA "Build the CUDA back end when nvcc is found" ON)
+option(SLANT_TESTS "Build the tests and the GPU simulator" ${PROJECT_IS_TOP_LEVEL})
+option(SLANT_BENCH "Build slant-bench" ${PROJECT_IS_TOP_LEVEL})
+option(SLANT_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/Cuda.cmake)
+include(cmake/Warnings.cmake)
+
+if(SLANT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

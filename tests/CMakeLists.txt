@@ -1,0 +1,5 @@
+find_package(GTest REQUIRED)
+
+if(SLANT_HAS_CUDA)
+  add_subdirectory(simulator)
+endif()
