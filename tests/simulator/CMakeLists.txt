@@ -1,0 +1,3 @@
+add_library(slant_simulator_control INTERFACE)
+target_include_directories(slant_simulator_control INTERFACE include)
+target_link_libraries(slant_simulator_control INTERFACE ${CMAKE_DL_LIBS})

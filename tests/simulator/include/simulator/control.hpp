@@ -1,0 +1,107 @@
+// What a test can ask of the simulator. The simulator is looked up at run time, so the same binary
+// runs on a real GPU, where active() is false and every other function here throws.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+namespace slant::simulator {
+
+/// Global-memory accesses in one direction. A request is one instruction of one warp.
+struct Accesses {
+  std::uint64_t requests = 0;
+  std::uint64_t sectors = 0;         ///< 32-byte sectors that the requests touched.
+  std::uint64_t fewest_sectors = 0;  ///< What their distinct bytes would take if packed.
+};
+
+/// Atomics count as stores.
+struct Traffic {
+  Accesses loads;
+  Accesses stores;
+};
+
+struct Counters {
+  std::uint64_t launches = 0;
+  std::uint64_t host_waits = 0;        ///< Synchronisations, blocking copies and frees.
+  std::uint64_t allocations = 0;       ///< Device and pinned.
+  std::uint64_t live_allocations = 0;  ///< Device and pinned; survives a reset.
+  std::uint64_t live_bytes = 0;        ///< Device memory; survives a reset.
+  std::uint64_t peak_bytes = 0;        ///< The most that live_bytes has been since the reset.
+  std::uint64_t bytes_to_device = 0;
+  std::uint64_t bytes_to_host = 0;
+  Accesses loads;
+  Accesses stores;
+};
+
+struct AllocationTraffic {
+  const void* pointer = nullptr;
+  std::size_t bytes = 0;
+  Traffic traffic;
+};
+
+namespace detail {
+
+struct Control {
+  Counters (*counters)();
+  void (*reset_counters)();
+  Traffic (*traffic)(const void* device_pointer);
+  std::vector<AllocationTraffic> (*traffic_by_allocation)();
+  void (*fail_allocation)(std::uint64_t n);
+  void* (*host_view)(const void* device_pointer, std::size_t bytes);
+};
+
+inline const Control* find_control() {
+  static const auto* const control =
+      static_cast<const Control*>(dlsym(RTLD_DEFAULT, "slant_simulator_control"));
+  return control;
+}
+
+inline const Control& control() {
+  if (find_control() == nullptr) throw std::logic_error("run this program under slant-sim");
+  return *find_control();
+}
+
+}  // namespace detail
+
+/// Whether this process's CUDA runtime is the simulator.
+inline bool active() {
+  return detail::find_control() != nullptr;
+}
+
+// The next four functions include the work still queued: they finish it, without counting a wait.
+
+inline Counters counters() {
+  return detail::control().counters();
+}
+
+/// Zeroes the counters and the traffic of every allocation.
+inline void reset_counters() {
+  detail::control().reset_counters();
+}
+
+/// The traffic of the live allocation that holds the pointer.
+inline Traffic traffic(const void* device_pointer) {
+  return detail::control().traffic(device_pointer);
+}
+
+/// The traffic of each live device allocation, oldest first.
+inline std::vector<AllocationTraffic> traffic_by_allocation() {
+  return detail::control().traffic_by_allocation();
+}
+
+/// Makes the nth device or pinned allocation from now fail, once. Zero cancels it.
+inline void fail_allocation(std::uint64_t n) {
+  detail::control().fail_allocation(n);
+}
+
+/// The memory behind a device range, for host-loop stand-ins of other CUDA libraries. Finishes
+/// queued work without counting a wait, and stops the program if the range is not allocated.
+inline void* host_view(const void* device_pointer, std::size_t bytes) {
+  return detail::control().host_view(device_pointer, bytes);
+}
+
+}  // namespace slant::simulator
