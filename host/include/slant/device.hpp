@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "slant/types.hpp"
+
+struct CUstream_st;
+
+namespace slant {
+
+/// The same type as `cudaStream_t`.
+using Stream = CUstream_st*;
+
+enum class DeviceKind { cpu, cuda };
+
+/// Whose memory a pointer addresses.
+struct Location {
+  DeviceKind kind = DeviceKind::cpu;
+  int index = 0;
+
+  friend bool operator==(Location, Location) = default;
+};
+
+/// "cpu" or "cuda:0".
+SLANT_API std::string to_string(Location location);
+
+/// The source of a device's memory.
+class SLANT_API Allocator {
+public:
+  virtual ~Allocator() = default;
+
+  /// Returns a block aligned to 256 bytes on a GPU and 64 on the CPU, or null if there is none.
+  virtual void* allocate(std::size_t bytes, Stream stream) = 0;
+
+  /// Work queued on `stream` may still be using the block.
+  virtual void deallocate(void* block, std::size_t bytes, Stream stream) noexcept = 0;
+};
+
+struct CpuOptions {
+  int threads = 0;  ///< 0 follows OpenMP's setting.
+  std::shared_ptr<Allocator> allocator{};
+};
+
+struct CudaOptions {
+  int index = 0;
+  Stream stream = nullptr;  ///< All work is ordered on it; it must outlive the device's objects.
+  std::shared_ptr<Allocator> allocator{};
+};
+
+/// What the objects of one `Device` and its copies hold.
+struct MemoryUse {
+  std::size_t current = 0;
+  std::size_t peak = 0;
+};
+
+namespace detail {
+class DeviceState;
+}
+
+/// Where data lives and work runs. A cheap handle: copies share the stream and the allocator.
+class SLANT_API Device {
+public:
+  static Device cpu(CpuOptions options = {});
+
+  /// Throws `DeviceError`, with the cause, where there is no such GPU.
+  static Device cuda(CudaOptions options = {});
+
+  /// The first GPU if one answers, else the CPU.
+  static Device best();
+
+  /// 0 without a driver, or in a build without CUDA.
+  static int cuda_count() noexcept;
+
+  Device(const Device&) = default;
+  Device& operator=(const Device&) = default;
+
+  DeviceKind kind() const noexcept { return location().kind; }
+  Location location() const noexcept;
+  Stream stream() const noexcept;
+
+  /// The CPU threads that kernels and host-side set-up use.
+  int threads() const noexcept;
+
+  /// "NVIDIA H100 80GB HBM3" or "CPU, 2 threads".
+  std::string description() const;
+
+  /// Bytes that the system could still provide.
+  std::size_t available_memory() const;
+  MemoryUse memory_use() const noexcept;
+
+  /// Waits for all work on the stream.
+  void synchronize() const;
+
+  /// For slant's own code.
+  detail::DeviceState& state() const noexcept { return *state_; }
+
+private:
+  explicit Device(std::shared_ptr<detail::DeviceState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<detail::DeviceState> state_;
+};
+
+/// Uninitialised memory on a device.
+class SLANT_API Buffer {
+public:
+  /// Throws `OutOfMemory` with the size asked for.
+  explicit Buffer(const Device& device, std::size_t bytes = 0);
+  Buffer(Buffer&& other) noexcept;
+  Buffer& operator=(Buffer&& other) noexcept;
+  ~Buffer();
+
+  const Device& device() const noexcept { return device_; }
+  void* data() const noexcept { return data_; }
+  std::size_t bytes() const noexcept { return bytes_; }
+
+private:
+  Device device_;
+  void* data_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace slant

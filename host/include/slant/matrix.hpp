@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "slant/csr.hpp"
+
+namespace slant {
+
+enum class Format { automatic, dia, brcsd1, brcsd2 };
+
+/// "auto", "dia", "brcsd1" or "brcsd2".
+SLANT_API std::string_view to_string(Format format);
+
+struct MatrixOptions {
+  Format format = Format::automatic;
+
+  /// Stores a diagonal whose entries all have one value as that value.
+  bool find_constant_diagonals = true;
+
+  /// Offsets (column minus row) of diagonals to store in full because updates will change them.
+  std::vector<Index> varying_diagonals{};
+};
+
+/// What analysis found. Slots count every diagonal as stored, so the pattern alone decides them.
+struct MatrixStructure {
+  Index diagonals = 0;
+  Index constant_diagonals = 0;
+  Index dia_slots = 0;
+  Index brcsd1_slots = 0;
+  Index brcsd2_slots = 0;
+  int matrix_class = 1;  ///< 1, 2 or 3: the rule picks DIA, BRCSD-I or BRCSD-II.
+};
+
+struct UpdateReport {
+  /// A constant diagonal began to vary, so the matrix was stored anew.
+  bool replanned = false;
+};
+
+namespace detail {
+template <class T>
+class MatrixState;
+}
+
+/// A sparse matrix in one format on one device.
+template <Scalar T>
+class SLANT_API Matrix {
+public:
+  /// Each array is on the host or on `device`, and is not needed once this returns.
+  Matrix(const Device& device, const CsrView<T>& csr, const MatrixOptions& options = {});
+  Matrix(Matrix&&) noexcept = default;
+  Matrix& operator=(Matrix&&) noexcept = default;
+
+  const Device& device() const noexcept;
+  Index rows() const noexcept;
+  Index cols() const noexcept;
+
+  /// Entries after repeated ones are summed. Stored zeros count.
+  Index nnz() const noexcept;
+  Format format() const noexcept;
+  MatrixStructure structure() const noexcept;
+
+  /// Device memory held.
+  Index storage_bytes() const noexcept;
+
+  /// The bytes that y = Ax must move on vectors of V: the matrix, x once and y once.
+  template <class V = T>
+    requires ActsOn<T, V>
+  Index product_bytes() const noexcept {
+    return streamed_bytes() + (rows() + cols()) * static_cast<Index>(sizeof(V));
+  }
+
+  /// y = alpha A x + beta y, queued on the device's stream. With beta = 0, y is not read.
+  /// x and y must not overlap.
+  void multiply(VectorView<const T> x, VectorView<T> y, T alpha = T{1}, T beta = T{0}) const;
+
+  /// The same, for a real matrix on complex vectors.
+  void multiply(VectorView<const std::complex<RealOf<T>>> x, VectorView<std::complex<RealOf<T>>> y,
+                std::complex<RealOf<T>> alpha = 1, std::complex<RealOf<T>> beta = 0) const
+    requires std::floating_point<T>;
+
+  /// Takes new values, on the host or the device, in the order of the original arrays.
+  UpdateReport update_values(VectorView<const T> values);
+
+  /// Takes min(rows, cols) values for the main diagonal, all of which must be in the pattern.
+  UpdateReport update_diagonal(VectorView<const T> diagonal);
+
+  /// The entries, with sorted and unique columns.
+  CsrMatrix<T> to_csr() const;
+
+  /// For slant's own code.
+  const std::shared_ptr<detail::MatrixState<T>>& state() const noexcept { return state_; }
+
+private:
+  Index streamed_bytes() const noexcept;
+
+  std::shared_ptr<detail::MatrixState<T>> state_;
+};
+
+}  // namespace slant

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "slant/device.hpp"
+
+namespace slant {
+
+namespace detail {
+SLANT_API void check_view(const void* data, Index size, std::size_t alignment);
+SLANT_API void check_range(Index first, Index count, Index size);
+SLANT_API std::size_t vector_bytes(Index size, std::size_t element_bytes);
+}  // namespace detail
+
+/// Contiguous elements that someone else owns, at any natural alignment. T may be const.
+template <class T>
+class VectorView {
+public:
+  VectorView() = default;
+
+  VectorView(Location location, T* data, Index size)
+      : location_(location), data_(data), size_(size) {
+    detail::check_view(data, size, alignof(T));
+  }
+
+  VectorView(const Device& device, T* data, Index size)
+      : VectorView(device.location(), data, size) {}
+
+  /// Host memory.
+  VectorView(std::span<T> elements)
+      : data_(elements.data()), size_(static_cast<Index>(elements.size())) {}
+  VectorView(std::vector<std::remove_const_t<T>>& elements) : VectorView(std::span<T>(elements)) {}
+  VectorView(const std::vector<std::remove_const_t<T>>& elements)
+    requires std::is_const_v<T>
+      : VectorView(std::span<T>(elements)) {}
+
+  template <class U>
+    requires std::is_same_v<const U, T>
+  VectorView(VectorView<U> other)
+      : location_(other.location()), data_(other.data()), size_(other.size()) {}
+
+  Location location() const noexcept { return location_; }
+  T* data() const noexcept { return data_; }
+  Index size() const noexcept { return size_; }
+
+  VectorView subview(Index first, Index count) const {
+    detail::check_range(first, count, size_);
+    return {location_, data_ + first, count};
+  }
+
+private:
+  Location location_{};
+  T* data_ = nullptr;
+  Index size_ = 0;
+};
+
+/// Copies within `device`, or between it and the host. Host memory is done with on return.
+template <Scalar T>
+SLANT_API void copy(const Device& device, VectorView<const T> from, VectorView<T> to);
+
+template <Scalar T>
+SLANT_API void fill(const Device& device, VectorView<T> vector, std::type_identity_t<T> value);
+
+/// A dense vector that owns its memory on a device.
+template <Scalar T>
+class Vector {
+public:
+  Vector(const Device& device, Index size, T value = T{})
+      : buffer_(device, detail::vector_bytes(size, sizeof(T))) {
+    fill<T>(device, view(), value);
+  }
+
+  /// A copy of elements on the host or on `device`.
+  Vector(const Device& device, VectorView<const T> elements)
+      : buffer_(device, detail::vector_bytes(elements.size(), sizeof(T))) {
+    assign(elements);
+  }
+
+  const Device& device() const noexcept { return buffer_.device(); }
+  Index size() const noexcept { return static_cast<Index>(buffer_.bytes() / sizeof(T)); }
+  T* data() noexcept { return static_cast<T*>(buffer_.data()); }
+  const T* data() const noexcept { return static_cast<const T*>(buffer_.data()); }
+
+  VectorView<T> view() { return {device(), data(), size()}; }
+  VectorView<const T> view() const { return {device(), data(), size()}; }
+  operator VectorView<T>() { return view(); }
+  operator VectorView<const T>() const { return view(); }
+
+  void assign(VectorView<const T> elements) { copy<T>(device(), elements, view()); }
+
+  std::vector<T> to_host() const {
+    std::vector<T> elements(static_cast<std::size_t>(size()));
+    copy<T>(device(), view(), elements);
+    return elements;
+  }
+
+private:
+  Buffer buffer_;
+};
+
+}  // namespace slant
