@@ -1,10 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
 project(slant VERSION 0.1.0 DESCRIPTION "Sparse kernels for CUDA and CPU" LANGUAGES CXX)
 
-option(SLANT_CUDA "Build the CUDA back end when nvcc is found" ON)
+set(SLANT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO where nvcc is found")
+set_property(CACHE SLANT_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(SLANT_CLI "Build the slant program" ${PROJECT_IS_TOP_LEVEL})
 option(SLANT_TESTS "Build the tests and the GPU simulator" ${PROJECT_IS_TOP_LEVEL})
 option(SLANT_BENCH "Build slant-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SLANT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,6 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Warnings.cmake)
 

@@ -1,20 +1,34 @@
 # Sets SLANT_HAS_CUDA, and compiles device code so that the simulator can read it.
 set(SLANT_HAS_CUDA OFF)
-if(SLANT_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-endif()
-if(NOT SLANT_CUDA OR NOT CMAKE_CUDA_COMPILER)
-  message(STATUS "slant: building the CPU back end alone (no nvcc, or SLANT_CUDA is off)")
+
+macro(slant_return_without_cuda reason)
+  if(SLANT_CUDA AND NOT SLANT_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "slant: SLANT_CUDA is ${SLANT_CUDA}, but ${reason}")
+  endif()
+  message(STATUS "slant: building the CPU back end alone: ${reason}")
   return()
+endmacro()
+
+if(NOT SLANT_CUDA)
+  slant_return_without_cuda("SLANT_CUDA is off")
 endif()
 
-set(SLANT_HAS_CUDA ON)
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  unset(CMAKE_CUDA_COMPILER CACHE) # so that the next run looks again
+  slant_return_without_cuda("no working nvcc is on PATH or in CUDACXX")
+endif()
+
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES OFF)
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 13.0 REQUIRED)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13.0)
+  slant_return_without_cuda("nvcc ${CMAKE_CUDA_COMPILER_VERSION} is older than 13.0")
+endif()
+find_package(CUDAToolkit REQUIRED)
+set(SLANT_HAS_CUDA ON)
 
 # CMake 3.25.1 does not know nvcc's flag for C++20.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

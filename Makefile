@@ -1,0 +1,63 @@
+# A thin front to the presets in CMakePresets.json. See docs/building.md.
+
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+BUILD_PACKAGES = cmake ninja-build g++ libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev \
+                 libgtest-dev libgmock-dev librapidcheck-dev
+LINT_PACKAGES = clang-format-22 clang-tidy-22 libomp-22-dev
+
+build_release = cmake --build --preset release --parallel $(JOBS)
+
+.PHONY: slant run test test-release test-sanitize lint format bench gpu-bundle clean
+.PHONY: configure build-packages lint-packages
+
+# The targets share build trees, and Ninja runs the jobs.
+.NOTPARALLEL:
+
+slant: configure
+	$(build_release) --target slant-cli
+
+run: slant
+	build/bin/slant kgs --grid 256x256 --out out/2d
+	build/bin/slant kgs --grid 64x64x64 --steps 100 --out out/3d
+	@echo "Pictures of |psi| and phi: out/2d/fields.png and out/3d/fields.png"
+
+test: test-release test-sanitize
+
+test-release: configure
+	$(build_release)
+	ctest --preset release --parallel $(JOBS)
+
+test-sanitize: build-packages
+	cmake --preset sanitize
+	cmake --build --preset sanitize --parallel $(JOBS)
+	ctest --preset sanitize --parallel $(JOBS)
+
+lint: lint-packages configure
+	JOBS=$(JOBS) cmake/lint.sh check $(FILES)
+
+format: lint-packages
+	cmake/lint.sh format $(FILES)
+
+bench: build-packages
+	bench/install-peers.sh
+	cmake --preset release $(CMAKE_FLAGS)
+	$(build_release) --target slant-bench
+	build/bin/slant-bench spmv $(BENCH_FLAGS)
+	build/bin/slant-bench kgs $(BENCH_FLAGS)
+
+gpu-bundle: configure
+	$(build_release) --target gpu-bundle
+
+clean:
+	rm -rf build
+
+configure: build-packages
+	cmake --preset release $(CMAKE_FLAGS)
+
+build-packages:
+	@cmake/install-packages.sh $(BUILD_PACKAGES)
+
+lint-packages:
+	@cmake/install-packages.sh $(LINT_PACKAGES)
