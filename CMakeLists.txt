@@ -23,6 +23,10 @@ include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Warnings.cmake)
 
+if(SLANT_CLI)
+  add_subdirectory(host/io)
+endif()
+
 if(SLANT_TESTS)
   enable_testing()
   add_subdirectory(tests)

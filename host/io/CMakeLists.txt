@@ -1,0 +1,13 @@
+find_package(fmt 9 REQUIRED)
+find_package(PNG REQUIRED)
+
+add_library(slant_io STATIC
+  colour_map.cpp
+  figure.cpp
+  lettering.cpp
+  mid_plane.cpp
+  npy.cpp
+  output_file.cpp
+  png.cpp)
+target_include_directories(slant_io PUBLIC .. ../include)
+target_link_libraries(slant_io PUBLIC fmt::fmt PRIVATE PNG::PNG)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "io/colour_map.hpp"
+#include "io/mid_plane.hpp"
+
+namespace slant::io {
+
+/// The pixels on the longer side of a panel.
+inline constexpr int panel_pixels = 512;
+
+struct Panel {
+  std::u32string_view title;
+  const MidPlane& plane;
+
+  /// A sequential map runs from 0 to the largest value; a diverging one has 0 in its middle.
+  ColourMap map;
+};
+
+/// Draws the panels side by side, x to the right and y upwards, each over a labelled colour bar.
+/// `aspect` is the box's width over its height, which unequal spacings set apart from the grid's.
+Image draw_figure(std::span<const Panel> panels, double aspect);
+
+}  // namespace slant::io

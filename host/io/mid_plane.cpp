@@ -1,0 +1,57 @@
+#include "io/mid_plane.hpp"
+
+#include <algorithm>
+
+namespace slant::io {
+namespace {
+
+Index cell_of(Index point, Index points, Index cells) {
+  return point * cells / points;
+}
+
+/// How many points `cell_of` sends to the cell.
+Index points_in(Index cell, Index points, Index cells) {
+  const auto first_point = [&](Index of) { return (of * points + cells - 1) / cells; };
+  return first_point(cell + 1) - first_point(cell);
+}
+
+template <Scalar T>
+double shown_value(T element) {
+  if constexpr (std::floating_point<T>) {
+    return element;
+  } else {
+    return std::abs(element);
+  }
+}
+
+}  // namespace
+
+MidPlane::MidPlane(std::span<const Index> shape, int max_cells)
+    : points_x_(shape[0]),
+      points_y_(shape[1]),
+      points_z_(shape.size() == 3 ? shape[2] : 1),
+      cells_x_(static_cast<int>(std::min<Index>(points_x_, max_cells))),
+      cells_y_(static_cast<int>(std::min<Index>(points_y_, max_cells))),
+      sums_(static_cast<std::size_t>(cells_x_) * cells_y_) {}
+
+template <Scalar T>
+void MidPlane::append(std::span<const T> elements) {
+  const Index first_on_plane = (points_z_ / 2 - appended_ % points_z_ + points_z_) % points_z_;
+  for (Index i = first_on_plane; i < std::ssize(elements); i += points_z_) {
+    const Index point = (appended_ + i) / points_z_;
+    const Index x = cell_of(point / points_y_, points_x_, cells_x_);
+    const Index y = cell_of(point % points_y_, points_y_, cells_y_);
+    sums_[x * cells_y_ + y] += shown_value(elements[i]);
+  }
+  appended_ += std::ssize(elements);
+}
+
+double MidPlane::at(int x, int y) const {
+  const Index points = points_in(x, points_x_, cells_x_) * points_in(y, points_y_, cells_y_);
+  return sums_[Index{x} * cells_y_ + y] / static_cast<double>(points);
+}
+
+template void MidPlane::append(std::span<const double>);
+template void MidPlane::append(std::span<const std::complex<double>>);
+
+}  // namespace slant::io

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "slant/types.hpp"
+
+namespace slant::io {
+
+/// Collects the x-y plane of a field that arrives in chunks: all of a 2D field, and index nz / 2
+/// of a 3D one. An axis of more than `max_cells` points is averaged down to that many cells.
+class MidPlane {
+public:
+  MidPlane(std::span<const Index> shape, int max_cells);
+
+  /// Takes the field's next elements, in C order. Complex ones count by their magnitude.
+  template <Scalar T>
+  void append(std::span<const T> elements);
+
+  int cells_x() const noexcept { return cells_x_; }
+  int cells_y() const noexcept { return cells_y_; }
+
+  /// The mean of the cell's points, once the whole field has been appended.
+  double at(int x, int y) const;
+
+private:
+  Index points_x_;
+  Index points_y_;
+  Index points_z_;
+  int cells_x_;
+  int cells_y_;
+  Index appended_ = 0;
+  std::vector<double> sums_;
+};
+
+}  // namespace slant::io

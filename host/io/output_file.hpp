@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace slant::io {
+
+/// A file that appears whole or not at all. It is written under a temporary name beside its path,
+/// and removed unless it is committed. Failures throw `std::system_error`, naming the path.
+class OutputFile {
+public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// Claims the disk space now. Exactly this many bytes must then be written.
+  void reserve(std::int64_t bytes);
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+  /// Waits until the contents are on the disk.
+  void flush();
+
+  /// Gives the file its name, replacing an earlier one. Nothing may be written after this.
+  void commit();
+
+private:
+  struct Close {
+    void operator()(std::FILE* stream) const noexcept { std::fclose(stream); }
+  };
+
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  std::unique_ptr<std::FILE, Close> stream_;
+};
+
+/// Commits files that belong together, so that a full disk replaces none of the earlier set.
+void commit_together(auto&... files) {
+  (files.flush(), ...);
+  (files.commit(), ...);
+}
+
+}  // namespace slant::io
