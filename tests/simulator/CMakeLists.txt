@@ -1,3 +1,72 @@
 add_library(slant_simulator_control INTERFACE)
 target_include_directories(slant_simulator_control INTERFACE include)
 target_link_libraries(slant_simulator_control INTERFACE ${CMAKE_DL_LIBS})
+
+# The names of all runtime calls, for runtime/unknown_api.cpp.
+find_file(SLANT_CUDA_RUNTIME_HEADER cuda_runtime_api.h
+  PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
+mark_as_advanced(SLANT_CUDA_RUNTIME_HEADER)
+file(READ ${SLANT_CUDA_RUNTIME_HEADER} runtime_header)
+string(REGEX MATCHALL "CUDARTAPI +cuda[A-Za-z0-9_]+" runtime_calls "${runtime_header}")
+list(TRANSFORM runtime_calls REPLACE "CUDARTAPI +(.+)" "SLANT_RUNTIME_CALL(\\1)")
+list(REMOVE_DUPLICATES runtime_calls)
+list(JOIN runtime_calls "\n" runtime_calls)
+file(CONFIGURE OUTPUT runtime_calls.inc CONTENT "${runtime_calls}\n")
+
+add_library(slant_simulator SHARED
+  stop.cpp
+  instructions/bits.cpp
+  instructions/collective.cpp
+  instructions/floating.cpp
+  instructions/integer.cpp
+  instructions/memory.cpp
+  instructions/move.cpp
+  instructions/predicate.cpp
+  instructions/system.cpp
+  machine/access.cpp
+  machine/machine.cpp
+  machine/memory.cpp
+  machine/races.cpp
+  machine/warp.cpp
+  ptx/decoder.cpp
+  ptx/fatbin.cpp
+  ptx/module.cpp
+  ptx/statement.cpp
+  ptx/symbols.cpp
+  ptx/syntax.cpp
+  runtime/device_api.cpp
+  runtime/error_api.cpp
+  runtime/kernels.cpp
+  runtime/launch_api.cpp
+  runtime/memory_api.cpp
+  runtime/queue.cpp
+  runtime/runtime.cpp
+  runtime/stream_api.cpp
+  runtime/unknown_api.cpp)
+target_include_directories(slant_simulator PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(slant_simulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(slant_simulator PRIVATE slant_simulator_control)
+# Optimised in every build type, since all CUDA tests run through it. The host compiler must not
+# fuse a multiplication and an addition that the PTX keeps apart.
+target_compile_options(slant_simulator PRIVATE
+  -O2 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
+target_link_options(slant_simulator PRIVATE LINKER:--version-script=${exports})
+set_target_properties(slant_simulator PROPERTIES
+  OUTPUT_NAME cudart
+  SUFFIX .so.13
+  LINK_DEPENDS ${exports}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/simulator)
+
+add_executable(slant-sim launcher.cpp)
+add_dependencies(slant-sim slant_simulator)
+
+# The instruction tests hold on a real GPU too, which checks the simulator against hardware.
+add_executable(slant-sim-instruction-tests tests/arithmetic_test.cu tests/execution_test.cu)
+add_executable(slant-sim-check-tests tests/planted_bugs_test.cu tests/runtime_test.cu)
+foreach(program slant-sim-instruction-tests slant-sim-check-tests)
+  target_link_libraries(${program} PRIVATE slant_simulator_control GTest::gtest_main)
+  add_dependencies(${program} slant-sim)
+  add_test(NAME ${program} COMMAND slant-sim $<TARGET_FILE:${program}>)
+  set_tests_properties(${program} PROPERTIES LABELS simulator TIMEOUT 120)
+endforeach()

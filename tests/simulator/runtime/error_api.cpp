@@ -1,0 +1,64 @@
+#include <cuda_runtime_api.h>
+
+#include <utility>
+
+#include "runtime/runtime.hpp"
+
+namespace slant::simulator {
+namespace {
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+struct Description {
+  const char* name;
+  const char* meaning;
+};
+
+Description describe(cudaError_t error) {
+  switch (error) {
+    case cudaSuccess:
+      return {"cudaSuccess", "no error"};
+    case cudaErrorInvalidValue:
+      return {"cudaErrorInvalidValue", "invalid argument"};
+    case cudaErrorMemoryAllocation:
+      return {"cudaErrorMemoryAllocation", "out of memory"};
+    case cudaErrorInvalidMemcpyDirection:
+      return {"cudaErrorInvalidMemcpyDirection", "invalid copy direction for memcpy"};
+    case cudaErrorNoDevice:
+      return {"cudaErrorNoDevice", "no CUDA-capable device is detected"};
+    case cudaErrorInvalidDevice:
+      return {"cudaErrorInvalidDevice", "invalid device ordinal"};
+    case cudaErrorInvalidResourceHandle:
+      return {"cudaErrorInvalidResourceHandle", "invalid resource handle"};
+    case cudaErrorNotReady:
+      return {"cudaErrorNotReady", "device not ready"};
+    default:
+      return {"unrecognized error code", "unrecognized error code"};
+  }
+}
+
+}  // namespace
+
+cudaError_t fail(cudaError_t error) {
+  return last_error = error;
+}
+
+}  // namespace slant::simulator
+
+using namespace slant::simulator;
+
+cudaError_t cudaGetLastError() {
+  return std::exchange(last_error, cudaSuccess);
+}
+
+cudaError_t cudaPeekAtLastError() {
+  return last_error;
+}
+
+const char* cudaGetErrorName(cudaError_t error) {
+  return describe(error).name;
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+  return describe(error).meaning;
+}

@@ -1,0 +1,50 @@
+// The state behind every entry point.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+#include "machine/machine.hpp"
+#include "runtime/kernels.hpp"
+#include "runtime/queue.hpp"
+#include "simulator/control.hpp"
+
+namespace slant::simulator {
+
+struct Runtime {
+  Kernel& kernel(const void* function) { return kernels.get(function, machine.memory()); }
+  void wait_for(const Marker& marker);
+  void wait_for_device();
+  /// The memory behind a device or pinned range. Stops, naming `call`, if it is not allocated.
+  std::byte* backing(const void* pointer, std::size_t bytes, const char* call);
+
+  Machine machine;
+  Kernels kernels;
+  Queue queue;
+  Counters counters;
+  std::uint64_t allocations_until_failure = 0;
+};
+
+/// Holds the runtime for one call; host threads take turns.
+class LockedRuntime {
+public:
+  LockedRuntime();
+  Runtime* operator->() const { return runtime_; }
+  Runtime& operator*() const { return *runtime_; }
+
+private:
+  std::lock_guard<std::mutex> lock_;
+  Runtime* runtime_;
+};
+
+/// Records an error for cudaGetLastError, and returns it.
+cudaError_t fail(cudaError_t error);
+
+inline std::uint64_t address_of(const void* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
+
+}  // namespace slant::simulator
