@@ -23,9 +23,15 @@ include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Warnings.cmake)
 
+add_subdirectory(kernels)
+add_subdirectory(host)
+
 if(SLANT_CLI)
   add_subdirectory(host/io)
+  add_subdirectory(host/cli)
 endif()
+
+include(cmake/Install.cmake)
 
 if(SLANT_TESTS)
   enable_testing()

@@ -1,0 +1,45 @@
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(slant_host OBJECT
+  core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
+  formats/class_rule.cpp formats/csr_input.cpp formats/layout.cpp formats/matrix.cpp
+  formats/matrix_state.cpp formats/tile_pattern.cpp
+  solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/restarted_solver.cpp
+  solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
+  kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)
+target_include_directories(slant_host PRIVATE . include ../kernels)
+target_link_libraries(slant_host PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
+set_target_properties(slant_host PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+if(SLANT_HAS_CUDA)
+  target_sources(slant_host PRIVATE core/cuda_device.cpp)
+  target_compile_definitions(slant_host PRIVATE SLANT_HAS_CUDA)
+  target_link_libraries(slant_host PRIVATE CUDA::cudart)
+else()
+  target_sources(slant_host PRIVATE core/no_cuda_device.cpp)
+endif()
+
+# Links a libslant.so from the host code, the CPU kernels and the CUDA kernels' objects, if any.
+function(slant_add_library target)
+  add_library(${target} SHARED
+    $<TARGET_OBJECTS:slant_host> $<TARGET_OBJECTS:slant_cpu_kernels> ${ARGN})
+  target_link_libraries(${target} PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
+  if(SLANT_HAS_CUDA)
+    target_link_libraries(${target} PRIVATE CUDA::cudart)
+  endif()
+  target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME slant LINKER_LANGUAGE CXX
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endfunction()
+
+if(SLANT_HAS_CUDA)
+  slant_add_library(slant $<TARGET_OBJECTS:slant_cuda_kernels>)
+else()
+  slant_add_library(slant)
+endif()
+add_library(slant::slant ALIAS slant)
+target_compile_features(slant INTERFACE cxx_std_20)
+target_include_directories(slant INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

@@ -1,0 +1,96 @@
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+#include "core/checks.hpp"
+#include "core/device_state.hpp"
+
+namespace slant {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr int max_threads = 4096;
+
+/// The number that follows `key` in a file of words; the first word for an empty key.
+std::optional<std::size_t> read_number(const char* path, std::string_view key = {}) {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && word != key && file >> word;) {
+  }
+  std::size_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+class CpuState final : public detail::DeviceState {
+public:
+  CpuState(int threads, std::shared_ptr<Allocator> allocator)
+      : DeviceState({}, nullptr, threads, std::move(allocator)) {}
+
+  std::string description() const override {
+    return fmt::format("CPU, {} thread{}", threads(), threads() == 1 ? "" : "s");
+  }
+
+  std::size_t available_memory() const override {
+    std::size_t bytes = std::numeric_limits<std::size_t>::max();
+    if (const auto kib = read_number("/proc/meminfo", "MemAvailable:")) bytes = *kib * 1024;
+    // In a container, the limit of its control group comes first.
+    if (const auto limit = read_number("/sys/fs/cgroup/memory.max")) {
+      const std::size_t used = read_number("/sys/fs/cgroup/memory.stat", "anon").value_or(0);
+      bytes = std::min(bytes, *limit - std::min(used, *limit));
+    }
+    return bytes;
+  }
+
+  void synchronize() const override {}
+
+  void copy(void* to, const void* from, std::size_t bytes) const override {
+    if (to == from) return;
+#pragma omp parallel for schedule(static) num_threads(threads()) if (bytes > huge_page)
+    for (std::size_t first = 0; first < bytes; first += huge_page) {
+      std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
+                  std::min(huge_page, bytes - first));
+    }
+  }
+
+private:
+  void* system_allocate(std::size_t bytes) override {
+    if (bytes < huge_page) {
+      return std::aligned_alloc(cache_line, (bytes + cache_line - 1) / cache_line * cache_line);
+    }
+    // On huge pages, arrays that start alike would meet in the same cache sets all the way along.
+    const std::size_t stagger = large_blocks_++ % 12 * 5 * cache_line;
+    void* pages =
+        mmap(nullptr, bytes + stagger, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return nullptr;
+    madvise(pages, bytes + stagger, MADV_HUGEPAGE);
+    return static_cast<char*>(pages) + stagger;
+  }
+
+  void system_deallocate(void* block, std::size_t bytes) noexcept override {
+    if (bytes < huge_page) return std::free(block);
+    const std::size_t stagger = reinterpret_cast<std::uintptr_t>(block) % 4096;
+    munmap(static_cast<char*>(block) - stagger, bytes + stagger);
+  }
+
+  std::atomic<std::size_t> large_blocks_ = 0;
+};
+
+}  // namespace
+
+Device Device::cpu(CpuOptions options) {
+  detail::require(options.threads >= 0 && options.threads <= max_threads,
+                  "threads is {}; give 1 to {}, or 0 for OpenMP's setting", options.threads,
+                  max_threads);
+  const int threads = options.threads > 0 ? options.threads : omp_get_max_threads();
+  return Device(std::make_shared<CpuState>(threads, std::move(options.allocator)));
+}
+
+}  // namespace slant

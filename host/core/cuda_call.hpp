@@ -1,0 +1,20 @@
+#pragma once
+
+namespace slant::detail {
+
+/// Makes a GPU current for a scope, and leaves the caller's choice as it was.
+class CurrentGpu {
+public:
+  explicit CurrentGpu(int index) noexcept;
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu();
+
+private:
+  int previous_ = -1;  // Negative where there is nothing to restore.
+};
+
+/// Throws `DeviceError` if the last launch failed.
+void check_launch();
+
+}  // namespace slant::detail

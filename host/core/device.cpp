@@ -1,0 +1,85 @@
+#include "slant/device.hpp"
+
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/device_state.hpp"
+
+namespace slant {
+
+std::string to_string(Location location) {
+  return location.kind == DeviceKind::cpu ? "cpu" : fmt::format("cuda:{}", location.index);
+}
+
+void* detail::DeviceState::allocate(std::size_t bytes) {
+  void* block = allocator_ ? allocator_->allocate(bytes, stream_) : system_allocate(bytes);
+  if (block == nullptr) return nullptr;
+  const std::size_t current = current_ += bytes;
+  std::size_t peak = peak_;
+  while (peak < current && !peak_.compare_exchange_weak(peak, current)) {
+  }
+  return block;
+}
+
+void detail::DeviceState::deallocate(void* block, std::size_t bytes) noexcept {
+  current_ -= bytes;
+  if (allocator_) {
+    allocator_->deallocate(block, bytes, stream_);
+  } else {
+    system_deallocate(block, bytes);
+  }
+}
+
+Device Device::best() {
+  return cuda_count() > 0 ? cuda() : cpu();
+}
+Location Device::location() const noexcept {
+  return state_->location();
+}
+Stream Device::stream() const noexcept {
+  return state_->stream();
+}
+int Device::threads() const noexcept {
+  return state_->threads();
+}
+std::string Device::description() const {
+  return state_->description();
+}
+std::size_t Device::available_memory() const {
+  return state_->available_memory();
+}
+MemoryUse Device::memory_use() const noexcept {
+  return state_->memory_use();
+}
+void Device::synchronize() const {
+  state_->synchronize();
+}
+
+Buffer::Buffer(const Device& device, std::size_t bytes) : device_(device), bytes_(bytes) {
+  if (bytes == 0) return;
+  detail::require_memory(device, bytes, "a buffer");
+  data_ = device.state().allocate(bytes);
+  if (data_ == nullptr) {
+    throw OutOfMemory(fmt::format("could not allocate {} on {}; free some memory there",
+                                  detail::describe_bytes(bytes), to_string(device.location())));
+  }
+}
+
+Buffer::Buffer(Buffer&& other) noexcept
+    : device_(other.device_),
+      data_(std::exchange(other.data_, nullptr)),
+      bytes_(std::exchange(other.bytes_, 0)) {}
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  Buffer old(std::move(other));
+  std::swap(device_, old.device_);
+  std::swap(data_, old.data_);
+  std::swap(bytes_, old.bytes_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  if (data_ != nullptr) device_.state().deallocate(data_, bytes_);
+}
+
+}  // namespace slant

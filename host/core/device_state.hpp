@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "slant/device.hpp"
+
+namespace slant::detail {
+
+/// What the copies of a `Device` share. Each back end supplies the calls to its system.
+class DeviceState {
+public:
+  DeviceState(Location location, Stream stream, int threads, std::shared_ptr<Allocator> allocator)
+      : location_(location), stream_(stream), threads_(threads), allocator_(std::move(allocator)) {}
+  virtual ~DeviceState() = default;
+
+  Location location() const noexcept { return location_; }
+  Stream stream() const noexcept { return stream_; }
+  int threads() const noexcept { return threads_; }
+  MemoryUse memory_use() const noexcept { return {current_, peak_}; }
+
+  /// A caller's allocator may hold a pool that the system counts as used.
+  bool has_own_allocator() const noexcept { return allocator_ != nullptr; }
+
+  /// Null if there is no memory.
+  void* allocate(std::size_t bytes);
+  void deallocate(void* block, std::size_t bytes) noexcept;
+
+  virtual std::string description() const = 0;
+  virtual std::size_t available_memory() const = 0;
+  virtual void synchronize() const = 0;
+
+  /// Queues a copy within the device.
+  virtual void copy(void* to, const void* from, std::size_t bytes) const = 0;
+
+  /// Copies to or from the host, and waits for it.
+  void transfer(void* to, const void* from, std::size_t bytes) const {
+    copy(to, from, bytes);
+    synchronize();
+  }
+
+protected:
+  virtual void* system_allocate(std::size_t bytes) = 0;
+  virtual void system_deallocate(void* block, std::size_t bytes) noexcept = 0;
+
+private:
+  Location location_;
+  Stream stream_;
+  int threads_;
+  std::shared_ptr<Allocator> allocator_;
+  std::atomic<std::size_t> current_ = 0;
+  std::atomic<std::size_t> peak_ = 0;
+};
+
+}  // namespace slant::detail

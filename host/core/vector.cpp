@@ -1,0 +1,55 @@
+#include "slant/vector.hpp"
+
+#include <limits>
+
+#include "core/checks.hpp"
+#include "core/device_state.hpp"
+#include "core/launch.hpp"
+
+namespace slant {
+
+void detail::check_view(const void* data, Index size, std::size_t alignment) {
+  require(size >= 0, "a view's size is {}; it cannot be negative", size);
+  require(data != nullptr || size == 0, "a view of {} elements has a null pointer", size);
+  require(reinterpret_cast<std::uintptr_t>(data) % alignment == 0,
+          "a view's pointer {} is not aligned to {} bytes, as its elements need", data, alignment);
+}
+
+void detail::check_range(Index first, Index count, Index size) {
+  require(first >= 0 && count >= 0 && first <= size && count <= size - first,
+          "a subview of {} elements from {} does not fit in a view of {}", count, first, size);
+}
+
+std::size_t detail::vector_bytes(Index size, std::size_t element_bytes) {
+  require(size >= 0, "a vector's size is {}; it cannot be negative", size);
+  if (static_cast<std::size_t>(size) > std::numeric_limits<Index>::max() / element_bytes) {
+    throw OutOfMemory(fmt::format("{} elements of {} bytes fit in no memory", size, element_bytes));
+  }
+  return size * element_bytes;
+}
+
+template <Scalar T>
+void copy(const Device& device, VectorView<const T> from, VectorView<T> to) {
+  detail::require_size("the copy's target", to.size(), from.size());
+  if (from.size() == 0) return;
+  detail::require_on_host_or("the copy's source", from.location(), device);
+  detail::require_on_host_or("the copy's target", to.location(), device);
+  detail::require(from.data() == to.data() || !detail::overlap(from, to),
+                  "the copy's source and target overlap; give them separate memory");
+  device.state().copy(to.data(), from.data(), from.size() * sizeof(T));
+  if (from.location() == Location{} || to.location() == Location{}) device.synchronize();
+}
+
+template <Scalar T>
+void fill(const Device& device, VectorView<T> vector, std::type_identity_t<T> value) {
+  detail::require_vector("the vector", vector, device, vector.size());
+  detail::launch(device, kernels::Fill<detail::Lowered<T>>{vector.size(), detail::lower(value),
+                                                           detail::lower(vector.data())});
+}
+
+#define SLANT_INSTANTIATE(T)                                                \
+  template void copy<T>(const Device&, VectorView<const T>, VectorView<T>); \
+  template void fill<T>(const Device&, VectorView<T>, T);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant

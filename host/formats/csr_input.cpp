@@ -1,0 +1,97 @@
+#include "formats/csr_input.hpp"
+
+#include <bit>
+
+#include "core/checks.hpp"
+#include "core/launch.hpp"
+
+namespace slant::detail {
+namespace {
+
+using kernels::Findings;
+using kernels::Word;
+
+Staged stage(const Device& device, std::string_view name, IndexView indices) {
+  if (indices.size() > 0) require_on_host_or(name, indices.location(), device);
+  const std::size_t width = indices.wide() ? sizeof(std::int64_t) : sizeof(std::int32_t);
+  return {device, indices.location(), indices.data(), indices.size() * width};
+}
+
+}  // namespace
+
+CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offsets,
+                   IndexView columns)
+    : device_(device),
+      offsets_(stage(device, "row_offsets", offsets)),
+      columns_(stage(device, "columns", columns)),
+      pattern_{
+          rows, cols, {offsets_.as<void>(), offsets.wide()}, {columns_.as<void>(), columns.wide()}},
+      entries_(columns.size()) {
+  require(rows >= 0 && rows <= max_dimension && cols >= 0 && cols <= max_dimension,
+          "the matrix is {} x {}; rows and cols must be from 0 to {}", rows, cols, max_dimension);
+  require(offsets.size() == rows + 1, "row_offsets has {} elements, but {} rows need {}",
+          offsets.size(), rows, rows + 1);
+  const Findings nothing;
+  const Array<Findings> findings(device, std::span(&nothing, 1));
+  check_offsets(findings);
+  if (entries_ > 0) scan_columns(findings);
+}
+
+Array<Index> CsrInput::sample_offsets(Index step) const {
+  Array<Index> samples(device_, kernels::ceil_div(pattern_.rows, step) + 1);
+  launch(device_, kernels::SampleOffsets{samples.size(), pattern_.offsets, pattern_.rows, step,
+                                         samples.data()});
+  return samples;
+}
+
+Index CsrInput::read(kernels::IndexArray array, Index i) const {
+  const auto element = [&]<class I>(I value) -> Index {
+    device_.state().transfer(&value, static_cast<const I*>(array.data) + i, sizeof(I));
+    return value;
+  };
+  return array.wide ? element(std::int64_t{}) : element(std::int32_t{});
+}
+
+void CsrInput::check_offsets(const Array<Findings>& findings) const {
+  const kernels::IndexArray offsets = pattern_.offsets;
+  const Index first = read(offsets, 0);
+  require(first == 0, "row_offsets[0] is {}; it must be 0, as indices are zero-based", first);
+
+  launch(device_, kernels::CheckOffsets{pattern_.rows, offsets, findings.data()});
+  if (const auto found = findings.to_host()[0].decreasing_row; found != Findings::none) {
+    const auto row = static_cast<Index>(found);
+    throw InvalidArgument(
+        fmt::format("row_offsets decrease at row {}: from {} to {}; they must never decrease", row,
+                    read(offsets, row), read(offsets, row + 1)));
+  }
+
+  const Index last = read(offsets, pattern_.rows);
+  require(last == entries_, "row_offsets end at {}, but columns has {} elements; they must agree",
+          last, entries_);
+}
+
+void CsrInput::scan_columns(const Array<Findings>& findings) {
+  const Array<Word> occupied(device_, kernels::ceil_div(pattern_.rows + pattern_.cols, 32));
+  launch(device_, kernels::Fill<Word>{occupied.size(), 0, occupied.data()});
+  launch(device_,
+         kernels::MarkDiagonals{pattern_.rows, pattern_, occupied.data(), findings.data()});
+
+  const Findings found = findings.to_host()[0];
+  if (found.stray_entry != Findings::none) {
+    const auto entry = static_cast<Index>(found.stray_entry);
+    throw InvalidArgument(fmt::format(
+        "columns[{}] is {}, out of range for a matrix of {} columns; indices are zero-based", entry,
+        read(pattern_.columns, entry), pattern_.cols));
+  }
+  ordered_ = found.disordered == 0;
+
+  Index first_offset = 1 - pattern_.rows;
+  for (Word bits : occupied.to_host()) {
+    for (; bits != 0; bits &= bits - 1) {
+      diagonals_.push_back(static_cast<int>(first_offset + std::countr_zero(bits)));
+    }
+    first_offset += 32;
+  }
+}
+
+}  // namespace slant::detail

@@ -1,0 +1,153 @@
+#include "formats/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace slant::detail {
+namespace {
+
+using kernels::Tile;
+using kernels::tile_rows;
+using kernels::Word;
+
+constexpr Index sector_bytes = 32;
+
+Index occupied_sectors(const Crossing& crossing, Index value_bytes) {
+  const Index rows_per_sector = sector_bytes / value_bytes;
+  const Word sector_starts = ~Word{0} / ((Word{1} << rows_per_sector) - 1);
+  Index count = 0;
+  for (Word bits : crossing.presence) {
+    for (Index shift = 1; shift < rows_per_sector; shift *= 2) bits |= bits >> shift;
+    count += std::popcount(bits & sector_starts);
+  }
+  return count;
+}
+
+/// Streams that start an odd number of cache lines apart spread over all of a CPU's cache sets.
+/// A GPU hashes its addresses, and wants its streams aligned.
+Index stream_skew(DeviceKind device, Index value_bytes) {
+  return device == DeviceKind::cpu ? Index{5} * 64 / value_bytes : 0;
+}
+
+class Planner {
+public:
+  Planner(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
+          Index value_bytes)
+      : pattern_(pattern),
+        format_(format),
+        stored_(stored),
+        value_bytes_(value_bytes),
+        stored_below_(stored.size() + 1),
+        lists_(pattern.shapes()) {
+    for (std::size_t d = 0; d < stored.size(); ++d) {
+      stored_below_[d + 1] = stored_below_[d] + (stored[d] ? 1 : 0);
+    }
+  }
+
+  Layout plan(Index skew) && {
+    layout_.tiles.reserve(pattern_.tiles());
+    for (Index first = 0, last = 0; first < pattern_.tiles(); first = last) {
+      for (last = first + 1; last < pattern_.tiles() && same_piece(first, last);) ++last;
+      add_piece(first, last, skew);
+    }
+    layout_.streamed_bytes += std::ssize(layout_.tiles) * Index{sizeof(Tile)} +
+                              std::ssize(layout_.segments) * Index{sizeof(kernels::Segment)};
+    return std::move(layout_);
+  }
+
+private:
+  /// The segments of one shape, as last written. Their streams count from `first_stream`.
+  struct SegmentList {
+    Index first_stream = -1;
+    Tile tile{};
+    Index sectors = 0;
+  };
+
+  std::span<const Crossing> crossings(Index tile) const {
+    return pattern_.crossings(pattern_.shape_of(tile));
+  }
+
+  bool same_piece(Index a, Index b) const {
+    if (format_ == Format::dia) return true;
+    if (format_ == Format::brcsd1) {
+      return pattern_.diagonals_inside(a) == pattern_.diagonals_inside(b);
+    }
+    return pattern_.shape_of(a) == pattern_.shape_of(b) ||
+           std::ranges::equal(crossings(a), crossings(b), {}, &Crossing::diagonal,
+                              &Crossing::diagonal);
+  }
+
+  /// A piece's streams, as a range of the stored diagonals; for BRCSD-II, of its own.
+  std::pair<Index, Index> streams_of(Index tile) const {
+    if (format_ == Format::dia) return {0, stored_below_.back()};
+    if (format_ == Format::brcsd1) {
+      const auto [first, last] = pattern_.diagonals_inside(tile);
+      return {stored_below_[first], stored_below_[last]};
+    }
+    return {0, std::ranges::count_if(crossings(tile),
+                                     [&](const Crossing& c) { return stored_[c.diagonal]; })};
+  }
+
+  void add_piece(Index first, Index last, Index skew) {
+    constexpr Index tiles_worth_skewing = 32;
+    const auto [first_stream, last_stream] = streams_of(first);
+    const Index streams = last_stream - first_stream;
+    const bool skewed = streams > 1 && last - first >= tiles_worth_skewing;
+    const Index stride = (last - first) * tile_rows + (skewed ? skew : 0);
+    for (Index number = first; number < last; ++number) {
+      SegmentList& list = lists_[pattern_.shape_of(number)];
+      if (list.first_stream != first_stream) list = write_segments(crossings(number), first_stream);
+      Tile& tile = layout_.tiles.emplace_back(list.tile);
+      tile.first_value = layout_.values + (number - first) * tile_rows;
+      tile.stride = static_cast<Word>(stride);
+      layout_.streamed_bytes += list.sectors * sector_bytes;
+    }
+    layout_.values += streams * stride;
+  }
+
+  SegmentList write_segments(std::span<const Crossing> shape, Index first_stream) {
+    SegmentList list{.first_stream = first_stream};
+    list.tile.first_segment = std::ssize(layout_.segments);
+    list.tile.main_stream = -1;
+    for (const Crossing& crossing : shape) {
+      if (!stored_[crossing.diagonal]) continue;
+      const Index stream = format_ == Format::brcsd2
+                               ? list.tile.stored
+                               : stored_below_[crossing.diagonal] - first_stream;
+      if (pattern_.offsets()[crossing.diagonal] == 0)
+        list.tile.main_stream = static_cast<int>(stream);
+      add_segment(crossing, stream);
+      list.sectors += occupied_sectors(crossing, value_bytes_);
+      ++list.tile.stored;
+    }
+    for (const Crossing& crossing : shape) {
+      if (stored_[crossing.diagonal]) continue;
+      add_segment(crossing, 0);
+      ++list.tile.constant;
+    }
+    return list;
+  }
+
+  void add_segment(const Crossing& crossing, Index stream) {
+    layout_.segments.push_back({std::bit_cast<kernels::Presence>(crossing.presence),
+                                pattern_.offsets()[crossing.diagonal], static_cast<Word>(stream),
+                                crossing.diagonal});
+  }
+
+  const TilePattern& pattern_;
+  Format format_;
+  const std::vector<bool>& stored_;
+  Index value_bytes_;
+  std::vector<Index> stored_below_;
+  std::vector<SegmentList> lists_;
+  Layout layout_;
+};
+
+}  // namespace
+
+Layout lay_out(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
+               Index value_bytes, DeviceKind device) {
+  return Planner(pattern, format, stored, value_bytes).plan(stream_skew(device, value_bytes));
+}
+
+}  // namespace slant::detail

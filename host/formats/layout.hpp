@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/tile_pattern.hpp"
+#include "slant/matrix.hpp"
+
+namespace slant::detail {
+
+/// Where a format puts each value: the tables that kernels read, still on the host.
+struct Layout {
+  std::vector<kernels::Tile> tiles;
+  std::vector<kernels::Segment> segments;
+  Index values = 0;
+
+  /// What a product reads of the matrix: the tables, and each 32-byte sector that holds an entry.
+  Index streamed_bytes = 0;
+};
+
+/// Cuts the rows into the format's pieces. Each piece has a stream of values for each of its
+/// diagonals that is `stored`; the other diagonals are constants.
+Layout lay_out(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
+               Index value_bytes, DeviceKind device);
+
+}  // namespace slant::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "common/diagonal_view.hpp"
+#include "formats/csr_input.hpp"
+
+namespace slant::detail {
+
+/// A diagonal that has entries in a tile.
+struct Crossing {
+  kernels::Word diagonal;
+  std::array<kernels::Word, kernels::presence_words> presence;
+
+  friend auto operator<=>(const Crossing&, const Crossing&) = default;
+};
+
+/// A matrix's pattern, tile by tile, on the host. Tiles that are alike share one shape, so a
+/// stencil needs a few hundred bytes beside a number for each tile.
+class TilePattern {
+public:
+  TilePattern(const Device& device, const CsrInput& csr);
+
+  Index rows() const noexcept { return rows_; }
+  Index cols() const noexcept { return cols_; }
+  Index tiles() const noexcept { return std::ssize(tile_shapes_); }
+  Index diagonals() const noexcept { return std::ssize(offsets_); }
+
+  /// Of each diagonal, rising.
+  const std::vector<int>& offsets() const noexcept { return offsets_; }
+
+  /// The diagonal that has this offset, or -1.
+  Index find_diagonal(Index offset) const;
+
+  /// The diagonals [first, second) that lie inside the matrix in some row of a tile.
+  std::pair<Index, Index> diagonals_inside(Index tile) const;
+
+  Index height(Index tile) const;
+  Index shapes() const noexcept { return std::ssize(shape_starts_) - 1; }
+  Index shape_of(Index tile) const { return tile_shapes_[tile]; }
+
+  /// By rising diagonal.
+  std::span<const Crossing> crossings(Index shape) const;
+
+  /// The number, in sorted CSR order, of each tile's first entry, and then the count of all.
+  std::vector<Index> first_entries() const;
+
+  /// The first row with an entry, for each diagonal.
+  std::vector<int> first_rows() const;
+
+  Index entries_on(Index diagonal) const;
+
+private:
+  /// The sum of `measure` over each shape's crossings.
+  template <class Measure>
+  std::vector<Index> by_shape(Measure measure) const;
+
+  Index rows_;
+  Index cols_;
+  std::vector<int> offsets_;
+  std::vector<std::int32_t> tile_shapes_;  // Shapes are numbered as they first appear.
+  std::vector<Index> shape_starts_{0};
+  std::vector<Crossing> crossings_;
+};
+
+}  // namespace slant::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+
+#include "core/array.hpp"
+#include "slant/kgs.hpp"
+
+namespace slant::kgs {
+
+/// A position or a wave vector. In 2D its last component is 0.
+using Point = std::array<double, 3>;
+
+struct Interval {
+  double low;
+  double high;
+};
+
+/// CSR arrays on a device.
+struct DeviceCsr {
+  Index size;
+  detail::Array<Index> offsets;
+  detail::Array<int> columns;
+  detail::Array<double> values;
+
+  CsrView<double> view(const Device& device) const;
+};
+
+class Grid {
+public:
+  /// `options` must have been checked.
+  Grid(const Options& options, Interval box);
+
+  const std::vector<Axis>& axes() const noexcept { return axes_; }
+  Index points() const noexcept { return points_; }
+  double cell_volume() const;
+  Point position(Index point) const;
+
+  /// Assembles `factor` times the Laplacian, on the device.
+  DeviceCsr laplacian(const Device& device, double factor) const;
+
+private:
+  std::vector<Axis> axes_;
+  Index points_ = 1;
+  int order_;
+  bool periodic_;
+};
+
+}  // namespace slant::kgs

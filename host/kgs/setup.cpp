@@ -1,0 +1,108 @@
+#include "kgs/setup.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "kgs/step_solver.hpp"
+
+namespace slant::kgs {
+namespace {
+
+using detail::require;
+
+constexpr Index min_axis_points = 5;
+
+double count_points(const Options& options) {
+  double points = 1;
+  for (const Index count : options.grid) points *= static_cast<double>(count);
+  return points;
+}
+
+/// In floating point, since it must also describe grids whose size overflows an integer.
+double bytes_needed(const Options& options) {
+  constexpr double real = sizeof(double);
+  constexpr double fixed = 2 << 20;
+  constexpr double tables = 4;  // Tile tables and partial sums.
+  // psi, phi, its rate, the wave's right-hand side, and the main diagonals that vary.
+  const bool walls_fold = options.boundary == Boundary::dirichlet && options.order == 4;
+  const double fields = (walls_fold ? 7 : 6) * real;
+  // Set-up holds a Laplacian in CSR, which is smaller than the solvers and is gone before them.
+  return count_points(options) * (fields + tables + solver_bytes_per_point(options.solver)) + fixed;
+}
+
+const Options& checked(const Options& options) {
+  require(options.grid.size() == 2 || options.grid.size() == 3,
+          "the grid has {} axes; it must have 2 or 3", options.grid.size());
+  for (const Index count : options.grid) {
+    require(count >= min_axis_points,
+            "the grid {} has an axis of {} points; each needs at least {}", describe_grid(options),
+            count, min_axis_points);
+  }
+  require(options.order == 2 || options.order == 4, "order is {}; it must be 2 or 4",
+          options.order);
+  require(options.dt > 0 && std::isfinite(options.dt), "dt is {}; it must be positive and finite",
+          options.dt);
+  require(options.tolerance > 0 && options.tolerance < 1,
+          "tolerance is {}; it must lie between 0 and 1", options.tolerance);
+  require(options.max_iterations >= 1, "max_iterations is {}; it must be at least 1",
+          options.max_iterations);
+  const auto [a, g, c, m] = options.coefficients;
+  for (const auto& [name, value] : {std::pair('a', a), {'g', g}, {'c', c}, {'m', m}}) {
+    require(std::isfinite(value), "the coefficient {} is {}; it must be finite", name, value);
+  }
+  if (count_points(options) > max_dimension) {
+    throw OutOfMemory(fmt::format(
+        "the grid {} needs {:.5g} GiB of memory, and has more than the limit of {} points",
+        describe_grid(options), bytes_needed(options) / (1 << 30), max_dimension));
+  }
+  return options;
+}
+
+}  // namespace
+
+Setup::Setup(const Options& given)
+    : options(checked(given)), model(make_model(options)), grid(options, model.box) {}
+
+void Setup::sample(Index first, double time, int threads, Fields& out) const {
+  const Index count = std::ssize(out.psi);
+#pragma omp parallel for schedule(static) num_threads(threads)
+  for (Index i = 0; i < count; ++i) {
+    const PointValues values = model.at(grid.position(first + i), time);
+    out.psi[i] = values.psi;
+    out.phi[i] = values.phi;
+    out.phi_t[i] = values.phi_t;
+  }
+}
+
+Fields make_fields(Index size) {
+  return {std::vector<std::complex<double>>(size), std::vector<double>(size),
+          std::vector<double>(size)};
+}
+
+std::string describe_grid(const Options& options) {
+  return fmt::format("{}", fmt::join(options.grid, "x"));
+}
+
+std::vector<Axis> axes(const Options& options) {
+  return Setup(options).grid.axes();
+}
+
+Fields initial_fields(const Options& options) {
+  const Setup setup(options);
+  Fields fields = make_fields(setup.grid.points());
+  setup.sample(0, 0, Device::cpu().threads(), fields);
+  return fields;
+}
+
+CsrMatrix<double> laplacian(const Options& options) {
+  const DeviceCsr csr = Setup(options).grid.laplacian(Device::cpu(), 1);
+  return {csr.size, csr.size, csr.offsets.to_host(), csr.columns.to_host(), csr.values.to_host()};
+}
+
+std::size_t required_bytes(const Options& options) {
+  return static_cast<std::size_t>(bytes_needed(Setup(options).options));
+}
+
+}  // namespace slant::kgs

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "kgs/problems.hpp"
+
+namespace slant::kgs {
+
+/// Checked options, with the problem and the grid that they name.
+struct Setup {
+  /// Throws `InvalidArgument`, or `OutOfMemory` for a grid that no device could index.
+  explicit Setup(const Options& given);
+
+  /// The model at `time`, on the points from `first` on.
+  void sample(Index first, double time, int threads, Fields& out) const;
+
+  Options options;
+  Model model;
+  Grid grid;
+};
+
+/// Fields pass through the host this many points at a time, so that it holds no second copy.
+inline constexpr Index host_chunk = 1 << 15;
+
+/// Host arrays for `size` points.
+Fields make_fields(Index size);
+
+/// "256x256".
+std::string describe_grid(const Options& options);
+
+}  // namespace slant::kgs

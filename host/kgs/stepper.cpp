@@ -1,0 +1,171 @@
+#include "kgs/stepper.hpp"
+
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "core/combination.hpp"
+#include "formats/matrix_state.hpp"
+
+namespace slant::kgs {
+namespace {
+
+using detail::launch;
+using detail::lower;
+
+Setup if_it_fits(const Device& device, Setup setup) {
+  detail::require_memory(device, required_bytes(setup.options),
+                         fmt::format("the grid {}", describe_grid(setup.options)));
+  return setup;
+}
+
+Matrix<double> make_laplacian(const Device& device, const Setup& setup, double factor,
+                              std::vector<Index> varying) {
+  return {device,
+          setup.grid.laplacian(device, factor).view(device),
+          {.format = setup.options.format, .varying_diagonals = std::move(varying)}};
+}
+
+}  // namespace
+
+Stepper::Stepper(const Device& device, Setup setup)
+    : device_(device),
+      setup_(if_it_fits(device, std::move(setup))),
+      laplacian_(make_laplacian(device, setup_, 1, {})),
+      hamiltonian_(make_laplacian(device, setup_, setup_.options.coefficients.a, {0})),
+      psi_(device, points()),
+      phi_(device, points()),
+      v_(device, points()),
+      wave_rhs_(device, points()),
+      reducer_(device, points()),
+      workspace_(device),
+      psi_solver_(LinearOperator<Complex>::shifted(1, {0, -setup_.options.dt / 2}, hamiltonian_,
+                                                   Symmetry::hermitian),
+                  setup_.options, psi_history, workspace_),
+      phi_solver_(wave_operator(setup_.options.dt), setup_.options, phi_history, workspace_),
+      half_step_solver_(wave_operator(setup_.options.dt / 2), setup_.options, 0, workspace_) {
+  load_initial_fields();
+}
+
+LinearOperator<double> Stepper::wave_operator(double tau) const {
+  const Coefficients& e = setup_.options.coefficients;
+  const double weight = tau * tau / 4;
+  return LinearOperator<double>::shifted(1 + weight * e.m * e.m, -weight * e.c * e.c, laplacian_,
+                                         Symmetry::hermitian);
+}
+
+void Stepper::load_initial_fields() {
+  for (Index first = 0; first < points(); first += host_chunk) {
+    const Index count = std::min(host_chunk, points() - first);
+    Fields chunk = make_fields(count);
+    setup_.sample(first, 0, device_.threads(), chunk);
+    copy<Complex>(device_, chunk.psi, psi_.view().subview(first, count));
+    copy<double>(device_, chunk.phi, phi_.view().subview(first, count));
+    copy<double>(device_, chunk.phi_t, v_.view().subview(first, count));
+  }
+}
+
+StepReport Stepper::step() {
+  const double dt = setup_.options.dt;
+  snapshot_.reset();
+  StepReport report;
+  if (lag_ >= 0) {
+    report.phi =
+        lag_ == 0 ? advance_wave(half_step_solver_, dt / 2) : advance_wave(phi_solver_, dt);
+  }
+  lag_ = -1;
+  report.psi = advance_psi();
+  lag_ = 1;
+  ++steps_;
+  return report;
+}
+
+SolveReport Stepper::solve_wave(StepSolver<double>& solver, double tau, Index step) {
+  const Coefficients& e = setup_.options.coefficients;
+  const double half = tau / 2;
+  double* rhs = wave_rhs_.data();
+  launch(device_, kernels::WaveSource{points(), half * e.g, lower(psi_.data()), v_.data(), rhs});
+  launch(device_, kernels::Product<double, double>{.a = laplacian_.state()->view(),
+                                                   .alpha = half * e.c * e.c,
+                                                   .sigma = -half * e.m * e.m,
+                                                   .beta = 1,
+                                                   .x = phi_.data(),
+                                                   .z = rhs,
+                                                   .y = rhs});
+  const SolveReport report = solver.solve(wave_rhs_);
+  require_converged(report, "phi", step);
+  return report;
+}
+
+SolveReport Stepper::advance_wave(StepSolver<double>& solver, double tau) {
+  const Coefficients& e = setup_.options.coefficients;
+  const SolveReport report = solve_wave(solver, tau, steps_ + 1);
+  launch(device_, kernels::AdvanceWaveAndAssemble{
+                      .size = points(),
+                      .advance = {points(), tau, solver.solution(), phi_.data(), v_.data(),
+                                  phi_.data(), v_.data()},
+                      .a = e.a,
+                      .g = e.g,
+                      .laplacian = laplacian_.state()->view(),
+                      .laplacian_main = laplacian_.state()->pattern().find_diagonal(0),
+                      .hamiltonian = hamiltonian_.state()->view()});
+  return report;
+}
+
+SolveReport Stepper::advance_psi() {
+  const SolveReport report = psi_solver_.solve(psi_);
+  require_converged(report, "psi", steps_ + 1);
+  detail::Combination<Complex>(device_, points(), {psi_.data()})
+      .add({2}, psi_solver_.solution())
+      .add({-1}, psi_.data())
+      .run();
+  return report;
+}
+
+void Stepper::require_converged(const SolveReport& report, const char* field, Index step) const {
+  if (report.converged()) return;
+  if (report.reason == StopReason::not_finite) {
+    throw NumericalError(fmt::format(
+        "step {}: the solve for {} met a NaN or an Inf (not_finite); check dt and the coefficients",
+        step, field));
+  }
+  const char* advice = report.reason == StopReason::stagnated
+                           ? "rounding allows no less, so loosen the tolerance or shorten dt"
+                           : "shorten dt or allow more iterations";
+  throw NumericalError(
+      fmt::format("step {}: the solve for {} stopped ({}) after {} iterations at a relative "
+                  "residual of {:.3g}, "
+                  "above the tolerance {:.3g}; {}",
+                  step, field, to_string(report.reason), report.iterations,
+                  report.relative_residual, setup_.options.tolerance, advice));
+}
+
+// Every substep conserves both, so they are measured on the staggered state.
+Invariants Stepper::invariants() const {
+  const Coefficients& e = setup_.options.coefficients;
+  const auto laplacian_form = [&]<class T>(const T* x) {
+    return reducer_.run(kernels::Moments<double, T>{laplacian_.state()->view(), 0, x})[1];
+  };
+  const auto [mass, pointwise] = reducer_.run(
+      kernels::PointwiseInvariants{points(), e.g, e.m, lower(psi_.data()), phi_.data(), v_.data()});
+  const double energy = pointwise - e.a * laplacian_form(lower(psi_.data())) -
+                        0.5 * e.c * e.c * laplacian_form(phi_.data());
+  const double volume = setup_.grid.cell_volume();
+  return {mass * volume, energy * volume};
+}
+
+Snapshot Stepper::snapshot() {
+  if (lag_ == 0) return {0, psi_, phi_, v_};
+  if (!snapshot_) {
+    const double tau = lag_ * setup_.options.dt / 2;
+    solve_wave(half_step_solver_, tau, steps_);
+    // The solvers' workspace is idle until the next step.
+    auto* phi = static_cast<double*>(workspace_.buffer().data());
+    double* v = phi + points();
+    launch(device_, kernels::AdvanceWave{points(), tau, half_step_solver_.solution(), phi_.data(),
+                                         v_.data(), phi, v});
+    snapshot_ = {time(), psi_, {device_, phi, points()}, {device_, v, points()}};
+  }
+  return *snapshot_;
+}
+
+}  // namespace slant::kgs

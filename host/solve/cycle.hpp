@@ -1,0 +1,91 @@
+#pragma once
+
+// What Arnoldi's cycle and the short recurrence have in common.
+
+#include <cmath>
+#include <limits>
+
+#include "slant/solve.hpp"
+#include "solve/operator_state.hpp"
+
+namespace slant::detail {
+
+template <class T>
+inline constexpr double epsilon = std::numeric_limits<RealOf<T>>::epsilon();
+
+/// Counts the iterations of one solve, and shows them to the callback.
+struct Monitor {
+  const Callback& callback;
+  int limit;
+  double b_norm;
+  int iterations = 0;
+  bool cancelled = false;
+
+  bool exhausted() const noexcept { return cancelled || iterations >= limit; }
+
+  void record(double residual) {
+    ++iterations;
+    if (callback) cancelled = callback({iterations, residual / b_norm}) == Control::stop;
+  }
+};
+
+/// A cycle sets `improved` to `start` plus the correction that minimises the residual over a
+/// Krylov space. The residual of `start`, times `scale`, is in the first of its `vectors`.
+template <class T>
+struct CycleTask {
+  const OperatorState<T>& a;
+  kernels::Basis<T> vectors;
+  const T* start;
+  T* improved;
+  double scale;
+  double residual;
+  double target;
+  int max_length;
+  Monitor& monitor;
+
+  bool ends_at(int length, double estimate) const noexcept {
+    return estimate <= target || length >= max_length || monitor.exhausted();
+  }
+};
+
+struct CycleResult {
+  int length = 0;  ///< The basis vectors used. With none, `improved` is not written.
+  double estimate = 0;
+  bool finite = true;
+};
+
+/// A step so long that its rounding errors would show in the residual, as on a singular system.
+template <class T>
+bool lost_to_rounding(double step_length, double operator_norm, double residual) {
+  return !(epsilon<T> * operator_norm * step_length <= 0.01 * residual);
+}
+
+template <class S>
+S conjugate(S x) {
+  if constexpr (std::is_floating_point_v<S>) {
+    return x;
+  } else {
+    return std::conj(x);
+  }
+}
+
+/// A plane rotation.
+template <class S>
+struct Givens {
+  S c = 1;
+  S s = 0;
+
+  /// The one that turns (a, b) into (length, 0).
+  static Givens zeroing(S a, S b) {
+    const double length = std::hypot(std::abs(a), std::abs(b));
+    return length == 0 ? Givens{} : Givens{a / length, b / length};
+  }
+
+  void apply(S& upper, S& lower) const {
+    const S rotated = conjugate(c) * upper + conjugate(s) * lower;
+    lower = c * lower - s * upper;
+    upper = rotated;
+  }
+};
+
+}  // namespace slant::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/reducer.hpp"
+#include "slant/linear_operator.hpp"
+
+namespace slant::detail {
+
+/// The type of a solver's scalars on the host.
+template <class T>
+using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
+
+struct ResidualSums {
+  double residual;  ///< |scale (b - Ax)|²
+  double b;         ///< |b|²
+};
+
+/// What the short recurrence needs of an operator sigma I + alpha H with H Hermitian.
+template <class T>
+class ShiftedHermitian {
+public:
+  virtual ~ShiftedHermitian() = default;
+
+  virtual T sigma() const noexcept = 0;
+  virtual T alpha() const noexcept = 0;
+
+  /// With w = (H - shift) x: |x|², <x, w> and |w|².
+  virtual std::array<double, 3> moments(const T* x, double shift, const Reducer& reducer) const = 0;
+
+  /// y = scale (H - shift) x + weight z. z may be null.
+  virtual void recur(const T* x, double shift, double scale, const T* z, double weight,
+                     T* y) const = 0;
+};
+
+template <class T>
+class OperatorState {
+public:
+  OperatorState(const Device& device, Index size) : device_(device), size_(size) {}
+  virtual ~OperatorState() = default;
+
+  const Device& device() const noexcept { return device_; }
+  Index size() const noexcept { return size_; }
+
+  virtual void apply(const T* x, T* y) const = 0;
+
+  /// Measures r = scale (b - Ax). Unless `keep` is set, what `r` holds afterwards is unspecified.
+  virtual ResidualSums residual(const T* b, const T* x, double scale, T* r, bool keep,
+                                const Reducer& reducer) const = 0;
+
+  /// Null for an operator of any other form.
+  virtual const ShiftedHermitian<T>* shifted_hermitian() const noexcept { return nullptr; }
+
+  /// |scale x|²
+  double squared_norm(const T* x, double scale, const Reducer& reducer) const {
+    return reducer.run(kernels::SquaredNorm<RealOf<T>>{
+        size_ * kernels::components<Lowered<T>>, scale, reinterpret_cast<const RealOf<T>*>(x)})[0];
+  }
+
+private:
+  Device device_;
+  Index size_;
+};
+
+}  // namespace slant::detail

@@ -1,0 +1,203 @@
+#include "solve/restarted_solver.hpp"
+
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "solve/short_recurrence.hpp"
+
+namespace slant::detail {
+namespace {
+
+template <class T>
+GmresOptions<T> checked(GmresOptions<T> options, const LinearOperator<T>& a) {
+  require(options.restart >= 1 && options.restart <= max_restart,
+          "restart is {}; it must be from 1 to {}", options.restart, max_restart);
+  require(options.tolerance >= 0 && std::isfinite(options.tolerance),
+          "tolerance is {}; it must be finite and not negative", options.tolerance);
+  require(options.max_iterations >= 0, "max_iterations is {}; it cannot be negative",
+          options.max_iterations);
+  if (options.preconditioner) {
+    require(options.preconditioner->size() == a.size(),
+            "the preconditioner has size {} and the operator {}; they must agree",
+            options.preconditioner->size(), a.size());
+    require_same_queue("the preconditioner", options.preconditioner->device(), a.device());
+  }
+  if (options.workspace) {
+    require_same_queue("the workspace", options.workspace->buffer().device(), a.device());
+  }
+  return options;
+}
+
+/// Whether a vector of this length can be worked on as it is.
+template <class T>
+bool is_moderate(double norm) {
+  constexpr int bound = std::numeric_limits<RealOf<T>>::max_exponent / 8;
+  return norm >= std::ldexp(1.0, -bound) && norm <= std::ldexp(1.0, bound);
+}
+
+/// A power of two, so exact, that brings a length near to 1.
+template <class T>
+double scale_for(double norm) {
+  constexpr int bound = std::numeric_limits<RealOf<T>>::max_exponent - 24;
+  return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -bound, bound));
+}
+
+/// Brings the square of any double back into range.
+constexpr double rescue_scale = 0x1p600;
+
+}  // namespace
+
+template <class T>
+RestartedSolver<T>::RestartedSolver(LinearOperator<T> a, GmresOptions<T> options,
+                                    ShortRecurrence use)
+    : a_(a),
+      options_(checked(std::move(options), a)),
+      use_(use),
+      workspace_(options_.workspace ? *options_.workspace : Workspace(device())),
+      reducer_(device(), size()) {
+  prepare_for(a);
+}
+
+template <class T>
+bool RestartedSolver<T>::is_short(const LinearOperator<T>& a) const noexcept {
+  return use_ == ShortRecurrence::where_valid && !options_.preconditioner &&
+         a.state().shifted_hermitian() != nullptr;
+}
+
+template <class T>
+void RestartedSolver<T>::prepare_for(const LinearOperator<T>& a) {
+  if (!is_short(a) && !arnoldi_) {
+    const Index length =
+        std::clamp<Index>(std::min<Index>(size(), options_.max_iterations), 1, options_.restart);
+    arnoldi_.emplace(device(), size(), static_cast<int>(length),
+                     options_.preconditioner.has_value());
+  }
+  const Index count = 1 + (is_short(a) ? short_recurrence_vectors : arnoldi_->vectors());
+  const std::size_t bytes = count * workspace_stride(size(), sizeof(T)) * sizeof(T);
+  if (bytes > workspace_.buffer().bytes()) {
+    require_memory(device(), bytes, fmt::format("a solver's workspace of {} vectors", count));
+    workspace_.reserve(bytes);
+  }
+}
+
+template <class T>
+void RestartedSolver<T>::set_operator(LinearOperator<T> a) {
+  require(a.size() == size(), "the new operator has size {}, but the solver was made for {}",
+          a.size(), size());
+  require_same_queue("the new operator", a.device(), device());
+  prepare_for(a);
+  a_ = a;
+}
+
+template <class T>
+kernels::Basis<T> RestartedSolver<T>::vectors() const noexcept {
+  const Index stride = workspace_stride(size(), sizeof(T));
+  return {static_cast<T*>(workspace_.buffer().data()) + stride, size(), stride};
+}
+
+template <class T>
+ResidualSums RestartedSolver<T>::residual(const T* b, const T* x, double scale, bool keep) const {
+  return a_.state().residual(b, x, scale, vectors()[0], keep, reducer_);
+}
+
+template <class T>
+auto RestartedSolver<T>::measure(const T* b, const T* guess) const -> Measures {
+  const ResidualSums sums = residual(b, guess, 1, true);
+  if (is_moderate<T>(std::sqrt(sums.b))) return {1, std::sqrt(sums.b), std::sqrt(sums.residual)};
+
+  // The squares may have overflowed or vanished, so measure b again where they cannot.
+  const double probe = sizeof(RealOf<T>) < sizeof(double) ? 1
+                       : sums.b > 1                       ? 1 / rescue_scale
+                                                          : rescue_scale;
+  const double probed = std::sqrt(a_.state().squared_norm(b, probe, reducer_));
+  if (probed == 0 || !std::isfinite(probed)) return {1, probed, probed};
+  const double scale = scale_for<T>(probed / probe);
+  return {scale, probed * (scale / probe), std::sqrt(residual(b, guess, scale, true).residual)};
+}
+
+template <class T>
+SolveOutcome RestartedSolver<T>::solve(const T* b, const T* guess, T* x) {
+  if (size() == 0) return {};
+  const auto clear = [&](T* vector) { fill<T>(device(), {device(), vector, size()}, T{}); };
+  Measures measures = measure(b, guess);
+  if (measures.b == 0) {
+    clear(x);
+    return {};
+  }
+
+  // Zero is a better start than a guess beside which b is lost in rounding.
+  const T* best = guess;
+  if (std::isfinite(measures.b) && !(measures.residual * epsilon<T> <= measures.b) &&
+      std::isfinite(a_.state().squared_norm(guess, 1 / rescue_scale, reducer_))) {
+    clear(spare());
+    best = spare();
+    measures.residual = std::sqrt(residual(b, best, measures.scale, true).residual);
+  }
+
+  const double initial = measures.residual / measures.b;
+  SolveReport report{StopReason::not_finite, 0, initial};
+  if (std::isfinite(initial)) {
+    report = iterate(b, best, x, measures);
+  } else {
+    best = guess;
+  }
+  device().state().copy(x, best, size() * sizeof(T));
+  return {report, initial};
+}
+
+template <class T>
+SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measures measures) {
+  const double scale = measures.scale;
+  double least = measures.residual;
+  double target = options_.tolerance * measures.b;
+  int max_length = std::numeric_limits<int>::max();
+  bool residual_at_hand = true;
+  Monitor monitor{options_.callback, options_.max_iterations, measures.b};
+  std::optional<StopReason> failure;
+
+  const auto converged = [&] { return least / measures.b <= options_.tolerance; };
+  while (!converged() && !monitor.exhausted() && !failure) {
+    if (!residual_at_hand) residual(b, best, scale, true);
+    T* trial = best == x ? spare() : x;
+    const double reachable = std::max(target, epsilon<T> * least);
+    const CycleResult cycle = run_cycle(
+        {a_.state(), vectors(), best, trial, scale, least, reachable, max_length, monitor});
+
+    // A residual that is expected to end the solve is measured without being written.
+    const bool expects_to_end = cycle.estimate <= target;
+    const double found =
+        cycle.length > 0 ? std::sqrt(residual(b, trial, scale, !expects_to_end).residual) : least;
+    const auto gains = [&](double reached) { return reached < least * (1 - 100 * epsilon<T>); };
+    if (!cycle.finite || std::isnan(found)) {
+      failure = StopReason::not_finite;
+    } else if (!gains(found) && !monitor.exhausted()) {
+      // Where rounding spoiled a promised gain, a shorter cycle may still deliver some of it.
+      max_length = cycle.length / 2;
+      if (max_length == 0 || !gains(cycle.estimate)) failure = StopReason::stagnated;
+    }
+    residual_at_hand = found < least && !expects_to_end;
+    if (found < least) {
+      best = trial;
+      least = found;
+    }
+    // The estimate was too hopeful, so from here on leave room for its error.
+    if (expects_to_end) target = 0.5 * options_.tolerance * measures.b;
+  }
+
+  const StopReason limit = monitor.cancelled ? StopReason::cancelled : StopReason::iteration_limit;
+  return {converged() ? StopReason::converged : failure.value_or(limit), monitor.iterations,
+          least / measures.b};
+}
+
+template <class T>
+CycleResult RestartedSolver<T>::run_cycle(const CycleTask<T>& task) {
+  if (uses_short_recurrence()) {
+    return run_short_recurrence(task, *a_.state().shifted_hermitian(), reducer_);
+  }
+  return arnoldi_->run(task, options_.preconditioner ? &options_.preconditioner->state() : nullptr);
+}
+
+#define SLANT_INSTANTIATE(T) template class RestartedSolver<T>;
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant::detail

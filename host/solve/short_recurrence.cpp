@@ -1,0 +1,179 @@
+#include "solve/short_recurrence.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/combination.hpp"
+
+namespace slant::detail {
+namespace {
+
+/// One step of Lanczos's process: H v = above v_previous + diagonal v + below v_next.
+struct LanczosColumn {
+  double above = 0;
+  double diagonal = 0;
+  double below = 0;
+  double stored_norm = 0;  ///< Vectors are kept unnormalised; this is the length of v's.
+};
+
+/// The least-squares problem, reduced by rotations as its columns arrive. The search directions
+/// and the correction are held as weights on the cycle's vectors until `flush` forms them.
+template <class T>
+class Minimiser {
+public:
+  using S = Wide<T>;
+
+  Minimiser(S sigma, S alpha, double residual) : sigma_(sigma), alpha_(alpha), rhs_(residual) {}
+
+  int length() const noexcept { return length_; }
+  int unflushed() const noexcept { return length_ - flushed_; }
+  double estimate() const { return std::abs(rhs_); }
+
+  /// False, with nothing changed, for a column that rounding would spoil.
+  bool add(const LanczosColumn& column) {
+    S r[4] = {0, alpha_ * column.above, sigma_ + alpha_ * column.diagonal, alpha_ * column.below};
+    const double operator_norm =
+        std::max(operator_norm_, std::hypot(std::abs(r[1]), std::abs(r[2]), std::abs(r[3])));
+    older_rotation_.apply(r[0], r[1]);
+    rotation_.apply(r[1], r[2]);
+    const auto rotation = Givens<S>::zeroing(r[2], r[3]);
+    rotation.apply(r[2], r[3]);
+    S step = rhs_;
+    S rest = 0;
+    rotation.apply(step, rest);
+
+    // The new direction is v / pivot - near * direction - far * older_direction, and v is
+    // orthogonal to both, so its length follows from theirs.
+    const double pivot = std::real(r[2]);
+    const S near = r[1] / pivot;
+    const S far = r[0] / pivot;
+    const double squared_length = std::abs(1 / (pivot * pivot) + std::norm(near) * squared_length_ +
+                                           std::norm(far) * older_squared_length_ +
+                                           2 * std::real(conjugate(far) * near * overlap_));
+    if (lost_to_rounding<T>(std::abs(step) * std::sqrt(squared_length), operator_norm,
+                            estimate())) {
+      return false;
+    }
+    overlap_ = -near * squared_length_ - far * conjugate(overlap_);
+    older_squared_length_ = std::exchange(squared_length_, squared_length);
+
+    Weights direction{};
+    direction[length_ % lanczos_window] = 1 / (pivot * column.stored_norm);
+    for (std::size_t i = 0; i < direction.size(); ++i) {
+      direction[i] -= near * direction_[i] + far * older_direction_[i];
+      correction_[i] += step * direction[i];
+    }
+    older_direction_ = std::exchange(direction_, direction);
+    older_rotation_ = std::exchange(rotation_, rotation);
+    operator_norm_ = operator_norm;
+    rhs_ = rest;
+    ++length_;
+    return true;
+  }
+
+  /// Forms the iterate and both directions, which frees the window.
+  void flush(const CycleTask<T>& task) {
+    const kernels::Basis<T>& v = task.vectors;
+    Combination<T, 3> out(task.a.device(), v.size,
+                          {task.improved, v[lanczos_window], v[lanczos_window + 1]});
+    for (int i = 0; i < short_recurrence_vectors; ++i) {
+      out.add({static_cast<T>(correction_[i] / task.scale), static_cast<T>(direction_[i]),
+               static_cast<T>(older_direction_[i])},
+              v[i]);
+    }
+    out.add({T{1}, T{}, T{}}, iterate(task)).run();
+    correction_ = direction_ = older_direction_ = Weights{};
+    direction_[lanczos_window] = older_direction_[lanczos_window + 1] = 1;
+    flushed_ = length_;
+  }
+
+  /// Forms the iterate alone.
+  void finish(const CycleTask<T>& task) const {
+    if (unflushed() == 0) return;
+    Combination<T> out(task.a.device(), task.vectors.size, {task.improved});
+    for (int i = 0; i < short_recurrence_vectors; ++i) {
+      out.add({static_cast<T>(correction_[i] / task.scale)}, task.vectors[i]);
+    }
+    out.add({T{1}}, iterate(task)).run();
+  }
+
+private:
+  using Weights = std::array<S, short_recurrence_vectors>;
+  static_assert(short_recurrence_vectors < kernels::max_terms);
+
+  const T* iterate(const CycleTask<T>& task) const {
+    return flushed_ == 0 ? task.start : task.improved;
+  }
+
+  S sigma_;
+  S alpha_;
+  S rhs_;
+  int length_ = 0;
+  int flushed_ = 0;
+  Givens<S> rotation_;
+  Givens<S> older_rotation_;
+  Weights direction_{};
+  Weights older_direction_{};
+  Weights correction_{};
+  double operator_norm_ = 0;
+  double squared_length_ = 0;
+  double older_squared_length_ = 0;
+  S overlap_ = 0;  // <older_direction, direction>
+};
+
+}  // namespace
+
+// An iteration first measures the newest vector without writing anything. That gives its diagonal
+// entry, and by Pythagoras a close guess at the next vector's length: enough to see convergence,
+// and to write the next vector in one pass, fully orthogonalised. The next measurement makes the
+// guess exact before the column is used.
+template <class T>
+CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitian<T>& a,
+                                 const Reducer& reducer) {
+  const auto vector = [&](int k) { return task.vectors[k % lanczos_window]; };
+  Minimiser<T> minimiser(a.sigma(), a.alpha(), task.residual);
+  LanczosColumn previous;
+  bool finite = true;
+  for (int k = 0;; ++k) {
+    // Shifting by the last diagonal entry keeps cancellation out of Pythagoras.
+    const double shift = static_cast<RealOf<T>>(previous.diagonal);
+    const auto [squared_norm, first_moment, second_moment] = a.moments(vector(k), shift, reducer);
+    finite = std::isfinite(squared_norm + first_moment + second_moment);
+    if (!finite) break;
+    LanczosColumn column{.stored_norm = std::sqrt(squared_norm)};
+    if (k > 0) {
+      column.above = previous.below *= column.stored_norm;
+      if (!minimiser.add(previous) || minimiser.estimate() <= task.target) break;
+    }
+
+    const double mean = first_moment / squared_norm;
+    const double mean_square = second_moment / squared_norm;
+    const double noise = 8 * epsilon<T> * mean_square;
+    column.diagonal = shift + mean;
+    column.below =
+        std::sqrt(std::max(mean_square - mean * mean - column.above * column.above, noise));
+
+    Minimiser<T> trial = minimiser;
+    const bool usable = trial.add(column);
+    task.monitor.record(trial.estimate());
+    if (!usable || task.ends_at(trial.length(), trial.estimate())) {
+      minimiser = trial;
+      break;
+    }
+
+    if (minimiser.unflushed() == lanczos_window - 1) minimiser.flush(task);
+    a.recur(vector(k), column.diagonal, 1 / (column.stored_norm * column.below),
+            k > 0 ? vector(k - 1) : nullptr,
+            k > 0 ? -column.above / (previous.stored_norm * column.below) : 0, vector(k + 1));
+    previous = column;
+  }
+  minimiser.finish(task);
+  return {minimiser.length(), minimiser.estimate(), finite};
+}
+
+#define SLANT_INSTANTIATE(T)                                                                 \
+  template CycleResult run_short_recurrence(const CycleTask<T>&, const ShiftedHermitian<T>&, \
+                                            const Reducer&);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant::detail

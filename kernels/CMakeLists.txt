@@ -1,0 +1,19 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+function(slant_add_kernels target)
+  add_library(${target} OBJECT ${ARGN})
+  target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+slant_add_kernels(slant_cpu_kernels
+  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp)
+target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
+# Packs never cross a library boundary, so how they are passed without AVX does not matter.
+target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)
+
+if(SLANT_HAS_CUDA)
+  slant_add_kernels(slant_cuda_kernels
+    cuda/combine.cu cuda/diagonal.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/reduce.cu)
+endif()

@@ -1,0 +1,59 @@
+#pragma once
+
+// What kernels see of DIA, BRCSD-I and BRCSD-II. The three differ only in where tiles point.
+
+#include "common/arithmetic.hpp"
+
+namespace slant::kernels {
+
+inline constexpr int tile_rows = 128;
+inline constexpr int presence_words = tile_rows / 32;
+
+/// Which rows of a tile have an entry on a diagonal.
+struct alignas(16) Presence {
+  Word words[presence_words];
+
+  SLANT_INLINE bool has(int row) const { return ((words[row / 32] >> (row % 32)) & 1U) != 0; }
+};
+
+/// The part of one diagonal that crosses a tile. It names no row, so like tiles share theirs.
+struct alignas(16) Segment {
+  Presence presence;
+  int offset;     ///< Column minus row.
+  Word stream;    ///< Which of its piece's streams holds the values, if they are stored.
+  Word diagonal;  ///< The rank of `offset` among the occupied diagonals.
+};
+
+struct alignas(16) Tile {
+  Index first_value;    ///< Where stream 0 has the tile's first row.
+  Index first_segment;  ///< The stored segments, then the constant ones, each by rising offset.
+  Word stride;          ///< From one stream to the next.
+  int stored;
+  int constant;
+  int main_stream;  ///< Of the main diagonal; -1 where that is constant or absent.
+};
+
+template <class M>
+struct DiagonalView {
+  Index rows;
+  Index cols;
+  const Tile* tiles;
+  const Segment* segments;
+  M* values;
+  M* constants;  ///< By diagonal.
+
+  SLANT_INLINE Index tile_count() const { return ceil_div(rows, tile_rows); }
+
+  /// The values of a stream, from the tile's first row.
+  SLANT_INLINE M* stream(const Tile& tile, Word number) const {
+    return values + tile.first_value + static_cast<Index>(number) * tile.stride;
+  }
+
+  /// Null where the main diagonal is not stored.
+  SLANT_INLINE M* main_diagonal(Index row) const {
+    const Tile& tile = tiles[row / tile_rows];
+    return tile.main_stream < 0 ? nullptr : stream(tile, tile.main_stream) + row % tile_rows;
+  }
+};
+
+}  // namespace slant::kernels

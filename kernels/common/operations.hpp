@@ -1,0 +1,86 @@
+#pragma once
+
+// The whole kernel interface: an operation is a plain struct, and each back end has a `run` for
+// it. The lists below name every operation once, for both back ends to instantiate.
+
+#include "common/gram_schmidt.hpp"
+#include "common/kgs_ops.hpp"
+#include "common/laplacian.hpp"
+#include "common/pattern_ops.hpp"
+#include "common/products.hpp"
+#include "common/value_ops.hpp"
+#include "common/vector_ops.hpp"
+
+struct CUstream_st;
+
+namespace slant::kernels {
+
+namespace cpu {
+template <class Operation>
+void run(const Operation& operation, int threads);
+}
+
+namespace cuda {
+/// Only queues the work. The caller checks for a failed launch.
+template <class Operation>
+void run(const Operation& operation, CUstream_st* stream);
+}  // namespace cuda
+
+template <class Operation>
+concept Summing = requires { Operation::sum_count; };
+
+}  // namespace slant::kernels
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are template names
+#define SLANT_EACH_SCALAR(X, Operation, ...)              \
+  X(Operation<float __VA_OPT__(, ) __VA_ARGS__>)          \
+  X(Operation<double __VA_OPT__(, ) __VA_ARGS__>)         \
+  X(Operation<Complex<float> __VA_OPT__(, ) __VA_ARGS__>) \
+  X(Operation<Complex<double> __VA_OPT__(, ) __VA_ARGS__>)
+
+#define SLANT_EACH_PAIRING(X, Operation)       \
+  X(Operation<float, float>)                   \
+  X(Operation<double, double>)                 \
+  X(Operation<float, Complex<float>>)          \
+  X(Operation<double, Complex<double>>)        \
+  X(Operation<Complex<float>, Complex<float>>) \
+  X(Operation<Complex<double>, Complex<double>>)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define SLANT_DIAGONAL_OPERATIONS(X) \
+  SLANT_EACH_PAIRING(X, Product)     \
+  SLANT_EACH_PAIRING(X, Moments)
+
+#define SLANT_COMBINE_OPERATIONS(X) \
+  SLANT_EACH_SCALAR(X, Combine, 1)  \
+  SLANT_EACH_SCALAR(X, Combine, 3)
+
+#define SLANT_GRAM_SCHMIDT_OPERATIONS(X) \
+  SLANT_EACH_SCALAR(X, Project)          \
+  SLANT_EACH_SCALAR(X, Subtract)
+
+#define SLANT_ELEMENTWISE_OPERATIONS(X)   \
+  SLANT_EACH_SCALAR(X, Fill)              \
+  X(Fill<Word>)                           \
+  X(SquaredNorm<float>)                   \
+  X(SquaredNorm<double>)                  \
+  X(CheckOffsets)                         \
+  X(MarkDiagonals)                        \
+  X(SampleOffsets)                        \
+  X(MarkPresence)                         \
+  X(LocateEntries)                        \
+  SLANT_EACH_SCALAR(X, ProposeConstants)  \
+  SLANT_EACH_SCALAR(X, FindVarying)       \
+  SLANT_EACH_SCALAR(X, StoreValues)       \
+  SLANT_EACH_SCALAR(X, ExportCsr)         \
+  SLANT_EACH_SCALAR(X, MergeValues)       \
+  SLANT_EACH_SCALAR(X, CheckUniform)      \
+  SLANT_EACH_SCALAR(X, StoreMainDiagonal) \
+  X(AssembleLaplacian)                    \
+  X(WaveSource)                           \
+  X(AdvanceWave)                          \
+  X(AdvanceWaveAndAssemble)               \
+  X(PointwiseInvariants)
+
+#define SLANT_RUN_ON_CPU(...) template void run(const __VA_ARGS__&, int);
+#define SLANT_RUN_ON_CUDA(...) template void run(const __VA_ARGS__&, CUstream_st*);

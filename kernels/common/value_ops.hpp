@@ -1,0 +1,167 @@
+#pragma once
+
+// Row functions that move values between sorted CSR order and a diagonal format.
+
+#include "common/bits.hpp"
+#include "common/diagonal_view.hpp"
+
+namespace slant::kernels {
+
+/// The entries of a segment that lie above a row of its tile.
+SLANT_INLINE int entries_above(const Presence& presence, int row) {
+  static_assert(presence_words == 4);
+  using Bits = unsigned long long;
+  const Bits low = presence.words[0] | Bits{presence.words[1]} << 32;
+  const Bits high = presence.words[2] | Bits{presence.words[3]} << 32;
+  const Bits above = (Bits{1} << (row % 64)) - 1;
+  return row < 64 ? count_bits(low & above) : count_bits(low) + count_bits(high & above);
+}
+
+/// One entry of the matrix, as a walk meets it.
+template <class M>
+struct Entry {
+  Index number;  ///< In sorted CSR order.
+  const Segment& segment;
+  bool stored;
+  M* value;  ///< Its slot, or its diagonal's constant.
+};
+
+/// Recovers CSR order from the presence bits, so that a matrix need keep no row offsets.
+template <class M>
+struct EntryWalk {
+  DiagonalView<M> a;
+  const Index* first_entries;  ///< By tile.
+
+  /// Visits a row's entries by rising column. Returns the number of the next row's first.
+  template <class Visit>
+  SLANT_INLINE Index operator()(Index row, Visit visit) const {
+    const Tile tile = a.tiles[row / tile_rows];
+    const auto local_row = static_cast<int>(row % tile_rows);
+    const Segment* stored = a.segments + tile.first_segment;
+    const Segment* const stored_end = stored + tile.stored;
+    const Segment* constant = stored_end;
+    const Segment* const end = constant + tile.constant;
+
+    Index number = first_entries[row / tile_rows];
+    for (const Segment* s = stored; s != end; ++s) number += entries_above(s->presence, local_row);
+
+    while (stored != stored_end || constant != end) {
+      const bool is_stored =
+          constant == end || (stored != stored_end && stored->offset < constant->offset);
+      const Segment& segment = is_stored ? *stored++ : *constant++;
+      if (!segment.presence.has(local_row)) continue;
+      M* value =
+          is_stored ? a.stream(tile, segment.stream) + local_row : a.constants + segment.diagonal;
+      visit(Entry<M>{number++, segment, is_stored, value});
+    }
+    return number;
+  }
+};
+
+/// Takes each diagonal's first value as the constant that it may turn out to be.
+template <class M>
+struct ProposeConstants {
+  Index size;
+  EntryWalk<M> walk;
+  const int* rows;        ///< Those in which some diagonal starts.
+  const int* first_rows;  ///< By diagonal.
+  const M* values;
+  M* proposed;
+
+  SLANT_INLINE void operator()(Index i) const {
+    walk(rows[i], [&](const Entry<M>& entry) {
+      const Word diagonal = entry.segment.diagonal;
+      if (first_rows[diagonal] == rows[i]) proposed[diagonal] = values[entry.number];
+    });
+  }
+};
+
+/// Flags the diagonals, held as constants, on which `values` differ from the proposal.
+template <class M>
+struct FindVarying {
+  Index size;
+  EntryWalk<M> walk;
+  const M* values;
+  const M* proposed;
+  Word* varies;
+
+  SLANT_INLINE void operator()(Index row) const {
+    walk(row, [&](const Entry<M>& entry) {
+      const Word diagonal = entry.segment.diagonal;
+      if (!entry.stored && !same_bits(values[entry.number], proposed[diagonal])) {
+        atomic_set_bits(varies + diagonal, 1);
+      }
+    });
+  }
+};
+
+template <class M>
+struct StoreValues {
+  Index size;
+  EntryWalk<M> walk;
+  const M* values;
+
+  SLANT_INLINE void operator()(Index row) const {
+    walk(row, [&](const Entry<M>& entry) {
+      if (entry.stored) *entry.value = values[entry.number];
+    });
+  }
+};
+
+/// Writes the arrays that are not null.
+template <class M>
+struct ExportCsr {
+  Index size;
+  EntryWalk<M> walk;
+  Index* offsets;
+  int* columns;
+  M* values;
+
+  SLANT_INLINE void operator()(Index row) const {
+    const Index end = walk(row, [&](const Entry<M>& entry) {
+      if (columns != nullptr) columns[entry.number] = static_cast<int>(row + entry.segment.offset);
+      if (values != nullptr) values[entry.number] = *entry.value;
+    });
+    if (offsets == nullptr) return;
+    if (row == 0) offsets[0] = 0;
+    offsets[row + 1] = end;
+  }
+};
+
+/// Adds the caller's values into sorted order. One thread adds a row's, so the order is fixed.
+template <class M>
+struct MergeValues {
+  Index size;
+  const Index* offsets;
+  const Index* targets;
+  const M* values;
+  M* merged;
+
+  SLANT_INLINE void operator()(Index row) const {
+    for (Index entry = offsets[row], end = offsets[row + 1]; entry < end; ++entry) {
+      merged[targets[entry]] = merged[targets[entry]] + values[entry];
+    }
+  }
+};
+
+template <class M>
+struct CheckUniform {
+  Index size;
+  const M* values;
+  Word* varies;
+
+  SLANT_INLINE void operator()(Index i) const {
+    if (!same_bits(values[i], values[0])) atomic_set_bits(varies, 1);
+  }
+};
+
+template <class M>
+struct StoreMainDiagonal {
+  Index size;
+  DiagonalView<M> a;
+  const M* values;
+
+  SLANT_INLINE void operator()(Index row) const { *a.main_diagonal(row) = values[row]; }
+};
+
+}  // namespace slant::kernels

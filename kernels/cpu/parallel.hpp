@@ -1,0 +1,74 @@
+#pragma once
+
+#include "common/operations.hpp"
+#include "cpu/simd.hpp"
+
+namespace slant::kernels::cpu {
+
+// `flatten` inlines the whole body into a function compiled for the instruction set. No header's
+// inline function is ever emitted with AVX2, so the linker cannot hand one to an older processor.
+
+template <class Body>
+[[gnu::flatten]] void with_baseline(const Body& body) {
+  body();
+}
+
+#ifdef __x86_64__
+template <class Body>
+[[gnu::flatten, gnu::target("avx2,fma,bmi2,popcnt")]] void with_avx2(const Body& body) {
+  body();
+}
+#endif
+
+template <class Body>
+void with_best_isa(const Body& body) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+      __builtin_cpu_supports("bmi2")) {
+    return with_avx2(body);
+  }
+#endif
+  with_baseline(body);
+}
+
+struct Part {
+  Index number;
+  Index first;
+  Index last;
+};
+
+/// A range cut into parts of whole tiles, the same for any number of threads.
+class Partition {
+public:
+  explicit Partition(Index size)
+      : size_(size),
+        part_size_(larger(min_part_size, round_up(ceil_div(size, max_parts), tile_rows))) {}
+
+  Index parts() const { return ceil_div(size_, part_size_); }
+
+  template <class Body>
+  void for_each(int threads, const Body& body) const {
+    const Index count = parts();
+#pragma omp parallel for schedule(static) num_threads(threads) if (count > 1)
+    for (Index number = 0; number < count; ++number) {
+      const Part part{number, number * part_size_, smaller((number + 1) * part_size_, size_)};
+      with_best_isa([&] { body(part); });
+      finish_streaming();
+    }
+  }
+
+  /// totals[k] = the sum of partials[p * count + k] over the parts p.
+  void add_partials(Sums sums, int count) const {
+    for (int k = 0; k < count; ++k) {
+      double total = 0;
+      for (Index part = 0; part < parts(); ++part) total += sums.partials[part * count + k];
+      sums.totals[k] = total;
+    }
+  }
+
+private:
+  Index size_;
+  Index part_size_;
+};
+
+}  // namespace slant::kernels::cpu

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "common/arithmetic.hpp"
+
+namespace slant::kernels::cpu {
+
+inline constexpr int cache_line = 64;
+
+/// Less work than this is not worth waking a thread for.
+inline constexpr Index min_part_size = 4096;
+
+/// A strip is the rows whose sums stay in registers: half of AVX2's sixteen.
+inline constexpr int packs_per_strip = 8;
+
+/// An output this large will not be in cache when it is next read, so it is written around it.
+inline constexpr Index streaming_bytes = Index{8} << 20;
+
+/// How far ahead of their use vectors are prefetched.
+inline constexpr int prefetch_bytes = 1024;
+
+}  // namespace slant::kernels::cpu
