@@ -1,0 +1,63 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# Everything but the choice of peers, so that the bundle's program and the tests reuse it.
+add_library(slant_bench OBJECT
+  harness/memory_system.cpp
+  harness/table.cpp
+  harness/timing.cpp
+  kgs/baseline.cpp
+  kgs/baseline_matrices.cpp
+  kgs/difference.cpp
+  kgs/laplacian.cpp
+  kgs/suite.cpp
+  spmv/matrices.cpp
+  spmv/suite.cpp)
+target_include_directories(slant_bench PUBLIC .)
+target_compile_definitions(slant_bench PUBLIC SLANT_BENCH_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
+target_link_libraries(slant_bench PUBLIC slant fmt::fmt OpenMP::OpenMP_CXX)
+# RUNPATH, unlike RPATH, lets the library path bring in the simulator or a tuning variant.
+target_link_options(slant_bench PUBLIC LINKER:--enable-new-dtags)
+
+if(SLANT_HAS_CUDA)
+  target_sources(slant_bench PRIVATE
+    harness/gpu.cu
+    kgs/pointwise.cu
+    peers/cublas.cpp
+    peers/cusparse.cpp
+    peers/sliced_ell.cu)
+  target_include_directories(slant_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests/simulator/include)
+  target_link_libraries(slant_bench PUBLIC CUDA::cudart CUDA::cusparse CUDA::cublas ${CMAKE_DL_LIBS})
+endif()
+
+add_library(slant_bench_front OBJECT command_line.cpp harness/json.cpp main.cpp)
+target_link_libraries(slant_bench_front
+  PRIVATE slant_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_options(slant_bench_front PRIVATE -O0) # Runs once; optimising it is slow.
+
+# The peers of this build: MKL where install-peers.sh has put it.
+add_library(slant_bench_peers STATIC peers/peer.cpp)
+target_link_libraries(slant_bench_peers PRIVATE slant_bench)
+set(SLANT_MKL_ROOT ${PROJECT_BINARY_DIR}/peers CACHE PATH "Holds MKL's include/ and lib/")
+set(mkl_libraries)
+foreach(layer intel_lp64 gnu_thread core)
+  # The wheels have no unversioned links. The GNU threading layer shares slant's OpenMP runtime.
+  file(GLOB library ${SLANT_MKL_ROOT}/lib/libmkl_${layer}.so.?)
+  list(APPEND mkl_libraries ${library})
+endforeach()
+if(mkl_libraries)
+  target_sources(slant_bench_peers PRIVATE peers/mkl.cpp)
+  target_include_directories(slant_bench_peers SYSTEM PRIVATE ${SLANT_MKL_ROOT}/include)
+  target_link_libraries(slant_bench_peers
+    PRIVATE -Wl,--push-state,--no-as-needed ${mkl_libraries} -Wl,--pop-state)
+endif()
+target_compile_definitions(slant_bench_peers PRIVATE SLANT_BENCH_MKL=$<BOOL:${mkl_libraries}>)
+
+add_executable(slant-bench)
+target_link_libraries(slant-bench PRIVATE slant_bench_front slant_bench slant_bench_peers)
+
+if(SLANT_HAS_CUDA AND SLANT_TESTS)
+  add_subdirectory(bundle)
+endif()

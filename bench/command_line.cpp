@@ -1,0 +1,46 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "slant/error.hpp"
+
+namespace slant::bench {
+
+std::optional<Command> parse_command_line(int argc, const char* const* argv) {
+  std::map<std::string, Format> formats;
+  for (const Format format : {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2}) {
+    formats.emplace(to_string(format), format);
+  }
+
+  Command command;
+  Settings& settings = command.settings;
+  std::string format = "auto";
+  CLI::App app("Times slant against cuSPARSE or MKL, after checking both results.", "slant-bench");
+  app.add_option("suite", command.suite, "What to measure")
+      ->required()
+      ->check(CLI::IsMember({"spmv", "kgs"}));
+  app.add_option("--device", command.device, "Where to run; auto prefers a GPU")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  app.add_option("--format", format, "slant's matrix format")->check(CLI::IsMember(formats));
+  app.add_option("--case", settings.cases, "Run only this case; may be repeated")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  app.add_flag("--quick", settings.quick, "Run only the headline cases");
+  app.add_flag("--smoke", settings.smoke, "Use tiny sizes, as the simulator needs");
+  app.add_flag("!--no-peer", settings.peers, "Measure slant alone");
+  app.add_flag("--json", command.json, "Print JSON instead of a table");
+  app.add_option("--save", command.save_path, "Also write the JSON to this file, after each case");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp& help) {
+    app.exit(help);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InvalidArgument(std::string(error.what()) + "; see --help");
+  }
+  settings.format = formats.at(format);
+  return command;
+}
+
+}  // namespace slant::bench

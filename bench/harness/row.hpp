@@ -1,0 +1,76 @@
+// The result of one case, and what a suite offers to the command line.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "harness/settings.hpp"
+#include "harness/timing.hpp"
+
+namespace slant::bench {
+
+/// How one configuration of a peer fared.
+struct Trial {
+  std::string configuration;
+  std::optional<double> seconds{};
+  std::string failure{};  ///< Empty if it gave the right answer.
+};
+
+/// A figure that only one suite has.
+struct Detail {
+  std::string key;
+  std::variant<Index, double, std::string> value;
+};
+
+struct Row {
+  std::string suite{};
+  std::string name{};
+  Location device{};
+  bool in_cache = false;
+
+  /// slant's result was right, and so was the peer's if one ran.
+  bool verified = false;
+  std::string note{};  ///< Why a row is not verified or has no peer.
+
+  std::optional<Timing> timing{};
+  std::optional<double> bandwidth_share{};
+  std::optional<std::string> peer{};
+  std::optional<Timing> peer_timing{};
+  std::vector<Trial> peer_trials{};
+  std::vector<Detail> details{};
+
+  std::optional<double> speedup() const {
+    if (!timing || !peer_timing) return std::nullopt;
+    return peer_timing->median / timing->median;
+  }
+
+  void fail(const std::string& reason) {
+    verified = false;
+    note += (note.empty() ? "" : "; ") + reason;
+  }
+};
+
+struct Case {
+  std::string name;
+  bool headline = false;  ///< Run by --quick.
+
+  /// Fills in everything but the row's suite, name and device.
+  std::function<void(const Device&, const Settings&, Row&)> run;
+};
+
+/// A detail that the table shows.
+struct Column {
+  std::string heading;
+  std::string key;
+};
+
+struct Suite {
+  std::string name;
+  std::vector<Case> cases;
+  std::vector<Column> columns;
+};
+
+}  // namespace slant::bench

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+
+#include "command_line.hpp"
+#include "harness/json.hpp"
+#include "harness/table.hpp"
+#include "kgs/suite.hpp"
+#include "slant/error.hpp"
+#include "spmv/suite.hpp"
+
+namespace slant::bench {
+namespace {
+
+enum ExitStatus { done = 0, unverified = 1, bad_usage = 2, no_resource = 3 };
+
+Device open_device(const std::string& name) {
+  if (name == "cpu") return Device::cpu();
+  return name == "cuda" ? Device::cuda() : Device::best();
+}
+
+void check_case_names(const Suite& suite, const Settings& settings) {
+  for (const std::string& name : settings.cases) {
+    if (std::ranges::find(suite.cases, name, &Case::name) != suite.cases.end()) continue;
+    std::string known;
+    for (const Case& each : suite.cases) known += " " + each.name;
+    throw InvalidArgument(fmt::format("{} has no case '{}'; it has:{}", suite.name, name, known));
+  }
+}
+
+/// A case that throws is a row that says so: the rest of a rare GPU run is still wanted.
+Row run_case(const Device& device, const Suite& suite, const Case& chosen,
+             const Settings& settings) {
+  Row row{.suite = suite.name, .name = chosen.name, .device = device.location()};
+  try {
+    chosen.run(device, settings, row);
+  } catch (const std::exception& error) {
+    row.fail(error.what());
+  }
+  return row;
+}
+
+void save(const std::string& path, const std::vector<Row>& rows) {
+  const std::string partial = path + ".partial";
+  std::ofstream file(partial);
+  file << to_json(rows);
+  file.close();
+  std::error_code error;
+  if (file) std::filesystem::rename(partial, path, error);
+  if (!file || error) {
+    std::filesystem::remove(partial, error);
+    throw std::runtime_error(fmt::format("cannot write '{}'", path));
+  }
+}
+
+void print_line(const std::string& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
+ExitStatus run(const Command& command) {
+  const Suite suite = command.suite == "spmv" ? spmv_suite() : kgs_suite();
+  check_case_names(suite, command.settings);
+  const Device device = open_device(command.device);
+  if (!times_are_real(device) && !command.settings.smoke) {
+    throw InvalidArgument("full-size cases would take days in the simulator; add --smoke");
+  }
+
+  std::vector<Row> rows;
+  if (!command.save_path.empty()) save(command.save_path, rows);
+  if (!command.json) {
+    print_line(fmt::format("{} on {}{}", suite.name, device.description(),
+                           command.settings.smoke ? ", at smoke size: times mean nothing" : ""));
+    print_line(table_heading(suite));
+  }
+  for (const Case& each : suite.cases) {
+    if (!command.settings.selects(each.name, each.headline)) continue;
+    rows.push_back(run_case(device, suite, each, command.settings));
+    if (!command.save_path.empty()) save(command.save_path, rows);
+    if (command.json) continue;
+    if (rows.back().in_cache) print_line("in cache:");
+    print_line(table_line(suite, rows.back()));
+  }
+  if (command.json) fmt::print("{}", to_json(rows));
+  return std::ranges::all_of(rows, &Row::verified) ? done : unverified;
+}
+
+ExitStatus report(const std::exception& error, ExitStatus status) {
+  std::fprintf(stderr, "slant-bench: %s\n", error.what());
+  return status;
+}
+
+}  // namespace
+}  // namespace slant::bench
+
+int main(int argc, char** argv) {
+  using namespace slant::bench;
+  try {
+    const std::optional<Command> command = parse_command_line(argc, argv);
+    return command ? run(*command) : done;
+  } catch (const slant::InvalidArgument& error) {
+    return report(error, bad_usage);
+  } catch (const std::exception& error) {
+    return report(error, no_resource);
+  }
+}

@@ -1,0 +1,167 @@
+#include <cusparse.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "peers/sliced_ell.hpp"
+#include "peers/vendors.hpp"
+#include "slant/error.hpp"
+
+namespace slant::bench {
+namespace {
+
+void check(cusparseStatus_t status, const char* call) {
+  if (status != CUSPARSE_STATUS_SUCCESS) {
+    throw Error(fmt::format("{} failed: {}", call, cusparseGetErrorString(status)));
+  }
+}
+
+template <Scalar T>
+constexpr cudaDataType data_type = std::same_as<T, float>                 ? CUDA_R_32F
+                                   : std::same_as<T, double>              ? CUDA_R_64F
+                                   : std::same_as<T, std::complex<float>> ? CUDA_C_32F
+                                                                          : CUDA_C_64F;
+
+using Handle = std::shared_ptr<cusparseContext>;
+using MatrixDescriptor = std::unique_ptr<cusparseSpMatDescr, decltype(&cusparseDestroySpMat)>;
+using VectorDescriptor = std::unique_ptr<cusparseDnVecDescr, decltype(&cusparseDestroyDnVec)>;
+
+Handle open(const Device& device) {
+  cusparseHandle_t raw = nullptr;
+  check(cusparseCreate(&raw), "cusparseCreate");
+  Handle handle(raw, cusparseDestroy);
+  check(cusparseSetStream(raw, device.stream()), "cusparseSetStream");
+  return handle;
+}
+
+template <Scalar V>
+VectorDescriptor describe(Index size, const V* values) {
+  cusparseDnVecDescr_t raw = nullptr;
+  // Only a mutable descriptor can be pointed at another vector.
+  check(cusparseCreateDnVec(&raw, size, const_cast<V*>(values), data_type<V>),
+        "cusparseCreateDnVec");
+  return {raw, cusparseDestroyDnVec};
+}
+
+template <Scalar M>
+MatrixDescriptor describe(const Csr<M>& a) {
+  cusparseSpMatDescr_t raw = nullptr;
+  check(cusparseCreateCsr(&raw, a.rows(), a.rows(), a.nnz(), a.pattern->row_offsets.data(),
+                          a.pattern->columns.data(), a.values.data(), CUSPARSE_INDEX_32I,
+                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<M>),
+        "cusparseCreateCsr");
+  return {raw, cusparseDestroySpMat};
+}
+
+template <Scalar M>
+MatrixDescriptor describe(const Csr<M>& a, const SlicedEll<M>& ell) {
+  cusparseSpMatDescr_t raw = nullptr;
+  check(cusparseCreateSlicedEll(&raw, a.rows(), a.rows(), a.nnz(), ell.values.size(),
+                                ell.slice_height, ell.slice_offsets.data(), ell.columns.data(),
+                                ell.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                                CUSPARSE_INDEX_BASE_ZERO, data_type<M>),
+        "cusparseCreateSlicedEll");
+  return {raw, cusparseDestroySpMat};
+}
+
+struct Method {
+  const char* name;
+  cusparseSpMVAlg_t algorithm;
+  int slice_height = 0;  ///< 0 for CSR.
+};
+
+constexpr Method methods[] = {{"CSR ALG1", CUSPARSE_SPMV_CSR_ALG1},
+                              {"CSR ALG2", CUSPARSE_SPMV_CSR_ALG2},
+                              {"Sliced ELL 32", CUSPARSE_SPMV_SELL_ALG1, 32},
+                              {"Sliced ELL 64", CUSPARSE_SPMV_SELL_ALG1, 64},
+                              {"Sliced ELL 128", CUSPARSE_SPMV_SELL_ALG1, 128},
+                              {"Sliced ELL 512", CUSPARSE_SPMV_SELL_ALG1, 512}};
+
+template <Scalar M, Scalar V>
+class CusparseProduct final : public Product<M, V> {
+public:
+  CusparseProduct(Handle handle, const Method& method, const Csr<M>& a, const V* x, V* y)
+      : handle_(std::move(handle)),
+        algorithm_(method.algorithm),
+        storage_{a.values.data(), a.row_offsets()},
+        x_(describe(a.rows(), x)),
+        y_(describe(a.rows(), y)),
+        workspace_(a.device()) {
+    if (method.slice_height == 0) {
+      matrix_ = describe(a);
+    } else {
+      const SlicedEll<M>& ell = ell_.emplace(to_sliced_ell(a, method.slice_height));
+      matrix_ = describe(a, ell);
+      storage_ = {ell.values.data(), ell.slice_offsets.data(), ell.slice_height};
+    }
+
+    std::size_t bytes = 0;
+    check(call(cusparseSpMV_bufferSize, &bytes), "cusparseSpMV_bufferSize");
+    workspace_ = Buffer(a.device(), std::max<std::size_t>(bytes, 1));  // Never a null pointer.
+    // Preprocessing is optional, so a format that has none must not be disqualified.
+    const cusparseStatus_t status = call(cusparseSpMV_preprocess, workspace_.data());
+    if (status != CUSPARSE_STATUS_NOT_SUPPORTED) check(status, "cusparseSpMV_preprocess");
+  }
+
+  void multiply(const V* x, V* y) override {
+    check(cusparseDnVecSetValues(x_.get(), const_cast<V*>(x)), "cusparseDnVecSetValues");
+    check(cusparseDnVecSetValues(y_.get(), y), "cusparseDnVecSetValues");
+    check(call(cusparseSpMV, workspace_.data()), "cusparseSpMV");
+  }
+
+  ValueStorage<M> storage() override { return storage_; }
+
+  /// What preprocessing found depends on the pattern alone.
+  void values_changed() override {}
+
+private:
+  /// The three SpMV functions differ in their last argument only.
+  cusparseStatus_t call(auto function, auto* last) {
+    // cuSPARSE's complex types are aligned to their whole size, and std::complex is not.
+    alignas(sizeof(V)) const V one{1};
+    alignas(sizeof(V)) const V zero{0};
+    return function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), x_.get(),
+                    &zero, y_.get(), data_type<V>, algorithm_, last);
+  }
+
+  Handle handle_;
+  cusparseSpMVAlg_t algorithm_;
+  std::optional<SlicedEll<M>> ell_;
+  ValueStorage<M> storage_;
+  VectorDescriptor x_;
+  VectorDescriptor y_;
+  Buffer workspace_;
+  MatrixDescriptor matrix_{nullptr, cusparseDestroySpMat};
+};
+
+}  // namespace
+
+std::string cusparse_name() {
+  const auto property = [](libraryPropertyType type) {
+    int value = 0;
+    check(cusparseGetProperty(type, &value), "cusparseGetProperty");
+    return value;
+  };
+  return fmt::format("cuSPARSE {}.{}.{}", property(MAJOR_VERSION), property(MINOR_VERSION),
+                     property(PATCH_LEVEL));
+}
+
+template <Scalar M, Scalar V>
+Configurations<M, V> cusparse_configurations(const Csr<M>& a) {
+  const Handle handle = open(a.device());
+  Configurations<M, V> configurations;
+  for (const Method& method : methods) {
+    const auto prepare = [handle, method](const Csr<M>& matrix, const V* x, V* y) {
+      return std::make_unique<CusparseProduct<M, V>>(handle, method, matrix, x, y);
+    };
+    configurations.push_back({method.name, prepare});
+  }
+  return configurations;
+}
+
+#define SLANT_INSTANTIATE(M, V) \
+  template Configurations<M, V> cusparse_configurations<M, V>(const Csr<M>&)
+SLANT_BENCH_EACH_PRODUCT(SLANT_INSTANTIATE);
+
+}  // namespace slant::bench

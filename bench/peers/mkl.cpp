@@ -1,0 +1,184 @@
+#include <complex>
+
+// MKL's documented way to take the C++ types.
+#define MKL_Complex8 std::complex<float>    // NOLINT(readability-identifier-naming)
+#define MKL_Complex16 std::complex<double>  // NOLINT(readability-identifier-naming)
+#include <fmt/core.h>
+#include <i_malloc.h>
+#include <mkl_cblas.h>
+#include <mkl_service.h>
+#include <mkl_spblas.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "peers/vendors.hpp"
+#include "slant/error.hpp"
+
+namespace slant::bench {
+namespace {
+
+void check(sparse_status_t status, const char* call) {
+  if (status != SPARSE_STATUS_SUCCESS) {
+    throw Error(fmt::format("{} failed with status {}", call, static_cast<int>(status)));
+  }
+}
+
+/// For MKL's own copy of a matrix: slant's allocator asks for huge pages too.
+void* allocate_huge_pages(std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (bytes < huge_page) return std::malloc(bytes);
+  const std::size_t whole_pages = (bytes + huge_page - 1) / huge_page * huge_page;
+  void* block = std::aligned_alloc(huge_page, whole_pages);
+  if (block != nullptr) madvise(block, whole_pages, MADV_HUGEPAGE);
+  return block;
+}
+
+void match_slant(const Device& device) {
+  i_malloc = allocate_huge_pages;
+  mkl_set_dynamic(0);
+  mkl_set_num_threads(device.threads());
+}
+
+/// The function for T among those for float, double and their complex types.
+template <Scalar T>
+constexpr auto pick(auto s, auto d, auto c, auto z) {
+  if constexpr (std::same_as<T, float>) {
+    return s;
+  } else if constexpr (std::same_as<T, double>) {
+    return d;
+  } else if constexpr (std::same_as<T, std::complex<float>>) {
+    return c;
+  } else {
+    return z;
+  }
+}
+
+struct Method {
+  const char* name;
+  bool optimised;
+  sparse_matrix_type_t type;
+};
+
+constexpr Method methods[] = {{"CSR optimised", true, SPARSE_MATRIX_TYPE_GENERAL},
+                              {"CSR", false, SPARSE_MATRIX_TYPE_GENERAL},
+                              {"symmetric CSR optimised", true, SPARSE_MATRIX_TYPE_SYMMETRIC}};
+
+/// MKL has no real matrix on complex vectors, but such a vector is a row-major n x 2 matrix.
+template <Scalar M, Scalar V>
+class MklProduct final : public Product<M, V> {
+public:
+  MklProduct(const Method& method, const Csr<M>& a)
+      : optimised_(method.optimised),
+        description_{method.type, SPARSE_FILL_MODE_UPPER, SPARSE_DIAG_NON_UNIT},
+        pattern_(a.pattern),
+        values_(a.values.data()) {
+    inspect();
+  }
+
+  void multiply(const V* x, V* y) override {
+    if constexpr (std::same_as<M, V>) {
+      constexpr auto mv =
+          pick<M>(mkl_sparse_s_mv, mkl_sparse_d_mv, mkl_sparse_c_mv, mkl_sparse_z_mv);
+      check(mv(operation, M{1}, matrix_.get(), description_, x, M{0}, y), "mkl_sparse_mv");
+    } else {
+      check(mkl_sparse_d_mm(operation, 1, matrix_.get(), description_, SPARSE_LAYOUT_ROW_MAJOR,
+                            reinterpret_cast<const M*>(x), 2, 2, 0, reinterpret_cast<M*>(y), 2),
+            "mkl_sparse_mm");
+    }
+  }
+
+  ValueStorage<M> storage() override { return {values_, pattern_->row_offsets.data()}; }
+
+  /// A handle may hold a copy of the values. Without optimisation a new one is nearly free.
+  void values_changed() override { inspect(); }
+
+private:
+  static constexpr sparse_operation_t operation = SPARSE_OPERATION_NON_TRANSPOSE;
+
+  void inspect() {
+    constexpr auto create = pick<M>(mkl_sparse_s_create_csr, mkl_sparse_d_create_csr,
+                                    mkl_sparse_c_create_csr, mkl_sparse_z_create_csr);
+    const auto rows = static_cast<int>(pattern_->row_offsets.size() - 1);
+    int* offsets = pattern_->row_offsets.data();
+    sparse_matrix_t raw = nullptr;
+    check(create(&raw, SPARSE_INDEX_BASE_ZERO, rows, rows, offsets, offsets + 1,
+                 pattern_->columns.data(), values_),
+          "mkl_sparse_create_csr");
+    matrix_.reset(raw);
+    if (!optimised_) return;
+
+    constexpr int expected_calls = 1'000'000;  // So that no analysis seems too dear.
+    check(std::same_as<M, V> ? mkl_sparse_set_mv_hint(raw, operation, description_, expected_calls)
+                             : mkl_sparse_set_mm_hint(raw, operation, description_,
+                                                      SPARSE_LAYOUT_ROW_MAJOR, 2, expected_calls),
+          "mkl_sparse_set_hint");
+    check(mkl_sparse_set_memory_hint(raw, SPARSE_MEMORY_AGGRESSIVE), "mkl_sparse_set_memory_hint");
+    check(mkl_sparse_optimize(raw), "mkl_sparse_optimize");
+  }
+
+  bool optimised_;
+  matrix_descr description_;
+  std::shared_ptr<const Pattern> pattern_;
+  M* values_;
+  std::unique_ptr<sparse_matrix, decltype(&mkl_sparse_destroy)> matrix_{nullptr,
+                                                                        mkl_sparse_destroy};
+};
+
+class MklBlas final : public Blas {
+public:
+  double dot(int count, const double* x, const double* y) override {
+    return cblas_ddot(count, x, 1, y, 1);
+  }
+
+  void scale(int count, double alpha, double* x) override { cblas_dscal(count, alpha, x, 1); }
+
+  void axpy(int count, double alpha, const double* x, double* y) override {
+    cblas_daxpy(count, alpha, x, 1, y, 1);
+  }
+
+  void gemv(Transpose op, double alpha, DenseMatrix<double> a, const double* x, double beta,
+            double* y) override {
+    cblas_dgemv(CblasColMajor, op == Transpose::no ? CblasNoTrans : CblasTrans, a.rows, a.cols,
+                alpha, a.data, a.stride, x, 1, beta, y, 1);
+  }
+
+  void gemv(Transpose op, Complex alpha, DenseMatrix<Complex> a, const Complex* x, Complex beta,
+            Complex* y) override {
+    cblas_zgemv(CblasColMajor, op == Transpose::no ? CblasNoTrans : CblasConjTrans, a.rows, a.cols,
+                &alpha, a.data, a.stride, x, 1, &beta, y, 1);
+  }
+};
+
+}  // namespace
+
+std::string mkl_name() {
+  MKLVersion version;
+  mkl_get_version(&version);
+  return fmt::format("MKL {}.{}", version.MajorVersion, version.UpdateVersion);
+}
+
+template <Scalar M, Scalar V>
+Configurations<M, V> mkl_configurations(const Csr<M>& a) {
+  match_slant(a.device());
+  Configurations<M, V> configurations;
+  for (const Method& method : methods) {
+    if (method.type == SPARSE_MATRIX_TYPE_SYMMETRIC && !a.symmetric) continue;
+    const auto prepare = [method](const Csr<M>& matrix, const V*, V*) {
+      return std::make_unique<MklProduct<M, V>>(method, matrix);
+    };
+    configurations.push_back({method.name, prepare});
+  }
+  return configurations;
+}
+
+std::unique_ptr<Blas> make_mkl_blas(const Device& device) {
+  match_slant(device);
+  return std::make_unique<MklBlas>();
+}
+
+#define SLANT_INSTANTIATE(M, V) \
+  template Configurations<M, V> mkl_configurations<M, V>(const Csr<M>&)
+SLANT_BENCH_EACH_PRODUCT(SLANT_INSTANTIATE);
+
+}  // namespace slant::bench

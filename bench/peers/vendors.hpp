@@ -1,0 +1,22 @@
+// What each vendor's file provides. Only `peer.cpp`, which knows what was built, calls these.
+#pragma once
+
+#include "peers/peer.hpp"
+
+namespace slant::bench {
+
+std::string cusparse_name();
+
+template <Scalar M, Scalar V>
+Configurations<M, V> cusparse_configurations(const Csr<M>& a);
+
+std::unique_ptr<Blas> make_cublas(const Device& device);
+
+std::string mkl_name();
+
+template <Scalar M, Scalar V>
+Configurations<M, V> mkl_configurations(const Csr<M>& a);
+
+std::unique_ptr<Blas> make_mkl_blas(const Device& device);
+
+}  // namespace slant::bench

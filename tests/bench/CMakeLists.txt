@@ -1,0 +1,25 @@
+add_executable(slant-bench-tests harness_test.cpp kgs_test.cpp spmv_test.cpp)
+target_link_libraries(slant-bench-tests PRIVATE slant_bench slant_bench_peers GTest::gtest_main)
+target_compile_options(slant-bench-tests PRIVATE -O0) # Quicker to build than to optimise.
+add_test(NAME bench.units COMMAND slant-bench-tests)
+
+function(slant_add_bench_run name suite device)
+  add_test(NAME bench.${name}.${suite}
+    COMMAND ${ARGN} ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench> -DSUITE=${suite}
+            -DDEVICE=${device} -DSIMULATED=$<BOOL:${ARGN}>
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/smoke_run.cmake)
+endfunction()
+
+slant_add_bench_run(cpu spmv cpu)
+slant_add_bench_run(cpu kgs cpu)
+add_test(NAME bench.usage
+  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench>
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/usage.cmake)
+
+if(SLANT_HAS_CUDA)
+  add_subdirectory(../peer_stand_ins peer_stand_ins)
+  add_dependencies(slant-bench-tests slant_stand_in_cublas slant_stand_in_cusparse)
+  add_test(NAME bench.simulator.units COMMAND slant-sim $<TARGET_FILE:slant-bench-tests>)
+  slant_add_bench_run(simulator spmv cuda slant-sim)
+  slant_add_bench_run(simulator kgs cuda slant-sim)
+endif()

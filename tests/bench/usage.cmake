@@ -1,0 +1,27 @@
+# The command line of PROGRAM: filters, the table, --save, and the exit status of mistakes.
+cmake_minimum_required(VERSION 3.25)
+
+function(expect wanted_status pattern)
+  execute_process(COMMAND ${PROGRAM} --smoke --device cpu ${ARGN}
+                  OUTPUT_VARIABLE text ERROR_VARIABLE text RESULT_VARIABLE status)
+  if(NOT status EQUAL wanted_status OR NOT text MATCHES "${pattern}")
+    message(FATAL_ERROR "'${ARGN}' gave status ${status} and\n${text}")
+  endif()
+endfunction()
+
+set(line "[^\n]*\n")
+expect(0 "^spmv on CPU${line}case${line}long-gaps[^\n]* brcsd1 [^\n]* yes +none\n$"
+       spmv --case long-gaps --format brcsd1 --no-peer)
+expect(0 "^${line}${line}2d-short-step${line}3d-short-step${line}$" kgs --quick)
+expect(2 "no case 'stencil9'.*stencil7" spmv --case stencil9)
+expect(2 "--format" spmv --format ell)
+expect(2 "suite is required")
+expect(3 "cannot write 'no-such-folder/rows.json'" spmv --save no-such-folder/rows.json)
+
+file(REMOVE rows.json)
+expect(0 "in cache:\nstencil7-in-cache" spmv --case stencil5,stencil7-in-cache --save rows.json)
+file(READ rows.json rows)
+string(JSON name GET "${rows}" 1 case)
+if(NOT name STREQUAL stencil7-in-cache)
+  message(FATAL_ERROR "--save wrote\n${rows}")
+endif()
