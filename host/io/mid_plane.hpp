@@ -30,7 +30,7 @@ private:
   int cells_x_;
   int cells_y_;
   Index appended_ = 0;
-  std::vector<double> sums_;
+  std::vector<float> sums_;  ///< Ample for 8-bit colours.
 };
 
 }  // namespace slant::io

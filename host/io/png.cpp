@@ -2,9 +2,9 @@
 
 #include <png.h>
 
+#include <memory>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 namespace slant::io {
 
@@ -16,13 +16,14 @@ void write_png(OutputFile& file, const Image& image) {
   png.width = image.width();
   png.height = image.height();
 
-  // Encoding to memory leaves disk errors, with their errno, to OutputFile.
+  // Encoding to memory leaves disk errors, with their errno, to OutputFile. The bound is far above
+  // the usual size, and pages that are never touched cost nothing.
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::vector<std::byte> bytes(size);
-  if (!png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels().data(), 0, nullptr)) {
+  const auto bytes = std::make_unique_for_overwrite<std::byte[]>(size);
+  if (!png_image_write_to_memory(&png, bytes.get(), &size, 0, image.pixels().data(), 0, nullptr)) {
     throw std::runtime_error(std::string("cannot encode a PNG: ") + png.message);
   }
-  file.write(std::span(bytes).first(size));
+  file.write(std::span(bytes.get(), size));
 }
 
 }  // namespace slant::io
