@@ -1,0 +1,20 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_executable(slant-cli
+  command_line.cpp
+  failure.cpp
+  interruption.cpp
+  kgs_command.cpp
+  kgs_output.cpp
+  main.cpp
+  option_values.cpp
+  progress_bar.cpp
+  report.cpp)
+set_target_properties(slant-cli PROPERTIES OUTPUT_NAME slant)
+target_compile_definitions(slant-cli PRIVATE SLANT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(slant-cli
+  PRIVATE slant::slant slant_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# These run once, and optimising their header-only libraries would double the time to build them.
+set_source_files_properties(command_line.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)

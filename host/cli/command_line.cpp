@@ -1,0 +1,113 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "cli/names.hpp"
+#include "cli/option_values.hpp"
+#include "cli/standard_output.hpp"
+#include "slant/error.hpp"
+
+namespace slant::cli {
+namespace {
+
+/// Adds an option whose text `parse` turns into `target`. CLI11's own conversions would take
+/// "010" as 8 and clamp a number that overflows.
+template <class T, class Parse>
+void add_value(CLI::App& app, const std::string& flag, const std::string& placeholder, T& target,
+               Parse parse, const std::string& help) {
+  const auto store = [flag, &target, parse = std::move(parse)](const std::string& text) {
+    try {
+      target = parse(text);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(fmt::format("{} '{}': {}", flag, text, error.what()));
+    }
+  };
+  app.add_option_function<std::string>(flag, store, help)->type_name(placeholder);
+}
+
+std::string with_default(std::string_view help, const auto& value) {
+  return fmt::format("{} (default {})", help, value);
+}
+
+template <class T, std::size_t N>
+void add_choice(CLI::App& app, const std::string& flag, T& target, const Names<T, N>& names,
+                std::string_view help) {
+  std::string choices;
+  for (const auto& [name, value] : names)
+    choices += (choices.empty() ? "" : "|") + std::string(name);
+  const auto parse = [&names, choices](std::string_view text) {
+    for (const auto& [name, value] : names) {
+      if (name == text) return value;
+    }
+    throw InvalidArgument("expected one of " + choices);
+  };
+  add_value(app, flag, choices, target, parse, with_default(help, name_of(names, target)));
+}
+
+void add_common_options(CLI::App& app, DeviceChoice& device, Format& format, bool& json) {
+  add_choice(app, "--device", device, device_names,
+             "Where to run; auto takes a GPU if one answers");
+  add_choice(app, "--format", format, format_names, "Matrix storage");
+  app.add_flag("--json", json, "Print one JSON document instead of a table");
+}
+
+void add_kgs(CLI::App& program, KgsCommand& command, Command& chosen) {
+  CLI::App& app = *program.add_subcommand("kgs", "Solve the Klein-Gordon-Schrödinger equations");
+  app.callback([&] { chosen = command; });
+
+  kgs::Options& options = command.options;
+  add_choice(app, "--problem", options.problem, problem_names, "Initial data");
+  add_value(app, "--grid", "NXxNY[xNZ]", options.grid, parse_grid,
+            with_default("Points on each axis", grid_name(options.grid)));
+  add_value(app, "--dt", "X", options.dt, parse_positive, with_default("Time step", options.dt));
+  add_value(app, "--steps", "N", command.steps, parse_count,
+            with_default("Steps to take", command.steps));
+  add_choice(app, "--order", options.order, order_names, "Order in space");
+  add_choice(app, "--boundary", options.boundary, boundary_names, "Boundary condition");
+  add_value(app, "--tol", "X", options.tolerance, parse_positive,
+            with_default("Relative residual of each solve", options.tolerance));
+  add_choice(app, "--solver", options.solver, solver_names, "Linear solver");
+  add_value(app, "--out", "DIR", command.out, parse_path,
+            "Write the final fields, the diagnostics and a picture there");
+  add_common_options(app, command.device, options.format, command.json);
+}
+
+}  // namespace
+
+void run(const PrintCommand& command) {
+  write_standard_output(command.text);
+}
+
+Command parse_command(int argc, const char* const* argv) {
+  CLI::App program("Sparse kernels for CUDA and CPU", "slant");
+  program.set_version_flag("--version", "slant " SLANT_VERSION, "Print the version and exit");
+  program.require_subcommand(0, 1);
+  program.get_formatter()->column_width(32);
+  program.footer(
+      "Exit status: 0 done; 1 numerical failure; 2 bad usage or input;\n"
+      "             3 no device, memory or disk space.");
+
+  Command chosen;
+  KgsCommand kgs;
+  add_kgs(program, kgs, chosen);
+
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return PrintCommand{program.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return PrintCommand{fmt::format("{}\n", version.what())};
+  } catch (const CLI::ParseError& error) {
+    throw InvalidArgument(fmt::format("{}; see --help", error.what()));
+  }
+  // Checked here because CLI11 would report a misspelt command as a missing one.
+  if (program.get_subcommands().empty()) throw InvalidArgument("expected a command; see --help");
+  return chosen;
+}
+
+}  // namespace slant::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "cli/kgs_command.hpp"
+
+namespace slant::cli {
+
+/// What --help and --version ask for.
+struct PrintCommand {
+  std::string text;
+};
+
+void run(const PrintCommand& command);
+
+/// Each alternative has an overload of `run`.
+using Command = std::variant<PrintCommand, KgsCommand>;
+
+/// Throws `InvalidArgument` for bad usage.
+Command parse_command(int argc, const char* const* argv);
+
+}  // namespace slant::cli

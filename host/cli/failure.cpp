@@ -1,0 +1,52 @@
+#include "cli/failure.hpp"
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <new>
+#include <system_error>
+
+#include "cli/interruption.hpp"
+#include "slant/error.hpp"
+
+namespace slant::cli {
+namespace {
+
+constexpr int computation_failed = 1;
+constexpr int bad_input = 2;
+constexpr int no_resource = 3;
+
+int report(const char* message, int status) {
+  std::fprintf(stderr, "slant: %s\n", message);
+  return status;
+}
+
+bool is_lack_of_space(int error) {
+  return error == ENOSPC || error == EDQUOT || error == EFBIG || error == ENOMEM;
+}
+
+}  // namespace
+
+int report_current_exception() noexcept {
+  try {
+    throw;
+  } catch (const Interrupted& interrupted) {
+    // Dying by the signal tells a calling shell to stop its script too.
+    std::raise(interrupted.signal);
+    return 128 + interrupted.signal;
+  } catch (const InvalidArgument& error) {
+    return report(error.what(), bad_input);
+  } catch (const DeviceError& error) {
+    return report(error.what(), no_resource);
+  } catch (const OutOfMemory& error) {
+    return report(error.what(), no_resource);
+  } catch (const std::bad_alloc&) {
+    return report("out of host memory", no_resource);
+  } catch (const std::system_error& error) {
+    return report(error.what(), is_lack_of_space(error.code().value()) ? no_resource : bad_input);
+  } catch (const std::exception& error) {
+    return report(error.what(), computation_failed);
+  }
+}
+
+}  // namespace slant::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <exception>
+
+namespace slant::cli {
+
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+
+  int signal;
+};
+
+/// Holds SIGINT, SIGTERM and SIGHUP back until the next `throw_if_interrupted`, so that unwinding
+/// removes unfinished files. The same signal a second time ends the process at once.
+void defer_interruptions();
+
+void throw_if_interrupted();
+
+}  // namespace slant::cli

@@ -1,0 +1,57 @@
+// How the command line and the reports spell the library's choices.
+#pragma once
+
+#include <array>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+#include "cli/device_choice.hpp"
+#include "slant/kgs.hpp"
+
+namespace slant::cli {
+
+template <class T, std::size_t N>
+using Names = std::array<std::pair<std::string_view, T>, N>;
+
+template <class T, std::size_t N>
+constexpr std::string_view name_of(const Names<T, N>& names, T wanted) {
+  for (const auto& [name, value] : names) {
+    if (value == wanted) return name;
+  }
+  throw std::logic_error("a choice has no name on the command line");
+}
+
+inline constexpr Names<DeviceChoice, 3> device_names{{
+    {"auto", DeviceChoice::automatic},
+    {"cpu", DeviceChoice::cpu},
+    {"cuda", DeviceChoice::cuda},
+}};
+
+inline constexpr Names<Format, 4> format_names{{
+    {"auto", Format::automatic},
+    {"dia", Format::dia},
+    {"brcsd1", Format::brcsd1},
+    {"brcsd2", Format::brcsd2},
+}};
+
+inline constexpr Names<kgs::Problem, 4> problem_names{{
+    {"collision", kgs::Problem::collision},
+    {"plane", kgs::Problem::plane},
+    {"soliton", kgs::Problem::soliton},
+    {"cnoidal", kgs::Problem::cnoidal},
+}};
+
+inline constexpr Names<kgs::Boundary, 2> boundary_names{{
+    {"periodic", kgs::Boundary::periodic},
+    {"dirichlet", kgs::Boundary::dirichlet},
+}};
+
+inline constexpr Names<kgs::Solver, 2> solver_names{{
+    {"tgmres", kgs::Solver::tgmres},
+    {"gmres", kgs::Solver::gmres},
+}};
+
+inline constexpr Names<int, 2> order_names{{{"2", 2}, {"4", 4}}};
+
+}  // namespace slant::cli

@@ -1,0 +1,61 @@
+#include "cli/option_values.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "slant/error.hpp"
+
+namespace slant::cli {
+namespace {
+
+template <class T>
+T parse_number(std::string_view text, const char* expected) {
+  T value{};
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::result_out_of_range) {
+    throw InvalidArgument(fmt::format("{} does not fit in 64 bits", text));
+  }
+  if (error != std::errc{} || rest != text.data() + text.size() || value < 0) {
+    throw InvalidArgument(expected);
+  }
+  return value;
+}
+
+}  // namespace
+
+Index parse_count(std::string_view text) {
+  return parse_number<Index>(text, "expected a whole number, 0 or more");
+}
+
+double parse_positive(std::string_view text) {
+  const char* const expected = "expected a finite number above 0";
+  const auto value = parse_number<double>(text, expected);
+  if (!std::isfinite(value) || value == 0) throw InvalidArgument(expected);
+  return value;
+}
+
+std::filesystem::path parse_path(std::string_view text) {
+  if (text.empty()) throw InvalidArgument("expected a path");
+  return text;
+}
+
+std::vector<Index> parse_grid(std::string_view text) {
+  const char* const expected = "expected 2 or 3 sizes, such as 256x256 or 64x64x64";
+  std::vector<Index> grid;
+  for (std::size_t first = 0; first <= text.size();) {
+    const std::size_t last = std::min(text.find('x', first), text.size());
+    grid.push_back(parse_number<Index>(text.substr(first, last - first), expected));
+    first = last + 1;
+  }
+  if (grid.size() != 2 && grid.size() != 3) throw InvalidArgument(expected);
+  return grid;
+}
+
+std::string grid_name(std::span<const Index> grid) {
+  return fmt::to_string(fmt::join(grid, "x"));
+}
+
+}  // namespace slant::cli

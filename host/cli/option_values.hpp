@@ -1,0 +1,28 @@
+// Each parser takes all of its text or throws `InvalidArgument`, saying what it expected.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "slant/types.hpp"
+
+namespace slant::cli {
+
+/// A decimal integer from 0.
+Index parse_count(std::string_view text);
+
+/// A finite number above 0.
+double parse_positive(std::string_view text);
+
+std::filesystem::path parse_path(std::string_view text);
+
+/// "96x64" or "32x32x16".
+std::vector<Index> parse_grid(std::string_view text);
+
+/// The inverse of `parse_grid`.
+std::string grid_name(std::span<const Index> grid);
+
+}  // namespace slant::cli

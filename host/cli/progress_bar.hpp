@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "slant/types.hpp"
+
+namespace slant::cli {
+
+/// A bar with the time left, on standard error if that is a terminal. It erases itself at the end.
+class ProgressBar {
+public:
+  ProgressBar(std::string label, Index total);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// Cheap enough for every step: it draws at most ten times a second.
+  void update(Index done);
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw(Index done, const std::string& note) const;
+
+  std::string label_;
+  Index total_;
+  bool visible_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_draw_ = start_;
+};
+
+}  // namespace slant::cli
