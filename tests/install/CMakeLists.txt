@@ -1,0 +1,12 @@
+add_test(NAME install COMMAND ${CMAKE_COMMAND}
+  -D BUILD_DIR=${PROJECT_BINARY_DIR}
+  -D SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
+  -D GENERATOR=${CMAKE_GENERATOR}
+  -D CXX=${CMAKE_CXX_COMPILER}
+  -D CXX_FLAGS=${CMAKE_CXX_FLAGS}
+  -D WITH_PROGRAM=${SLANT_CLI}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake)
+
+# Never built here: this lists the file in compile_commands.json, for the linter.
+add_library(slant_install_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+target_link_libraries(slant_install_consumer PRIVATE slant::slant)

@@ -1,0 +1,34 @@
+# Installs the build, moves the prefix, and uses it as a project with no CUDA compiler would.
+cmake_minimum_required(VERSION 3.25)
+
+function(run)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+function(expect_moved_library program)
+  execute_process(COMMAND ldd ${program} OUTPUT_VARIABLE libraries COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT libraries MATCHES "libslant[^\n]*/scratch/moved/")
+    message(FATAL_ERROR "${program} does not load the installed library:\n${libraries}")
+  endif()
+endfunction()
+
+file(REMOVE_RECURSE ${SCRATCH})
+run(${CMAKE_COMMAND} --install ${BUILD_DIR} --prefix ${SCRATCH}/installed)
+file(RENAME ${SCRATCH}/installed ${SCRATCH}/moved)
+
+set(ENV{CUDACXX} ${SCRATCH}/no-nvcc)
+run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/consumer -B ${SCRATCH}/consumer -G ${GENERATOR}
+  --no-warn-unused-cli
+  -D CMAKE_PREFIX_PATH=${SCRATCH}/moved
+  -D CMAKE_CXX_COMPILER=${CXX}
+  -D CMAKE_CXX_FLAGS=${CXX_FLAGS}
+  -D CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON)
+run(${CMAKE_COMMAND} --build ${SCRATCH}/consumer)
+expect_moved_library(${SCRATCH}/consumer/consumer)
+run(${SCRATCH}/consumer/consumer)
+
+if(WITH_PROGRAM)
+  expect_moved_library(${SCRATCH}/moved/bin/slant)
+  run(${SCRATCH}/moved/bin/slant kgs --grid 8x8 --steps 2)
+endif()
+file(REMOVE_RECURSE ${SCRATCH})
