@@ -3,7 +3,65 @@ find_package(GTest REQUIRED)
 if(SLANT_HAS_CUDA)
   add_subdirectory(simulator)
 endif()
+add_subdirectory(support)
 
+add_executable(slant-tests
+  core/allocator_test.cpp
+  core/vector_test.cpp
+  formats/product_test.cpp
+  formats/refusal_test.cpp
+  formats/structure_test.cpp
+  formats/update_test.cpp
+  kgs/accuracy_test.cpp
+  kgs/definition_test.cpp
+  kgs/simulation_test.cpp
+  solve/contract_test.cpp
+  solve/convergence_test.cpp
+  solve/interface_test.cpp
+  solve/sequence_test.cpp)
+target_link_libraries(slant-tests PRIVATE slant_test_support GTest::gtest_main)
+# Optimising GoogleTest's macros takes longer than the tests run.
+target_compile_options(slant-tests PRIVATE -O0)
+
+# Adds a ctest entry for the cases that match `filter`. Further arguments are a launcher.
+function(slant_add_cases name filter)
+  add_test(NAME ${name}
+    COMMAND ${ARGN} $<TARGET_FILE:slant-tests> --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT SLANT_REQUIRE_CUDA=1
+    FAIL_REGULAR_EXPRESSION " 0 tests from|SKIPPED")
+endfunction()
+
+# A case's name starts with its area. Core takes what is left, so that no case is missed.
+set(areas Formats Solve Kgs)
+list(JOIN areas "*:" named_areas)
+set(not_core "${named_areas}*:Simulated*")
+
+slant_add_cases(cpu.core "-*cuda*:${not_core}")
+foreach(area IN LISTS areas)
+  string(TOLOWER ${area} name)
+  slant_add_cases(cpu.${name} "${area}*-*cuda*")
+endforeach()
+
+if(SLANT_HAS_CUDA)
+  target_sources(slant-tests PRIVATE core/cost_test.cpp core/stream_test.cpp)
+  target_link_libraries(slant-tests PRIVATE CUDA::cudart)
+
+  set(simulator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/slant-sim)
+  slant_add_cases(cuda.core "*cuda*-${not_core}" slant-on-gpu ${simulator})
+  foreach(area IN LISTS areas)
+    string(TOLOWER ${area} name)
+    slant_add_cases(cuda.${name} "${area}*cuda*" slant-on-gpu ${simulator})
+  endforeach()
+  slant_add_cases(cuda.costs "Simulated*" ${simulator})
+endif()
+
+add_subdirectory(install)
 if(SLANT_CLI)
   add_subdirectory(io)
+  add_subdirectory(cli)
+endif()
+
+if(SLANT_BENCH)
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,114 @@
+// Work is ordered on the caller's stream. The simulator runs nothing until it is waited for, so
+// there any work on another stream is certain to give a wrong result.
+#include <cuda_runtime_api.h>
+
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+#include "support/patterns.hpp"
+#include "support/scalars.hpp"
+
+namespace slant::test {
+namespace {
+
+class OwnStream : public DeviceTest<> {
+protected:
+  static constexpr Index size = 300;
+  static constexpr std::size_t bytes = size * sizeof(double);
+
+  void SetUp() override {
+    DeviceTest::SetUp();
+    if (IsSkipped() || HasFatalFailure()) return;
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), cudaSuccess);
+    ASSERT_EQ(cudaMallocHost(&pinned_, bytes), cudaSuccess);
+    device = Device::cuda({.stream = stream_});
+    ASSERT_EQ(device.stream(), stream_);
+  }
+
+  void TearDown() override {
+    device = Device::cpu();
+    if (stream_ == nullptr) return;
+    EXPECT_EQ(cudaFreeHost(pinned_), cudaSuccess);
+    EXPECT_EQ(cudaStreamDestroy(stream_), cudaSuccess);
+  }
+
+  void queue_upload(const Values& values, Vector<double>& to) const {
+    std::ranges::copy(narrow<double>(values), static_cast<double*>(pinned_));
+    EXPECT_EQ(cudaMemcpyAsync(to.data(), pinned_, bytes, cudaMemcpyHostToDevice, stream_),
+              cudaSuccess);
+  }
+
+  /// Waits for the caller's stream alone.
+  Values download(const Vector<double>& from) const {
+    EXPECT_EQ(cudaMemcpyAsync(pinned_, from.data(), bytes, cudaMemcpyDeviceToHost, stream_),
+              cudaSuccess);
+    EXPECT_EQ(cudaStreamSynchronize(stream_), cudaSuccess);
+    const auto* first = static_cast<const double*>(pinned_);
+    return {first, first + size};
+  }
+
+  const Csr csr = real64.matrix(hermitian(size, 30));
+  const Values input = real64.vector(Random(1).values(size));
+
+private:
+  cudaStream_t stream_ = nullptr;
+  void* pinned_ = nullptr;
+};
+
+TEST_P(OwnStream, OrdersConversionUpdatesAndProducts) {
+  const CsrMatrix<double> pattern = narrow<double>(diagonal_matrix(input));
+  Vector<double> x(device, size), y(device, size);
+  CsrView<double> arrays = pattern;
+  arrays.values = x;
+
+  queue_upload(input, x);
+  Matrix<double> a(device, arrays);
+  a.multiply(x, y);
+  const Values squares = product(diagonal_matrix(input), input);
+  EXPECT_TRUE(same(download(y), squares));
+
+  queue_upload(combine(2, input), x);
+  a.update_diagonal(x);
+  a.multiply(x, y);
+  a.update_values(x);
+  a.multiply(x, y, 1, 1);
+  EXPECT_TRUE(same(download(y), combine(8, squares)));
+}
+
+TEST_P(OwnStream, OrdersSolves) {
+  const Matrix<double> a(device, narrow<double>(csr));
+  Gmres<double> gmres(a);
+  TGmres<double> tgmres({a, Symmetry::hermitian});
+  Vector<double> b(device, size), x(device, size);
+
+  queue_upload(input, b);
+  gmres.solve(b, x);
+  EXPECT_LE(relative_residual(csr, input, download(x)), 1.01e-10);
+
+  const Values other_input = combine(-3, input);
+  queue_upload(other_input, b);
+  tgmres.solve(b, x);
+  EXPECT_LE(relative_residual(csr, other_input, download(x)), 1.01e-10);
+}
+
+TEST_P(OwnStream, OrdersASimulation) {
+  const auto psi_after_two_steps = [](const Device& where) {
+    kgs::Simulation simulation(where, {.grid = {10, 12}});
+    simulation.step();
+    simulation.step();
+    return simulation.fields().psi;
+  };
+  EXPECT_TRUE(same(psi_after_two_steps(device), psi_after_two_steps(Device::cuda())));
+}
+
+TEST_P(OwnStream, SolversRefusePartsThatRunOnAnotherStream) {
+  const Matrix<double> here(device, narrow<double>(csr));
+  const Matrix<double> there(Device::cuda(), narrow<double>(csr));
+  EXPECT_REFUSED(Gmres<double>(here, {.preconditioner = there}), "stream");
+  EXPECT_REFUSED(Gmres<double>(here).set_operator(there), "stream");
+  EXPECT_REFUSED(TGmres<double>(here).set_operator(there), "stream");
+}
+
+INSTANTIATE_CASES(Core, OwnStream, only_gpu);
+
+}  // namespace
+}  // namespace slant::test

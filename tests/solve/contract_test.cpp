@@ -1,0 +1,274 @@
+// What every solver promises, in every scalar type. `AnySolver` adds the checks on the residual.
+#include <cmath>
+#include <stdexcept>
+
+#include "support/any_solver.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+#include "support/patterns.hpp"
+
+namespace slant::test {
+namespace {
+
+struct SolverCase : Case {
+  Method method = Method::gmres;
+  Types types{};
+};
+
+std::vector<SolverCase> solver_cases() {
+  std::vector<SolverCase> cases;
+  for (const Case& device : both_devices) {
+    for (const Method method : {Method::gmres, Method::tgmres, Method::short_recurrence}) {
+      for (const Types types : all_types) {
+        cases.push_back({{device.kind, name_of(method) + "_" + types.name()}, method, types});
+      }
+    }
+  }
+  return cases;
+}
+
+/// A diagonal matrix that repeats these eigenvalues.
+Csr with_eigenvalues(Index size, const Values& eigenvalues) {
+  Values diagonal(size);
+  for (std::size_t i = 0; i < diagonal.size(); ++i)
+    diagonal[i] = eigenvalues[i % eigenvalues.size()];
+  return diagonal_matrix(diagonal);
+}
+
+class Contract : public DeviceTest<SolverCase> {
+protected:
+  static constexpr Index size = 132;
+
+  static Types types() { return GetParam().types; }
+
+  AnySolver make(const SolverSetup& setup) const {
+    return {device, types(), GetParam().method, setup};
+  }
+
+  const Csr easy = hermitian(size, 40);
+  const Csr harder = hermitian(size, 14);
+  const Values b = types().vector(Random(5).values(size));
+  const Values guess = types().vector(Random(6).values(size));
+};
+
+TEST_P(Contract, ConvergesFromAGuessAtAnyAlignment) {
+  for (const Index shift : {0, 1}) {
+    const Solution solution = make({.h = easy, .shift = shift}).solve(b, guess);
+    EXPECT_EQ(solution.reason, StopReason::converged);
+    EXPECT_EQ(solution.short_recurrence, GetParam().method == Method::short_recurrence);
+  }
+}
+
+TEST_P(Contract, ExactGuessTakesNoIteration) {
+  AnySolver solver = make({easy});
+  const Solution solution = solver.solve(product(solver.matrix(), guess), guess);
+  EXPECT_EQ(solution.reason, StopReason::converged);
+  EXPECT_EQ(solution.iterations, 0);
+  EXPECT_TRUE(same(solution.x, guess));
+}
+
+TEST_P(Contract, ZeroRightHandSideGivesZero) {
+  const Solution solution = make({easy}).solve(Values(size), guess);
+  EXPECT_EQ(solution.reason, StopReason::converged);
+  EXPECT_EQ(solution.iterations, 0);
+  EXPECT_EQ(solution.relative_residual, 0);
+  EXPECT_TRUE(same(solution.x, Values(size)));
+}
+
+TEST_P(Contract, RightHandSideOfAnyMagnitude) {
+  const int iterations = make({easy}).solve(b).iterations;
+  for (const int exponent :
+       types().single ? std::array{-33, -21, 20, 36} : std::array{-300, -160, 155, 300}) {
+    SCOPED_TRACE("1e" + std::to_string(exponent));
+    const Solution solution = make({easy}).solve(combine(std::pow(10.0, exponent), b));
+    EXPECT_EQ(solution.reason, StopReason::converged);
+    EXPECT_NEAR(solution.iterations, iterations, 1);
+  }
+}
+
+TEST_P(Contract, GuessThatDwarfsTheSolution) {
+  for (const int exponent : {4, types().single ? 25 : 200}) {
+    const Solution solution = make({easy}).solve(b, combine(std::pow(10.0, exponent), guess));
+    EXPECT_EQ(solution.reason, StopReason::converged) << "1e" << exponent;
+  }
+}
+
+TEST_P(Contract, OperatorOfAnyMagnitude) {
+  for (const int sign : {-1, 1}) {
+    const double scale = std::ldexp(1.0, sign * (types().single ? 40 : 300));
+    Csr scaled = easy;
+    scaled.values = combine(scale, easy.values);
+    EXPECT_EQ(make({scaled}).solve(b).reason, StopReason::converged) << scale;
+    EXPECT_EQ(make({.h = easy, .alpha = scale}).solve(b).reason, StopReason::converged) << scale;
+  }
+}
+
+TEST_P(Contract, SizesZeroAndOne) {
+  const Solution empty = make({diagonal_matrix({})}).solve({});
+  EXPECT_EQ(empty.reason, StopReason::converged);
+  EXPECT_EQ(empty.iterations, 0);
+
+  const Solution single = make({diagonal_matrix({-4})}).solve({2});
+  EXPECT_EQ(single.reason, StopReason::converged);
+  EXPECT_EQ(single.iterations, 1);
+  EXPECT_LE(max_difference(single.x, {-0.5}), 2 * types().epsilon());
+}
+
+TEST_P(Contract, LuckyBreakdownEndsTheSolve) {
+  const Solution exact = make({with_eigenvalues(64, {2})}).solve(Values(64, 1));
+  EXPECT_EQ(exact.reason, StopReason::converged);
+  EXPECT_EQ(exact.iterations, 1);
+
+  const Solution rounded = make({with_eigenvalues(size, {1, -2, 3})}).solve(b);
+  EXPECT_EQ(rounded.reason, StopReason::converged);
+  EXPECT_EQ(rounded.iterations, 3);
+}
+
+TEST_P(Contract, SingularSystemStagnatesAtTheLeastResidual) {
+  const Solution solution = make({.h = with_eigenvalues(size, {0, 1, 2, 3}), .max_iterations = 300})
+                                .solve(Values(size, 1));
+  EXPECT_EQ(solution.reason, StopReason::stagnated);
+  EXPECT_NEAR(solution.relative_residual, 0.5, 1e-3);
+}
+
+// Unlike the last, its Krylov space does not end after a few vectors.
+TEST_P(Contract, SingularLaplacianEndsAtTheLeastResidual) {
+  constexpr Index nodes = 24;
+  Csr ring = banded(nodes, nodes, {1 - nodes, -1, 0, 1, nodes - 1});
+  for_each_entry(ring,
+                 [](Index row, Index column, Complex& value) { value = row == column ? 2 : -1; });
+  const Values rhs = combine(1, Values(b.begin(), b.begin() + nodes), 1, Values(nodes, 1));
+  const double in_null_space = std::abs(dot(Values(nodes, 1), rhs)) / std::sqrt(nodes);
+  const Solution solution = make({.h = ring, .max_iterations = 300}).solve(rhs);
+  EXPECT_EQ(solution.reason, StopReason::stagnated);
+  EXPECT_NEAR(solution.relative_residual, in_null_space / norm(rhs), 1e-3);
+}
+
+TEST_P(Contract, SingularSystemThatHasASolutionConverges) {
+  AnySolver solver = make({with_eigenvalues(size, {0, 1, 2, 3})});
+  EXPECT_EQ(solver.solve(product(solver.matrix(), guess)).reason, StopReason::converged);
+}
+
+TEST_P(Contract, ZeroMatrixStagnates) {
+  const Solution solution = make({banded(size, size, {})}).solve(b, guess);
+  EXPECT_EQ(solution.reason, StopReason::stagnated);
+  EXPECT_TRUE(same(solution.x, guess));
+}
+
+TEST_P(Contract, ToleranceBelowRoundingIsNotASuccess) {
+  const Solution solution = make({.h = hermitian(size, 200), .tolerance = 1e-25}).solve(b);
+  EXPECT_EQ(solution.reason, StopReason::stagnated);
+  EXPECT_LE(solution.relative_residual, 4 * types().epsilon());
+}
+
+TEST_P(Contract, LimitBelowTheRestartLengthReturnsThatIterate) {
+  AnySolver solver = make({.h = harder, .max_iterations = 3});
+  const Solution solution = solver.solve(b);
+  EXPECT_EQ(solution.reason, StopReason::iteration_limit);
+  EXPECT_EQ(solution.iterations, 3);
+  EXPECT_LE(max_difference(solution.x, plain_gmres(solver.matrix(), b, 30, 0, 3).x),
+            20 * types().epsilon());
+}
+
+TEST_P(Contract, LimitOfZeroOnlyJudgesTheGuess) {
+  const Solution solution = make({.h = easy, .max_iterations = 0}).solve(b, guess);
+  EXPECT_EQ(solution.reason, StopReason::iteration_limit);
+  EXPECT_TRUE(same(solution.x, guess));
+
+  AnySolver solver = make({.h = easy, .max_iterations = 0});
+  EXPECT_EQ(solver.solve(product(solver.matrix(), guess), guess).reason, StopReason::converged);
+}
+
+TEST_P(Contract, NonFiniteVectorsStopTheSolveButNotTheNext) {
+  AnySolver solver = make({easy});
+  for (const double bad : {nan, infinity}) {
+    Values spoilt = b;
+    spoilt.back() = bad;
+    const Solution solution = solver.solve(spoilt, guess);
+    EXPECT_EQ(solution.reason, StopReason::not_finite);
+    EXPECT_TRUE(same(solution.x, guess));
+    EXPECT_EQ(solver.solve(b, spoilt).reason, StopReason::not_finite);
+  }
+  EXPECT_EQ(solver.solve(b).reason, StopReason::converged);
+}
+
+TEST_P(Contract, NonFiniteOperatorLeavesTheGuess) {
+  Csr spoilt = easy;
+  spoilt.values[100] = nan;
+  const Solution solution = make({spoilt}).solve(b, guess);
+  EXPECT_EQ(solution.reason, StopReason::not_finite);
+  EXPECT_TRUE(same(solution.x, guess));
+}
+
+TEST_P(Contract, CallbackSeesEveryIteration) {
+  std::vector<Progress> seen;
+  AnySolver solver = make({.h = easy, .callback = [&](const Progress& progress) {
+                             seen.push_back(progress);
+                             return Control::proceed;
+                           }});
+  const Solution solution = solver.solve(b);
+  ASSERT_EQ(std::ssize(seen), solution.iterations);
+  const std::vector<double> expected =
+      plain_gmres(solver.matrix(), b, 30, solver.tolerance(), 30).residuals;
+  ASSERT_EQ(seen.size(), expected.size());
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    EXPECT_EQ(seen[i].iteration, static_cast<int>(i) + 1);
+    EXPECT_NEAR(seen[i].relative_residual / expected[i], 1, 0.02);
+  }
+}
+
+TEST_P(Contract, CancellingKeepsTheProgressMade) {
+  AnySolver solver = make({.h = harder, .callback = [](const Progress& progress) {
+                             return progress.iteration == 4 ? Control::stop : Control::proceed;
+                           }});
+  const Solution solution = solver.solve(b);
+  EXPECT_EQ(solution.reason, StopReason::cancelled);
+  EXPECT_EQ(solution.iterations, 4);
+  EXPECT_LE(max_difference(solution.x, plain_gmres(solver.matrix(), b, 30, 0, 4).x),
+            20 * types().epsilon());
+}
+
+TEST_P(Contract, ThrowingCallbackLeavesTheSolverUsable) {
+  int calls = 0;
+  AnySolver solver = make({.h = easy, .callback = [&](const Progress&) {
+                             if (++calls == 3) throw std::range_error("from the callback");
+                             return Control::proceed;
+                           }});
+  EXPECT_THROW(solver.solve(guess), std::range_error);
+  EXPECT_TRUE(same(solver.solve(b).x, make({easy}).solve(b).x));
+}
+
+TEST_P(Contract, UserOperatorTakesTheIterationsOfItsMatrix) {
+  const Solution solution = make({.h = easy, .as_function = true}).solve(b);
+  EXPECT_EQ(solution.reason, StopReason::converged);
+  EXPECT_FALSE(solution.short_recurrence);
+  EXPECT_EQ(solution.iterations, make({easy}).solve(b).iterations);
+}
+
+TEST_P(Contract, PreconditionerActsOnTheRight) {
+  // A = E D, so with the inverse of D on the right, the residuals are those of E alone.
+  const Values scales = with_eigenvalues(size, {1, 64, -8, 0.125, 2}).values;
+  Csr scaled = easy;
+  for_each_entry(scaled, [&](Index, Index column, Complex& value) { value *= scales[column]; });
+  const Csr inverse = with_eigenvalues(size, {1, 1.0 / 64, -0.125, 8, 0.5});
+  AnySolver solver = make({.h = scaled, .restart = 4, .preconditioner = inverse});
+  const Solution solution = solver.solve(b);
+  EXPECT_EQ(solution.reason, StopReason::converged);
+  EXPECT_FALSE(solution.short_recurrence);
+  const PlainSolution plain = plain_gmres(types().matrix(easy), b, 4, solver.tolerance(), 100);
+  EXPECT_NEAR(solution.iterations, std::ssize(plain.residuals), 1);
+}
+
+TEST_P(Contract, BrokenPreconditionerLeavesTheGuess) {
+  for (const double factor : {nan, 0.0}) {
+    const Solution solution =
+        make({.h = easy, .preconditioner = with_eigenvalues(size, {factor})}).solve(b, guess);
+    EXPECT_EQ(solution.reason, factor == 0 ? StopReason::stagnated : StopReason::not_finite);
+    EXPECT_TRUE(same(solution.x, guess));
+  }
+}
+
+INSTANTIATE_CASES(Solve, Contract, solver_cases());
+
+}  // namespace
+}  // namespace slant::test

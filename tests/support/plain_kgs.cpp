@@ -1,0 +1,115 @@
+#include "support/plain_kgs.hpp"
+
+#include "support/scalars.hpp"
+
+namespace slant::test {
+namespace {
+
+Index point_count(const kgs::Options& options) {
+  Index count = 1;
+  for (const Index points : options.grid) count *= points;
+  return count;
+}
+
+Values solve(const Csr& a, const Values& b) {
+  return plain_gmres(a, b, 50, 1e-15, 200).x;
+}
+
+}  // namespace
+
+Csr plain_laplacian(const kgs::Options& options) {
+  const std::vector<double> weights = options.order == 2
+                                          ? std::vector<double>{-2, 1}
+                                          : std::vector<double>{-30.0 / 12, 16.0 / 12, -1.0 / 12};
+  const Index reach = options.order / 2;
+  const std::vector<kgs::Axis> axes = kgs::axes(options);
+  const Index size = point_count(options);
+  Csr l{size, size};
+  for (Index row = 0; row < size; ++row) {
+    Index stride = size;
+    for (const auto& [n, first, h] : axes) {
+      stride /= n;
+      const Index here = row / stride % n;
+      for (Index distance = -reach; distance <= reach; ++distance) {
+        Index there = here + distance;
+        double weight = weights[std::abs(distance)] / (h * h);
+        if (options.boundary == kgs::Boundary::periodic) {
+          there = (there + n) % n;
+        } else if (there == -1 || there == n) {
+          continue;  // The wall, where the field is zero.
+        } else if (there < 0 || there > n) {
+          there = here;  // Its odd reflection.
+          weight = -weight;
+        }
+        l.columns.push_back(static_cast<std::int32_t>(row + (there - here) * stride));
+        l.values.emplace_back(weight);
+      }
+    }
+    l.row_offsets.push_back(std::ssize(l.values));
+  }
+  return canonical(l);
+}
+
+std::vector<std::vector<double>> grid_points(const kgs::Options& options) {
+  const std::vector<kgs::Axis> axes = kgs::axes(options);
+  std::vector<std::vector<double>> points(point_count(options));
+  for (Index i = 0; i < std::ssize(points); ++i) {
+    Index stride = std::ssize(points);
+    for (const auto& [n, first, h] : axes) {
+      stride /= n;
+      const Index j = i / stride % n;
+      points[i].push_back(first + static_cast<double>(j) * h);
+    }
+  }
+  return points;
+}
+
+PlainKgs::PlainKgs(const kgs::Options& options)
+    : options_(options), laplacian_(plain_laplacian(options)) {
+  const kgs::Fields fields = kgs::initial_fields(options);
+  psi = fields.psi;
+  phi = widen(fields.phi);
+  phi_t = widen(fields.phi_t);
+  const auto [a, g, c, m] = options.coefficients;
+  b_ = plus_diagonal(-c * c, laplacian_, Values(psi.size(), m * m));
+}
+
+void PlainKgs::run(int steps) {
+  for (int step = 0; step < steps; ++step) {
+    klein_gordon_substep(step == 0 ? options_.dt / 2 : options_.dt);
+    schroedinger_substep();
+  }
+  klein_gordon_substep(options_.dt / 2);
+}
+
+kgs::Invariants PlainKgs::invariants() const {
+  double volume = 1;
+  for (const kgs::Axis& axis : kgs::axes(options_)) volume *= axis.spacing;
+  const auto [a, g, c, m] = options_.coefficients;
+  const Complex energy = -a * dot(psi, product(laplacian_, psi)) + 0.5 * dot(phi_t, phi_t) +
+                         0.5 * dot(phi, product(b_, phi)) - g * dot(phi, density());
+  return {volume * dot(psi, psi).real(), volume * energy.real()};
+}
+
+void PlainKgs::klein_gordon_substep(double tau) {
+  const Values force = combine(options_.coefficients.g, density(), -1, product(b_, phi));
+  const Values w = solve(plus_diagonal(tau * tau / 4, b_, Values(phi.size(), 1)),
+                         combine(1, phi_t, tau / 2, force));
+  phi = combine(1, phi, tau, w);
+  phi_t = combine(2, w, -1, phi_t);
+}
+
+void PlainKgs::schroedinger_substep() {
+  const Csr h =
+      plus_diagonal(options_.coefficients.a, laplacian_, combine(options_.coefficients.g, phi));
+  const Values u = solve(plus_diagonal({0, -options_.dt / 2}, h, Values(psi.size(), 1)), psi);
+  psi = combine(2, u, -1, psi);
+}
+
+Values PlainKgs::density() const {
+  Values rho = psi;
+  for (Complex& value : rho) value = std::norm(value);
+  return rho;
+}
+
+}  // namespace slant::test
