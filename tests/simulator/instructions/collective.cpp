@@ -27,6 +27,15 @@ std::optional<unsigned> shuffle_source(Shuffle mode, int lane, Word distance, Wo
   return source;
 }
 
+// The value of a lane outside the mask or the block is undefined: a correct kernel discards it.
+[[gnu::cold]] Word absent_value(const Warp& warp, unsigned lane, unsigned source, Mask members) {
+  const bool in_block = warp.index() * warp_size + source < warp.machine().launch().block.count();
+  if (in_block && (members & lane_bit(source)) != 0) {
+    warp.fault(lane, text("some threads miss a shuffle: lane ", source, " has exited"));
+  }
+  return poison_word;
+}
+
 // Operands: result, whether in range, value, distance, bounds, members.
 template <Shuffle Mode>
 void shuffle(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -42,14 +51,8 @@ void shuffle(Warp& warp, const Instruction& instruction, Mask lanes) {
     const auto chosen = shuffle_source(Mode, static_cast<int>(lane), distances[lane], bounds[lane]);
     const unsigned source = chosen.value_or(lane);
     if (chosen) in_range |= lane_bit(lane);
-    const bool named = (members[lane] & lane_bit(source)) != 0;
-    const bool present = (lanes & lane_bit(source)) != 0;
-    if (named && !present &&
-        warp.index() * warp_size + source < warp.machine().launch().block.count()) {
-      warp.fault(lane, text("some threads miss a shuffle: lane ", source, " has exited"));
-    }
-    // The value of a lane that takes no part is undefined, and a correct kernel discards it.
-    results[lane] = named && present ? values[source] : poison_word;
+    const bool takes_part = (members[lane] & lanes & lane_bit(source)) != 0;
+    results[lane] = takes_part ? values[source] : absent_value(warp, lane, source, members[lane]);
   });
   warp.set_predicate(operands[1], lanes, in_range);
 }

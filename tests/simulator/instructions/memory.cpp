@@ -130,7 +130,6 @@ Space take_space(Statement& statement, const Address& address) {
 // Takes the modifiers that all accesses share, and emits the fence that a release implies.
 Access take_access(Statement& statement, const Address& address, std::size_t elements) {
   statement.ignore_starting_with({"L1::", "L2::"});
-  statement.take("nc");
   statement.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
   statement.take_any({"cta", "gpu", "sys"});
   const bool releases = statement.take_any({"release", "acq_rel"}).has_value();
@@ -139,7 +138,8 @@ Access take_access(Statement& statement, const Address& address, std::size_t ele
   return {.space = take_space(statement, address),
           .bytes = static_cast<std::uint8_t>(elements * statement.type().bytes),
           .writes = statement.opcode() != "ld" && statement.opcode() != "ldu",
-          .atomic = statement.take_any({"volatile", "relaxed", "acquire"}) || releases};
+          .atomic = statement.take_any({"volatile", "relaxed", "acquire"}) || releases,
+          .noncoherent = statement.take("nc")};
 }
 
 void emit_access(Statement& statement, Handler handler, const Address& address, Access access,

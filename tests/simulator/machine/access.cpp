@@ -112,9 +112,12 @@ private:
     shadow.refine(range_bytes, access_.bytes);
     const auto race = machine_.races().record(shadow, offsets_, lanes, access_, warp_.index());
     if (!race) return;
+    const std::string other = machine_.thread_name(race->other_block, race->other_thread);
+    if (race->only_for_cache) {
+      fault(race->lane, text("read-only load of memory that ", other, " wrote in this launch"));
+    }
     fault(race->lane, text("race in ", access_.space == Space::shared ? "shared" : "global",
-                           " memory with a ", race->other_wrote ? "write" : "read", " by ",
-                           machine_.thread_name(race->other_block, race->other_thread)));
+                           " memory with a ", race->other_wrote ? "write" : "read", " by ", other));
   }
 
   void serve_global() {

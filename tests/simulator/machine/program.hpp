@@ -53,6 +53,7 @@ struct Access {
   std::uint8_t bytes = 0;
   bool writes = false;
   bool atomic = false;  ///< Also volatile and relaxed: such accesses never race with each other.
+  bool noncoherent = false;  ///< As __ldg: it need not see what the same kernel wrote.
 };
 
 /// Shared, local and parameter addresses take 32 bits. As generic addresses they lie in windows
@@ -85,7 +86,7 @@ struct Instruction {
 
 /// A register that the machine fills before a warp starts, such as %tid.x.
 struct SpecialRegister {
-  std::uint64_t (*value)(const Warp& warp, unsigned lane, unsigned axis);
+  void (*fill)(const Warp& warp, unsigned axis, Lanes& values);
   unsigned axis;
   Operand destination;
 };

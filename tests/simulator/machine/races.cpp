@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 namespace slant::simulator {
@@ -72,7 +73,7 @@ std::size_t RaceDetector::block_of(Stamp stamp) const {
   return std::ranges::upper_bound(blocks_, stamp, {}, &BlockTimes::start) - blocks_.begin() - 1;
 }
 
-inline bool RaceDetector::ordered(Stamp earlier, unsigned thread) const {
+[[gnu::always_inline]] inline bool RaceDetector::ordered(Stamp earlier, unsigned thread) const {
   if (earlier < horizon_) return true;
   if (earlier < block_start_) {
     return block_has_read_an_atomic_ && earlier < blocks_[block_of(earlier)].last_fence;
@@ -85,7 +86,7 @@ inline bool RaceDetector::ordered(Stamp earlier, unsigned thread) const {
 }
 
 // Returns the stamp that races with `mine`, or zero once `mine` is recorded.
-inline Stamp RaceDetector::update(Shadow::Cell& cell, Stamp mine) const {
+[[gnu::always_inline]] inline Stamp RaceDetector::update(Shadow::Cell& cell, Stamp mine) const {
   const unsigned thread = thread_of(mine);
   auto& [first, second] = cell.sharers;
   if (!ordered(cell.write, thread) && conflict(cell.write, mine)) return cell.write;
@@ -114,10 +115,12 @@ std::optional<Race> RaceDetector::record(Shadow& shadow, const Lanes& offsets, M
   const unsigned cells_per_lane = shadow.cells_in(access.bytes);
   for (; lanes != 0; lanes &= lanes - 1) {
     const unsigned lane = first_lane(lanes);
-    Shadow::Cell* cells = shadow.cell_at(offsets[lane]);
-    for (unsigned i = 0; i < cells_per_lane; ++i) {
-      if (const Stamp other = update(cells[i], lane_zero | lane); other != 0) {
-        return Race{lane, block_of(other), thread_of(other), (other & write_flag) != 0};
+    for (Shadow::Cell& cell : std::span(shadow.cell_at(offsets[lane]), cells_per_lane)) {
+      if (const Stamp other = update(cell, lane_zero | lane); other != 0) [[unlikely]] {
+        return Race{lane, block_of(other), thread_of(other), (other & write_flag) != 0, false};
+      }
+      if (access.noncoherent && cell.write >= launch_start_) [[unlikely]] {
+        return Race{lane, block_of(cell.write), thread_of(cell.write), true, true};
       }
     }
   }

@@ -42,6 +42,7 @@ struct Race {
   std::uint64_t other_block;
   unsigned other_thread;
   bool other_wrote;
+  bool only_for_cache;  ///< The accesses are ordered, but the read may come from a stale cache.
 };
 
 class RaceDetector {

@@ -27,9 +27,7 @@ void Warp::start(Machine& machine, unsigned index, Mask lanes) {
   local_.resize(program.local_bytes * warp_size);
   poison(local_);
   for (const SpecialRegister& special : program.special_registers) {
-    Lanes& values = output(special.destination);
-    for_each_lane(lanes,
-                  [&](unsigned lane) { values[lane] = special.value(*this, lane, special.axis); });
+    special.fill(*this, special.axis, output(special.destination));
   }
 }
 
@@ -99,12 +97,16 @@ void Warp::exit(Mask lanes) {
 // The live lanes that the member masks of `lanes` name.
 Mask Warp::named_lanes(Mask lanes, const Lanes& members) const {
   Mask named = 0;
+  Mask named_by_all = all_lanes;
   for_each_lane(lanes, [&](unsigned lane) {
+    named |= members[lane];
+    named_by_all &= members[lane];
+  });
+  for_each_lane(lanes & ~named_by_all, [&](unsigned lane) {
     const auto mask = static_cast<Mask>(members[lane]);
     if ((mask & lane_bit(lane)) == 0) {
       fault(lane, text("the thread's own lane is not in its mask ", Hex{mask}));
     }
-    named |= mask;
   });
   return named & live_;
 }

@@ -81,7 +81,7 @@ Fatbin read_fatbin(const void* wrapper) {
   Fatbin fatbin;
   std::string_view entries(container + header.header_bytes, header.entry_bytes);
   while (!entries.empty()) {
-    const auto entry = read<EntryHeader>(entries.data());
+    const auto entry = read<EntryHeader>(entries.begin());
     const std::string_view payload = entries.substr(entry.header_bytes, entry.payload_bytes);
     entries.remove_prefix(entry.header_bytes + entry.payload_bytes);
     if (entry.compressed_bytes != 0) continue;

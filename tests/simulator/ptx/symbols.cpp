@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "machine/machine.hpp"
 #include "stop.hpp"
@@ -12,43 +15,46 @@
 namespace slant::simulator {
 namespace {
 
-using SpecialValue = decltype(SpecialRegister::value);
-
-const std::unordered_map<std::string_view, SpecialValue>& special_values() {
-  using Value = std::uint64_t;
-  // Never destroyed: a static destructor may be the first to launch a kernel.
-  static const auto* const values = new std::unordered_map<std::string_view, SpecialValue>{
-      {"%tid",
-       [](const Warp& warp, unsigned lane, unsigned axis) -> Value {
-         return warp.machine().launch().block.coordinate(warp.index() * warp_size + lane, axis);
-       }},
-      {"%ctaid",
-       [](const Warp& warp, unsigned, unsigned axis) -> Value {
-         return warp.machine().launch().grid.coordinate(warp.machine().block(), axis);
-       }},
-      {"%ntid",
-       [](const Warp& warp, unsigned, unsigned axis) -> Value {
-         return warp.machine().launch().block.sides[axis];
-       }},
-      {"%nctaid",
-       [](const Warp& warp, unsigned, unsigned axis) -> Value {
-         return warp.machine().launch().grid.sides[axis];
-       }},
-      {"%dynamic_smem_size",
-       [](const Warp& warp, unsigned, unsigned) -> Value {
-         return warp.machine().launch().dynamic_shared_bytes;
-       }},
-      {"%warpid", [](const Warp& warp, unsigned, unsigned) -> Value { return warp.index(); }},
-      {"%laneid", [](const Warp&, unsigned lane, unsigned) -> Value { return lane; }},
-      {"%lanemask_eq", [](const Warp&, unsigned lane, unsigned) { return Value{1} << lane; }},
-      {"%lanemask_lt", [](const Warp&, unsigned lane, unsigned) { return (Value{1} << lane) - 1; }},
-      {"%lanemask_le", [](const Warp&, unsigned lane, unsigned) { return (Value{2} << lane) - 1; }},
-      {"%lanemask_ge", [](const Warp&, unsigned lane, unsigned) { return ~Value{0} << lane; }},
-      {"%lanemask_gt", [](const Warp&, unsigned lane, unsigned) { return ~Value{1} << lane; }},
-      {"WARP_SZ", [](const Warp&, unsigned, unsigned) -> Value { return warp_size; }},
-  };
-  return *values;
+void fill_thread_index(const Warp& warp, unsigned axis, Lanes& values) {
+  const Extent block = warp.machine().launch().block;
+  const unsigned first = warp.index() * warp_size;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    values[lane] = block.coordinate(first + lane, axis);
+  }
 }
+
+// Fills each lane with `Pattern` shifted left by the lane's number, or with its complement.
+template <std::uint64_t Pattern, bool Complement = false>
+void fill_lane_mask(const Warp& /*warp*/, unsigned /*axis*/, Lanes& values) {
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    values[lane] = Complement ? ~(Pattern << lane) : Pattern << lane;
+  }
+}
+
+constexpr std::pair<std::string_view, decltype(SpecialRegister::fill)> special_registers[] = {
+    {"%tid", fill_thread_index},
+    {"%ctaid",
+     [](const Warp& warp, unsigned axis, Lanes& values) {
+       values.fill(warp.machine().launch().grid.coordinate(warp.machine().block(), axis));
+     }},
+    {"%ntid", [](const Warp& warp, unsigned axis,
+                 Lanes& values) { values.fill(warp.machine().launch().block.sides[axis]); }},
+    {"%nctaid", [](const Warp& warp, unsigned axis,
+                   Lanes& values) { values.fill(warp.machine().launch().grid.sides[axis]); }},
+    {"%dynamic_smem_size",
+     [](const Warp& warp, unsigned, Lanes& values) {
+       values.fill(warp.machine().launch().dynamic_shared_bytes);
+     }},
+    {"%warpid", [](const Warp& warp, unsigned, Lanes& values) { values.fill(warp.index()); }},
+    {"%laneid",
+     [](const Warp&, unsigned, Lanes& values) { std::iota(values.begin(), values.end(), 0); }},
+    {"%lanemask_eq", fill_lane_mask<1>},
+    {"%lanemask_ge", fill_lane_mask<all_lanes>},
+    {"%lanemask_gt", fill_lane_mask<all_lanes - 1>},
+    {"%lanemask_lt", fill_lane_mask<all_lanes, true>},
+    {"%lanemask_le", fill_lane_mask<all_lanes - 1, true>},
+    {"WARP_SZ", [](const Warp&, unsigned, Lanes& values) { values.fill(warp_size); }},
+};
 
 std::vector<std::byte> initial_bytes(const Declaration& variable) {
   std::vector<std::byte> bytes(variable.bytes);
@@ -120,29 +126,31 @@ Operand Symbols::new_register(Type type) {
 
 std::optional<Operand> Symbols::find_register(std::string_view name) {
   const std::string_view family = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto known = scope->registers.find(name); known != scope->registers.end()) {
+  for (Scope& scope : std::views::reverse(scopes_)) {
+    if (const auto known = scope.registers.find(name); known != scope.registers.end()) {
       return known->second;
     }
-    const auto numbered = scope->numbered_registers.find(family);
-    if (numbered != scope->numbered_registers.end() && family != name) {
-      return scope->registers[name] = new_register(numbered->second);
+    const auto numbered = scope.numbered_registers.find(family);
+    if (numbered != scope.numbered_registers.end() && family != name) {
+      return scope.registers[name] = new_register(numbered->second);
     }
   }
   return find_special_register(name);
 }
 
 std::optional<Operand> Symbols::find_special_register(std::string_view name) {
-  const auto special = special_values().find(name.substr(0, name.find('.')));
-  if (special == special_values().end()) return std::nullopt;
-  const unsigned axis = name.ends_with(".z") ? 2 : name.ends_with(".y") ? 1 : 0;
-  program_.special_registers.push_back({special->second, axis, new_register()});
-  return scopes_.front().registers[name] = program_.special_registers.back().destination;
+  for (const auto& [family, fill] : special_registers) {
+    if (family != name.substr(0, name.find('.'))) continue;
+    const unsigned axis = name.ends_with(".z") ? 2 : name.ends_with(".y") ? 1 : 0;
+    program_.special_registers.push_back({fill, axis, new_register()});
+    return scopes_.front().registers[name] = program_.special_registers.back().destination;
+  }
+  return std::nullopt;
 }
 
 Variable Symbols::variable(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto known = scope->variables.find(name); known != scope->variables.end()) {
+  for (Scope& scope : std::views::reverse(scopes_)) {
+    if (const auto known = scope.variables.find(name); known != scope.variables.end()) {
       return known->second;
     }
   }

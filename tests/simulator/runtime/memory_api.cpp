@@ -20,7 +20,8 @@ cudaError_t allocate(void** pointer, std::size_t bytes, Kind kind) {
   const LockedRuntime runtime;
   Counters& counters = runtime->counters;
   std::uint64_t& countdown = runtime->allocations_until_failure;
-  const bool planned_failure = countdown != 0 && --countdown == 0;
+  const bool planned_failure = countdown == 1;
+  if (countdown != 0) --countdown;
   if (planned_failure || bytes > h100::memory_bytes - counters.live_bytes) {
     return fail(cudaErrorMemoryAllocation);
   }

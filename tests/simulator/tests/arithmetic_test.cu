@@ -23,7 +23,7 @@ struct Results {
     U64 pattern = 0;
     std::memcpy(&pattern, &value, sizeof(T));
     if constexpr (std::is_floating_point_v<T>) {
-      if (isnan(value)) pattern = ~U64{0};  // The payload of a NaN is the processor's choice.
+      if (std::isnan(value)) pattern = ~U64{0};  // The payload of a NaN is the processor's choice.
     }
     names[count] = name;
     bits[count++] = pattern;
@@ -139,11 +139,11 @@ TEST_F(Arithmetic, IntegersOfEveryWidth) {
 }
 
 // Instructions that C++ has no sure way to ask for.
-#define PTX_FUNCTION(name, instruction)                           \
-  __device__ U32 name(U32 a, U32 b, U32 c) {                      \
-    U32 result = 0;                                               \
-    asm(instruction ";" : "=r"(result) : "r"(a), "r"(b), "r"(c)); \
-    return result;                                                \
+#define PTX_FUNCTION(name, instruction)                                \
+  __device__ U32 name(U32 a, U32 b, U32 c) {                           \
+    U32 result = 0;                                                    \
+    asm("{" instruction ";}" : "=r"(result) : "r"(a), "r"(b), "r"(c)); \
+    return result;                                                     \
   }
 PTX_FUNCTION(bfe_unsigned, "bfe.u32 %0, %1, %2, %3")
 PTX_FUNCTION(bfe_signed, "bfe.s32 %0, %1, %2, %3")
@@ -153,10 +153,8 @@ PTX_FUNCTION(bmsk_clamp, "bmsk.clamp.b32 %0, %2, %3")
 PTX_FUNCTION(lop3_choose, "lop3.b32 %0, %1, %2, %3, 0xca")
 PTX_FUNCTION(shl_unbounded, "shl.b32 %0, %1, %2")
 PTX_FUNCTION(shr_unbounded, "shr.s32 %0, %1, %2")
-PTX_FUNCTION(carry_of_sum,
-             "{ .reg .u32 t; add.cc.u32 t, %1, %2; addc.u32 %0, %3, 0; } mov.b32 %0, %0")
-PTX_FUNCTION(borrow_of_difference,
-             "{ .reg .u32 t; sub.cc.u32 t, %1, %2; subc.u32 %0, %3, 0; } mov.b32 %0, %0")
+PTX_FUNCTION(carry_of_sum, ".reg .u32 t; add.cc.u32 t, %1, %2; addc.u32 %0, %3, 0")
+PTX_FUNCTION(borrow_of_difference, ".reg .u32 t; sub.cc.u32 t, %1, %2; subc.u32 %0, %3, 0")
 
 // Builds a word from a rule for each of its bits.
 template <class T, class Rule>
@@ -198,7 +196,7 @@ struct Intrinsics32 {
     SAME(__mulhi(a, b), I32(I64{I32(a)} * I32(b) >> 32));
     BOTH(U64{a} * b + c);
     BOTH(I64{I32(a)} * I32(b));
-    BOTH(abs(I32(a | 1)));
+    BOTH(std::abs(I32(a | 1)));
     SAME(__byte_perm(a, b, c), permuted(pair, c));
     SAME(__funnelshift_l(a, b, c), U32(pair << c % 32 >> 32));
     SAME(__funnelshift_r(a, b, c), U32(pair >> c % 32));
@@ -217,8 +215,15 @@ struct Intrinsics32 {
   }
 };
 
+__device__ U64 bfi_high_half(U64 high, U64 low) {
+  U64 result = 0;
+  asm("bfi.b64 %0, %1, %2, 32, 32;" : "=l"(result) : "l"(high), "l"(low));
+  return result;
+}
+
 struct Intrinsics64 {
   __host__ __device__ static void run(U64 a, U64 b, U64 c, Results& results) {
+    SAME(bfi_high_half(a, b), a << 32 | U32(b));
     SAME(__popcll(a), std::popcount(a));
     SAME(__clzll(a), std::countl_zero(a));
     SAME(__ffsll(a), a == 0 ? 0 : std::countr_zero(a) + 1);
@@ -243,17 +248,17 @@ struct FloatingOperators {
     BOTH(a / b);
     BOTH(1 / c);
     BOTH(-a);
-    BOTH(fma(a, b, c));
-    BOTH(sqrt(a));
-    BOTH(fabs(a));
-    BOTH(copysign(a, isnan(b) ? T{1} : b));
+    BOTH(std::fma(a, b, c));
+    BOTH(std::sqrt(a));
+    BOTH(std::fabs(a));
+    BOTH(std::copysign(a, std::isnan(b) ? T{1} : b));
     // C leaves the order of the two zeros open.
-    BOTH(a == b ? a : fmin(a, b));
-    BOTH(a == b ? a : fmax(a, b));
-    BOTH(floor(a));
-    BOTH(ceil(a));
-    BOTH(trunc(a));
-    BOTH(rint(a));
+    BOTH(a == b ? a : std::fmin(a, b));
+    BOTH(a == b ? a : std::fmax(a, b));
+    BOTH(std::floor(a));
+    BOTH(std::ceil(a));
+    BOTH(std::trunc(a));
+    BOTH(std::rint(a));
     BOTH(float(a));
     BOTH(double(a));
     BOTH(a < b ? a : c);
@@ -261,9 +266,9 @@ struct FloatingOperators {
     BOTH(!(a <= c));
     BOTH(a == b);
     BOTH(a != c);
-    BOTH(bool(isfinite(a)));
-    BOTH(bool(isinf(a)));
-    BOTH(bool(isnan(a)));
+    BOTH(bool(std::isfinite(a)));
+    BOTH(bool(std::isinf(a)));
+    BOTH(bool(std::isnan(a)));
   }
 };
 
@@ -291,7 +296,7 @@ T clamped(long double whole) {
 struct Rounding {
   __host__ __device__ static void run(double a, double b, double c, Results& results) {
     const auto x = float(a), y = float(b);
-    const double number = isnan(a) ? 0 : a;
+    const double number = std::isnan(a) ? 0 : a;
     SAME(__fma_rz(a, b, c), fma_rounded(FE_TOWARDZERO, a, b, c));
     SAME(__dadd_ru(a, c), fma_rounded(FE_UPWARD, a, 1.0, c));
     SAME(__fadd_rd(x, y), fma_rounded(FE_DOWNWARD, x, 1.0F, y));
@@ -314,8 +319,14 @@ constexpr int function_count = 8;
 
 template <class T>
 __host__ __device__ void library_functions(T x, T* values) {
-  const T results[function_count] = {rsqrt(x), sin(x),      cos(x),         exp(1 / x),
-                                     log(x),   tanh(x / 4), hypot(x, T{3}), pow(x, T(0.3))};
+#ifdef __CUDA_ARCH__
+  const T reciprocal_root = rsqrt(x);
+#else
+  const T reciprocal_root = 1 / std::sqrt(x);
+#endif
+  const T results[function_count] = {reciprocal_root,     std::sin(x),        std::cos(x),
+                                     std::exp(1 / x),     std::log(x),        std::tanh(x / 4),
+                                     std::hypot(x, T{3}), std::pow(x, T(0.3))};
   for (int i = 0; i < function_count; ++i) values[i] = results[i];
 }
 

@@ -1,4 +1,5 @@
 // Control flow, memory spaces and what threads do together, against plain loops.
+#include <algorithm>
 #include <cstdio>
 
 #include "device_array.hpp"
@@ -108,27 +109,33 @@ TEST_F(Execution, OneWarpReadsFourSpacesThroughGenericPointers) {
   }
 }
 
-__global__ void copy_with_hints(const int4* __restrict__ in, int4* out) {
-  const int4* from = in + std::size_t{threadIdx.x} * 6;
-  int4* to = out + std::size_t{threadIdx.x} * 6;
+#define COPY_16_BYTES(load_hints, store_hints, offset)                                   \
+  asm volatile(                                                                          \
+      "{ .reg .b32 a, b, c, d;"                                                          \
+      "ld.global" load_hints ".v4.b32 {a, b, c, d}, [%0 + " #offset                      \
+      "];"                                                                               \
+      "st.global" store_hints ".v4.b32 [%1 + " #offset "], {a, b, c, d}; }" ::"l"(from), \
+      "l"(to)                                                                            \
+      : "memory")
+
+__global__ void copy_with_hints(const int4* in, int4* out) {
+  const int4* from = in + std::size_t{threadIdx.x} * 8;
+  int4* to = out + std::size_t{threadIdx.x} * 8;
   asm volatile("prefetch.global.L2 [%0];" ::"l"(from));
-  __stcs(to, __ldg(from));
-  __stcg(to + 1, __ldcs(from + 1));
-  __stwt(to + 2, __ldlu(from + 2));
-  __stwb(reinterpret_cast<longlong2*>(to + 3),
-         __ldca(reinterpret_cast<const longlong2*>(from + 3)));
+  COPY_16_BYTES(".cs", ".cs", 0);
+  COPY_16_BYTES(".cg", ".cg", 16);
+  COPY_16_BYTES(".ca", ".wb", 32);
+  COPY_16_BYTES(".lu", ".wt", 48);
+  COPY_16_BYTES(".nc.L1::no_allocate.L2::128B", ".L1::evict_first", 64);
+  COPY_16_BYTES(".L1::evict_last", "", 80);
+  *reinterpret_cast<longlong2*>(to + 6) = __ldg(reinterpret_cast<const longlong2*>(from + 6));
   for (int i = 0; i < 4; ++i) {
-    reinterpret_cast<char4*>(to + 4)[i] = __ldcg(reinterpret_cast<const char4*>(from + 4) + i);
+    reinterpret_cast<char4*>(to + 7)[i] = __ldg(reinterpret_cast<const char4*>(from + 7) + i);
   }
-  int4 last{};
-  asm("ld.global.nc.L1::no_allocate.L2::128B.v4.s32 {%0, %1, %2, %3}, [%4];"
-      : "=r"(last.x), "=r"(last.y), "=r"(last.z), "=r"(last.w)
-      : "l"(from + 5));
-  to[5] = last;
 }
 
 TEST_F(Execution, VectorAccessesWithCacheHints) {
-  std::vector<unsigned> values = counting<unsigned>(std::size_t{40} * 24);
+  std::vector<unsigned> values = counting<unsigned>(std::size_t{40} * 32);
   for (unsigned& value : values) value *= 0x9e3779b9;
   const DeviceArray<unsigned> in(values), out(values.size());
   copy_with_hints<<<1, 40>>>(reinterpret_cast<int4*>(in.data()),
@@ -175,6 +182,20 @@ TEST_F(Execution, Atomics) {
   EXPECT_EQ(actual.real_sum, 75);
   EXPECT_EQ(actual.exchanged + actual.last, index_sum);
   EXPECT_EQ(actual.by_swap, 300U);
+}
+
+struct LaneRegisters {
+  __device__ static unsigned run(unsigned /*t*/) {
+    unsigned lane = 0, below = 0, above = 0;
+    asm("mov.u32 %0, %%laneid; mov.u32 %1, %%lanemask_le; mov.u32 %2, %%lanemask_gt;"
+        : "=r"(lane), "=r"(below), "=r"(above));
+    return lane | __popc(below) << 8 | __popc(above) << 16 | warpSize << 24;
+  }
+};
+
+TEST_F(Execution, LaneRegisters) {
+  expect_per_thread<LaneRegisters>(
+      40, [](unsigned t) { return t % 32 | (t % 32 + 1) << 8 | (31 - t % 32) << 16 | 32 << 24; });
 }
 
 struct Shuffles {
@@ -234,20 +255,25 @@ struct BarrierVotes {
   }
 };
 
-struct BarrierAfterEarlyExits {
-  __device__ static unsigned run(unsigned t) {
-    __shared__ unsigned values[50];
-    if (t >= 50) return 0;
-    values[t] = t * t;
-    __syncthreads();
-    return values[49 - t];
-  }
-};
-
-TEST_F(Execution, BlockBarriers) {
+TEST_F(Execution, BarriersThatVote) {
   expect_per_thread<BarrierVotes>(100, [](unsigned) { return 1034; });
-  expect_per_thread<BarrierAfterEarlyExits>(
-      128, [](unsigned t) { return t < 50 ? (49 - t) * (49 - t) : 0; });
+}
+
+__global__ void reverse_first_fifty(unsigned* data) {
+  __shared__ unsigned values[50];
+  const unsigned t = threadIdx.x;
+  if (t >= 50) return;
+  values[t] = data[t];
+  __syncthreads();
+  data[t] = values[49 - t];
+}
+
+TEST_F(Execution, ABarrierDoesNotWaitForThreadsThatExited) {
+  std::vector<unsigned> values = counting<unsigned>(50);
+  const DeviceArray<unsigned> data(values);
+  reverse_first_fifty<<<1, 128>>>(data.data());
+  std::ranges::reverse(values);
+  EXPECT_EQ(data.to_host(), values);
 }
 
 struct WarpBarriersInBothBranches {

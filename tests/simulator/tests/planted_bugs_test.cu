@@ -207,6 +207,17 @@ TEST_F(PlantedBug, PlainReadOfAnAtomic) {
   EXPECT_EQ(array.to_host()[0], 64);
 }
 
+__global__ void write_then_load_read_only(int* written, const int* loaded) {
+  written[threadIdx.x] = 1;
+  __syncthreads();
+  written[32 + threadIdx.x] = __ldg(loaded + threadIdx.x);
+}
+
+TEST_F(PlantedBug, ReadOnlyLoadOfWhatTheKernelWrote) {
+  EXPECT_STOPS("read-only load of memory that thread .* wrote",
+               write_then_load_read_only<<<1, 32>>>(data, data));
+}
+
 __global__ void publish(int* data, bool fenced) {
   data[1 + blockIdx.x] = 5;
   if (fenced) __threadfence();
