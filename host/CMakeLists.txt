@@ -5,8 +5,8 @@ add_library(slant_host OBJECT
   core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
   formats/class_rule.cpp formats/csr_input.cpp formats/layout.cpp formats/matrix.cpp
   formats/matrix_state.cpp formats/tile_pattern.cpp
-  solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/restarted_solver.cpp
-  solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
+  solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
+  solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
   kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)
 target_link_libraries(slant_host PRIVATE fmt::fmt OpenMP::OpenMP_CXX)

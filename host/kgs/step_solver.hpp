@@ -32,6 +32,7 @@ public:
   SolveReport solve(VectorView<const T> b) {
     if (auto* tgmres = std::get_if<TGmres<T>>(&method_)) return tgmres->advance(b, b);
     auto& plain = std::get<Plain>(method_);
+    if (!plain.remembers) plain.x.assign(b);
     return plain.gmres.solve(b, plain.x);
   }
 
@@ -41,10 +42,11 @@ public:
   }
 
 private:
-  /// GMRES from the previous solution.
+  /// GMRES from the previous solution or, with no history, from b.
   struct Plain {
     Gmres<T> gmres;
     Vector<T> x;
+    bool remembers;
   };
   using Method = std::variant<TGmres<T>, Plain>;
 
@@ -60,7 +62,7 @@ private:
                               .tolerance = options.tolerance,
                               .max_iterations = options.max_iterations,
                               .workspace = std::move(workspace)}),
-                 Vector<T>(a.device(), a.size())};
+                 Vector<T>(a.device(), a.size()), history > 0};
   }
 
   Method method_;

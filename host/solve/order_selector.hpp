@@ -1,18 +1,37 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdlib>
-
 namespace slant::detail {
 
+/// Picks the order of extrapolation from what solves have cost. No norm can do that: high orders
+/// amplify the noise of past solves, which is small but slow to remove. Order 0 is the caller's
+/// guess.
+///
+/// The order rises with the history. After that, every few solves try the neighbouring orders,
+/// and the choice follows them for as long as they are cheaper.
 class OrderSelector {
 public:
-  int choose(int available) const {
-    const char* e = std::getenv(wave ? "ORDERK" : "ORDERS");
-    return std::min(available, e ? std::atoi(e) : 3);
-  }
-  void record(int, int, double, double, double) {}
-  bool wave = false;
+  explicit OrderSelector(int highest) : highest_(highest) {}
+
+  /// For the next solve. It is never more than the solves recorded so far.
+  int order() const noexcept { return next_; }
+
+  /// Takes the outcome of a solve that started from `order()`. Residuals are relative.
+  void record(int iterations, double initial_residual, double final_residual, double tolerance);
+
+private:
+  enum class Move { fill, stay, up, down, guess };
+
+  void begin(Move move);
+
+  int highest_;
+  Move move_ = Move::fill;
+  int best_ = 0;
+  int next_ = 0;
+  double best_cost_ = 0;
+  int recorded_ = 0;
+  int round_start_ = 0;  // The best order when this round of trials began.
+  int rounds_ = 0;
+  int solves_since_round_ = 0;
 };
 
 }  // namespace slant::detail

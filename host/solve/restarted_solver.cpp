@@ -146,6 +146,19 @@ SolveOutcome RestartedSolver<T>::solve(const T* b, const T* guess, T* x) {
 }
 
 template <class T>
+void RestartedSolver<T>::prefer_if_better(const T* b, const T* other, T* x,
+                                          SolveReport& report) const {
+  const Measures measures = measure(b, other);
+  const double relative = measures.residual / measures.b;
+  if (relative >= report.relative_residual ||
+      (std::isnan(relative) && !std::isnan(report.relative_residual)))
+    return;
+  device().state().copy(x, other, size() * sizeof(T));
+  report.relative_residual = relative;
+  if (relative <= options_.tolerance) report.reason = StopReason::converged;
+}
+
+template <class T>
 SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measures measures) {
   const double scale = measures.scale;
   double least = measures.residual;

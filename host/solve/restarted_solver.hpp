@@ -33,6 +33,9 @@ public:
   /// `guess` may be x, `spare()` or a vector apart from both.
   SolveOutcome solve(const T* b, const T* guess, T* x);
 
+  /// Replaces x, which `report` describes, by `other` if that has the smaller residual.
+  void prefer_if_better(const T* b, const T* other, T* x, SolveReport& report) const;
+
 private:
   /// b and the residual are measured times `scale`, which keeps their squares in range.
   struct Measures {

@@ -1,6 +1,7 @@
 #include "slant/tgmres.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/combination.hpp"
@@ -28,19 +29,16 @@ public:
                 {options.restart, options.tolerance, options.max_iterations,
                  std::move(options.preconditioner), std::move(options.callback),
                  std::move(options.workspace)},
-                detail::ShortRecurrence::where_valid) {
+                detail::ShortRecurrence::where_valid),
+        selector_(history_) {
     // With at least two, a solve never overwrites the last solution, which may be its b.
     for (int i = 0; i < std::max(history_, 2); ++i) solutions_.emplace_back(a.device(), a.size());
-    selector_.wave = std::is_floating_point_v<T>;
   }
 
   detail::RestartedSolver<T>& solver() noexcept { return solver_; }
   VectorView<const T> solution() const { return solutions_.front(); }
 
-  void reset() {
-    known_ = 0;
-    selector_ = {};
-  }
+  void reset() { selector_ = detail::OrderSelector(history_); }
 
   TGmresReport advance(VectorView<const T> b, VectorView<const T> guess) {
     Vector<T>& oldest = solutions_.back();
@@ -49,23 +47,23 @@ public:
       detail::require(!detail::overlap(vector, oldest.view()),
                       "{} is a solution() that is no longer the last; copy it first", name);
     }
-    const int order = selector_.choose(known_);
+    const int order = selector_.order();
     const T* start = order == 0 ? guess.data() : extrapolate(order);
 
-    // Set first, since an operator or a callback may throw with the oldest half overwritten.
-    const int known = known_;
-    known_ = std::min(known_, static_cast<int>(solutions_.size()) - 1);
-    const detail::SolveOutcome outcome = solver_.solve(b.data(), start, oldest.data());
+    // An operator or a callback may throw with the oldest solution half overwritten.
+    detail::OrderSelector selector = std::exchange(selector_, detail::OrderSelector(history_));
+    detail::SolveOutcome outcome = solver_.solve(b.data(), start, oldest.data());
+    SolveReport& report = outcome.report;
+    if (!report.converged() && order > 0)
+      solver_.prefer_if_better(b.data(), guess.data(), oldest.data(), report);
     std::rotate(solutions_.begin(), solutions_.end() - 1, solutions_.end());
 
-    if (outcome.report.reason == StopReason::not_finite) {
-      reset();
-    } else {
-      known_ = std::min(known + 1, history_);
-      selector_.record(order, outcome.report.iterations, outcome.initial_residual,
-                       outcome.report.relative_residual, tolerance_);
+    if (report.reason != StopReason::not_finite) {
+      selector.record(report.iterations, outcome.initial_residual, report.relative_residual,
+                      tolerance_);
+      selector_ = selector;
     }
-    return {outcome.report, order, solver_.uses_short_recurrence()};
+    return {report, order, solver_.uses_short_recurrence()};
   }
 
 private:
@@ -86,7 +84,6 @@ private:
   double tolerance_;
   detail::RestartedSolver<T> solver_;
   std::vector<Vector<T>> solutions_;  // Newest first.
-  int known_ = 0;
   detail::OrderSelector selector_;
 };
 
