@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
+
+#include "slant/error.hpp"
 
 namespace slant::detail {
 namespace {
@@ -105,33 +108,43 @@ private:
     layout_.values += streams * stride;
   }
 
-  SegmentList write_segments(std::span<const Crossing> shape, Index first_stream) {
-    SegmentList list{.first_stream = first_stream};
-    list.tile.first_segment = std::ssize(layout_.segments);
-    list.tile.main_stream = -1;
-    for (const Crossing& crossing : shape) {
-      if (!stored_[crossing.diagonal]) continue;
-      const Index stream = format_ == Format::brcsd2
-                               ? list.tile.stored
-                               : stored_below_[crossing.diagonal] - first_stream;
-      if (pattern_.offsets()[crossing.diagonal] == 0)
-        list.tile.main_stream = static_cast<int>(stream);
-      add_segment(crossing, stream);
-      list.sectors += occupied_sectors(crossing, value_bytes_);
-      ++list.tile.stored;
-    }
-    for (const Crossing& crossing : shape) {
-      if (stored_[crossing.diagonal]) continue;
-      add_segment(crossing, 0);
-      ++list.tile.constant;
-    }
-    return list;
+  enum Group { stored_group, full_group, gapped_group };
+
+  Group group_of(const Crossing& crossing) const {
+    if (stored_[crossing.diagonal]) return stored_group;
+    return std::ranges::count(crossing.presence, ~Word{0}) == kernels::presence_words
+               ? full_group
+               : gapped_group;
   }
 
-  void add_segment(const Crossing& crossing, Index stream) {
-    layout_.segments.push_back({std::bit_cast<kernels::Presence>(crossing.presence),
-                                pattern_.offsets()[crossing.diagonal], static_cast<Word>(stream),
-                                crossing.diagonal});
+  SegmentList write_segments(std::span<const Crossing> shape, Index first_stream) {
+    const std::size_t first = layout_.segments.size();
+    if (first + shape.size() > std::numeric_limits<Word>::max()) {
+      throw OutOfMemory(
+          "this matrix is too scattered for a diagonal format: its tables alone need over 128 GiB");
+    }
+    int counts[3] = {};
+    for (const Crossing& crossing : shape) ++counts[group_of(crossing)];
+    SegmentList list{.first_stream = first_stream,
+                     .tile = {0, 0, -1, static_cast<Word>(first), counts[0], counts[1], counts[2]}};
+
+    layout_.segments.resize(first + shape.size());
+    kernels::Segment* segments = layout_.segments.data() + first;
+    int ends[3] = {counts[0], counts[0] + counts[1], list.tile.segments()};
+    for (std::size_t k = 0, stored_so_far = 0; k < shape.size(); ++k) {
+      const Crossing& crossing = shape[k];
+      segments[k].by_offset = --ends[group_of(crossing)];
+      kernels::Segment& segment = segments[segments[k].by_offset];
+      segment.presence = std::bit_cast<kernels::Presence>(crossing.presence);
+      segment.offset = pattern_.offsets()[crossing.diagonal];
+      segment.diagonal = crossing.diagonal;
+      if (!stored_[crossing.diagonal]) continue;
+      segment.stream = format_ == Format::brcsd2 ? stored_so_far++
+                                                 : stored_below_[crossing.diagonal] - first_stream;
+      if (segment.offset == 0) list.tile.main_stream = static_cast<int>(segment.stream);
+      list.sectors += occupied_sectors(crossing, value_bytes_);
+    }
+    return list;
   }
 
   const TilePattern& pattern_;

@@ -20,17 +20,23 @@ struct alignas(16) Presence {
 struct alignas(16) Segment {
   Presence presence;
   int offset;     ///< Column minus row.
-  Word stream;    ///< Which of its piece's streams holds the values, if they are stored.
   Word diagonal;  ///< The rank of `offset` among the occupied diagonals.
+  Word stream;    ///< Which of its piece's streams holds the values, if they are stored.
+  int by_offset;  ///< In a tile's kth segment: the place of the one with the kth least offset.
 };
 
+/// Its segments come in three groups, each of which has its own loop. Within a group, offsets
+/// fall, so that the loads which reach a new part of x start first.
 struct alignas(16) Tile {
-  Index first_value;    ///< Where stream 0 has the tile's first row.
-  Index first_segment;  ///< The stored segments, then the constant ones, each by rising offset.
-  Word stride;          ///< From one stream to the next.
+  Index first_value;  ///< Where stream 0 has the tile's first row.
+  Word stride;        ///< From one stream to the next.
+  int main_stream;    ///< Of the main diagonal; -1 where that is constant or absent.
+  Word first_segment;
   int stored;
-  int constant;
-  int main_stream;  ///< Of the main diagonal; -1 where that is constant or absent.
+  int full;    ///< Constant, with an entry in every row.
+  int gapped;  ///< Constant, with entries in some.
+
+  SLANT_INLINE int segments() const { return stored + full + gapped; }
 };
 
 template <class M>

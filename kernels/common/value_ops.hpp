@@ -37,18 +37,15 @@ struct EntryWalk {
   SLANT_INLINE Index operator()(Index row, Visit visit) const {
     const Tile tile = a.tiles[row / tile_rows];
     const auto local_row = static_cast<int>(row % tile_rows);
-    const Segment* stored = a.segments + tile.first_segment;
-    const Segment* const stored_end = stored + tile.stored;
-    const Segment* constant = stored_end;
-    const Segment* const end = constant + tile.constant;
+    const Segment* segments = a.segments + tile.first_segment;
 
     Index number = first_entries[row / tile_rows];
-    for (const Segment* s = stored; s != end; ++s) number += entries_above(s->presence, local_row);
+    for (int k = 0; k < tile.segments(); ++k)
+      number += entries_above(segments[k].presence, local_row);
 
-    while (stored != stored_end || constant != end) {
-      const bool is_stored =
-          constant == end || (stored != stored_end && stored->offset < constant->offset);
-      const Segment& segment = is_stored ? *stored++ : *constant++;
+    for (int k = 0; k < tile.segments(); ++k) {
+      const Segment& segment = segments[segments[k].by_offset];
+      const bool is_stored = segments[k].by_offset < tile.stored;
       if (!segment.presence.has(local_row)) continue;
       M* value =
           is_stored ? a.stream(tile, segment.stream) + local_row : a.constants + segment.diagonal;

@@ -42,11 +42,9 @@ void finish_strip(const Moments<M, T>& op, Index first_row, Strip<T>& products,
 }
 
 /// The tile's greatest offset. That diagonal is the first to reach each part of x.
-inline int leading_offset(const Tile& tile, const Segment* segments) {
-  const Segment* first = segments + tile.first_segment;
-  const int count = tile.stored + tile.constant;
-  if (count == 0) return 0;
-  return std::max(first[std::max(tile.stored - 1, 0)].offset, first[count - 1].offset);
+inline int leading_offset(const Tile& tile, const Segment* all_segments) {
+  const Segment* segments = all_segments + tile.first_segment;
+  return tile.segments() == 0 ? 0 : segments[segments[tile.segments() - 1].by_offset].offset;
 }
 
 /// `op` is a copy, so that no store can be thought to change it.

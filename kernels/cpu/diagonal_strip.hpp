@@ -87,7 +87,8 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
   const auto local_row = static_cast<int>(first_row % tile_rows);
   const Segment* segment = a.segments + tile.first_segment;
   const Segment* const stored_end = segment + tile.stored;
-  const Segment* const end = stored_end + tile.constant;
+  const Segment* const full_end = stored_end + tile.full;
+  const Segment* const end = full_end + tile.gapped;
 
   for (; segment != stored_end; ++segment) {
     const M* values = a.stream(tile, segment->stream) + local_row;
@@ -99,6 +100,11 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
     };
     add_segment(strip_presence<T>(segment->presence, local_row), x, first_row + segment->offset,
                 a.cols, factors, sums);
+  }
+  for (; segment != full_end; ++segment) {
+    const auto constant = Factors<M>::all(a.constants[segment->diagonal]);
+    add_segment(
+        full_strip<T>, x, first_row + segment->offset, a.cols, [&](int) { return constant; }, sums);
   }
   for (; segment != end; ++segment) {
     const auto constant = Factors<M>::all(a.constants[segment->diagonal]);

@@ -4,6 +4,7 @@
 // it is aligned to its size; callers' arrays need only be aligned to half of that.
 
 #include "common/arithmetic.hpp"
+#include "cuda/tuning.cuh"
 
 namespace slant::kernels::cuda {
 
@@ -45,7 +46,11 @@ __device__ __forceinline__ T load(const T* from) {
 
 template <bool Paired, class T>
 __device__ __forceinline__ void store(T* to, T value) {
-  if constexpr (is_complex<T> && Paired) {
+  if constexpr (SLANT_STCS && is_complex<T> && Paired) {
+    __stcs(reinterpret_cast<typename PairOf<Real<T>>::Type*>(to), {value.re, value.im});
+  } else if constexpr (SLANT_STCS && !is_complex<T>) {
+    __stcs(to, value);
+  } else if constexpr (is_complex<T> && Paired) {
     *reinterpret_cast<typename PairOf<Real<T>>::Type*>(to) = {value.re, value.im};
   } else {
     *to = value;

@@ -9,73 +9,114 @@
 
 namespace slant::kernels::cuda {
 
-inline constexpr int rows_per_lane = tile_rows / warp_size;
+inline constexpr int rows_per_lane = SLANT_ROWS;
+inline constexpr int warps_per_tile = tile_rows / warp_size / rows_per_lane;
 
-/// Adds `Batch` segments to the lane's rows. All loads are issued before any is used.
-/// `x` points at the lane's first row.
-template <int Batch, bool Stored, bool Paired, class M, class T>
-__device__ __forceinline__ void add_batch(const DiagonalView<M>& a, const Tile& tile,
-                                          const Segment* segments, const T* x, int lane,
-                                          T (&sums)[rows_per_lane]) {
-  bool present[Batch][rows_per_lane];
-  M values[Batch][Stored ? rows_per_lane : 1];
-  T operands[Batch][rows_per_lane];
-#pragma unroll
-  for (int s = 0; s < Batch; ++s) {
-    const Segment segment = load_record(segments + s);
-    const M* stream = a.stream(tile, segment.stream) + lane;
-    const T* shifted = x + segment.offset;
-    if constexpr (!Stored)
-      values[s][0] = load<true, Cache::read_only>(a.constants + segment.diagonal);
-#pragma unroll
-    for (int r = 0; r < rows_per_lane; ++r) {
-      const Index row = Index{r} * warp_size;
-      present[s][r] = (segment.presence.words[r] & (1U << lane)) != 0;
-      if constexpr (Stored) {
-        values[s][r] = present[s][r] ? load<true, Cache::streaming>(stream + row) : M{};
-      }
-      operands[s][r] = present[s][r] ? load<Paired, Cache::read_only>(shifted + row) : T{};
-    }
-  }
-#pragma unroll
-  for (int s = 0; s < Batch; ++s) {
-#pragma unroll
-    for (int r = 0; r < rows_per_lane; ++r) {
-      // An absent row adds 0 times 0 if stored. A constant may be Inf, so it is skipped.
-      if (Stored || present[s][r]) {
-        sums[r] = multiply_add(values[s][Stored ? r : 0], operands[s][r], sums[r]);
-      }
-    }
-  }
+enum class Group { stored, full, gapped };
+
+/// Keeps the compiler from rebuilding an address from its terms at each use.
+template <class T>
+__device__ __forceinline__ const T* pinned(const T* pointer) {
+  asm("" : "+l"(pointer));
+  return pointer;
 }
 
-/// Adds `count` segments in batches, and what is left over in batches of half the size.
-template <int Batch, bool Stored, bool Paired, class M, class T>
-__device__ __forceinline__ void add_segments(const DiagonalView<M>& a, const Tile& tile,
-                                             const Segment* segments, int count, const T* x,
-                                             int lane, T (&sums)[rows_per_lane]) {
+struct alignas(4 * rows_per_lane) LaneWords {
+  Word words[rows_per_lane];
+};
+
+/// One lane's share of a tile.
+template <bool Paired, class M, class T>
+struct LaneRows {
+  const M* values;  ///< Of stream 0, from the lane's first row.
+  const M* constants;
+  const T* x;  ///< From the lane's first row.
+  Word stride;
+  Word bit;
+  int first_word;
+  T sums[rows_per_lane];
+
+  /// All of a batch's loads are issued before any is used.
+  template <Group Kind, int Batch>
+  __device__ __forceinline__ void add_batch(const Segment* segments) {
+    M factors[Batch][rows_per_lane];
+    T operands[Batch][rows_per_lane];
+#pragma unroll
+    for (int s = 0; s < Batch; ++s) {
+      const Segment segment = load_record(segments + s);
+      const LaneWords presence =
+          warps_per_tile == 1
+              ? *reinterpret_cast<const LaneWords*>(segment.presence.words)
+              : *reinterpret_cast<const LaneWords*>(segments[s].presence.words + first_word);
+      const T* shifted = pinned(x + segment.offset);
+      const M* source = Kind == Group::stored ? pinned(values + Index{segment.stream} * stride)
+                                              : constants + segment.diagonal;
+      const M constant = Kind == Group::stored ? M{} : load<true, Cache::read_only>(source);
+#pragma unroll
+      for (int r = 0; r < rows_per_lane; ++r) {
+        // Both factors of an absent entry are 0, since either of them could be Inf.
+        const bool present = Kind == Group::full || (presence.words[r] & bit) != 0;
+        const Index row = Index{r} * warp_size;
+        if constexpr (Kind == Group::stored) {
+          factors[s][r] = present ? load<true, Cache::SLANT_VALUES>(source + row) : M{};
+        } else {
+          factors[s][r] = present ? constant : M{};
+        }
+        operands[s][r] = present ? load<Paired, Cache::read_only>(shifted + row) : T{};
+      }
+    }
+#pragma unroll
+    for (int s = 0; s < Batch; ++s) {
+#pragma unroll
+      for (int r = 0; r < rows_per_lane; ++r) {
+        sums[r] = multiply_add(factors[s][r], operands[s][r], sums[r]);
+      }
+    }
+  }
+
+  /// Adds `count` segments in batches, and what is left over in batches of half the size.
+  template <Group Kind, int Batch>
+  __device__ __forceinline__ void add(const Segment*& segments, int count) {
 #pragma unroll 1
-  for (; count >= Batch; count -= Batch, segments += Batch) {
-    add_batch<Batch, Stored, Paired>(a, tile, segments, x, lane, sums);
+    for (; count >= Batch; count -= Batch, segments += Batch) add_batch<Kind, Batch>(segments);
+    if constexpr (Batch > 1) add<Kind, Batch / 2>(segments, count);
   }
-  if constexpr (Batch > 1) {
-    add_segments<Batch / 2, Stored, Paired>(a, tile, segments, count, x, lane, sums);
-  }
-}
+};
 
 __host__ __device__ constexpr int batch_of(Index bytes_per_row) {
   return static_cast<int>(smaller(larger(batch_bytes / bytes_per_row, 1), 4));
 }
 
-/// Adds the lane's rows of A x to `sums`.
+template <class T>
+__device__ __forceinline__ void prefetch_rows(const T* lane_first, int lane) {
+  constexpr int bytes = rows_per_lane * warp_size * sizeof(T);
+  const char* first = reinterpret_cast<const char*>(lane_first - lane);
+#pragma unroll
+  for (int at = 0; at < bytes; at += 32 * 32)
+    if (at + lane * 32 < bytes)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at + lane * 32));
+}
+
+/// Sets the lane's rows of A x. `x` points at the first of them.
 template <bool Paired, class M, class T>
 __device__ __forceinline__ void multiply_tile(const DiagonalView<M>& a, const Tile& tile,
-                                              const T* x, int lane, T (&sums)[rows_per_lane]) {
+                                              const T* x, int lane, int first_word,
+                                              T (&sums)[rows_per_lane]) {
+  LaneRows<Paired, M, T> rows{pinned(a.values + tile.first_value + lane + first_word * 32),
+                              a.constants,
+                              pinned(x),
+                              tile.stride,
+                              1U << lane,
+                              first_word,
+                              {}};
   const Segment* segments = a.segments + tile.first_segment;
-  add_segments<batch_of(sizeof(M) + sizeof(T)), true, Paired>(a, tile, segments, tile.stored, x,
-                                                              lane, sums);
-  add_segments<batch_of(sizeof(T)), false, Paired>(a, tile, segments + tile.stored, tile.constant,
-                                                   x, lane, sums);
+  if ((SLANT_PREFETCH & 2) && tile.full > 0)
+    prefetch_rows(x + __ldg(&segments[tile.stored].offset), lane);
+  rows.template add<Group::stored, batch_of(sizeof(M) + sizeof(T))>(segments, tile.stored);
+  rows.template add<Group::full, batch_of(sizeof(T))>(segments, tile.full);
+  rows.template add<Group::gapped, SLANT_GAPPED>(segments, tile.gapped);
+#pragma unroll
+  for (int r = 0; r < rows_per_lane; ++r) sums[r] = rows.sums[r];
 }
 
 }  // namespace slant::kernels::cuda

@@ -8,6 +8,21 @@
 #ifndef SLANT_TILES_PER_WARP
 #define SLANT_TILES_PER_WARP 1
 #endif
+#ifndef SLANT_ROWS
+#define SLANT_ROWS 4
+#endif
+#ifndef SLANT_PREFETCH
+#define SLANT_PREFETCH 0
+#endif
+#ifndef SLANT_GAPPED
+#define SLANT_GAPPED 1
+#endif
+#ifndef SLANT_VALUES
+#define SLANT_VALUES streaming
+#endif
+#ifndef SLANT_STCS
+#define SLANT_STCS 0
+#endif
 #ifndef SLANT_BATCH_BYTES
 #define SLANT_BATCH_BYTES 32
 #endif
