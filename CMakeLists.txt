@@ -37,3 +37,7 @@ if(SLANT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(SLANT_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -10,7 +10,7 @@ LINT_PACKAGES = clang-format-22 clang-tidy-22 libomp-22-dev
 build_release = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: slant run test test-release test-sanitize lint format bench gpu-bundle clean
-.PHONY: configure build-packages lint-packages
+.PHONY: configure configure-sanitize build-packages lint-packages
 
 # The targets share build trees, and Ninja runs the jobs.
 .NOTPARALLEL:
@@ -29,12 +29,11 @@ test-release: configure
 	$(build_release)
 	ctest --preset release --parallel $(JOBS)
 
-test-sanitize: build-packages
-	cmake --preset sanitize
+test-sanitize: configure-sanitize
 	cmake --build --preset sanitize --parallel $(JOBS)
 	ctest --preset sanitize --parallel $(JOBS)
 
-lint: lint-packages configure
+lint: lint-packages configure configure-sanitize
 	JOBS=$(JOBS) cmake/lint.sh check $(FILES)
 
 format: lint-packages
@@ -55,6 +54,9 @@ clean:
 
 configure: build-packages
 	cmake --preset release $(CMAKE_FLAGS)
+
+configure-sanitize: build-packages
+	cmake --preset sanitize
 
 build-packages:
 	@cmake/install-packages.sh $(BUILD_PACKAGES)

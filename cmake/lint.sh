@@ -1,22 +1,37 @@
 #!/bin/bash
 # Usage: lint.sh check|format [FILE...]
-# Checks or formats the files, by default all C++ and CUDA. `check` needs a configured build/.
+# Checks or formats the files, by default all C++ and CUDA. `check` needs both presets configured.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 folders=(kernels host tests bench)
+trees=(build build/sanitize) # The second has the files of a build without CUDA.
 
-# clang cannot read nvcc's command lines. This keeps their definitions and include paths, and has
-# clang parse device code too, without compiling it.
+# Copies a build tree's compile commands to TREE/lint for clang, which does not know nvcc's flags.
+# It still parses and checks device code. Warnings are the compiler's business, hence no -Werror.
 write_clang_database() {
-  local toolkit='--cuda-path=\1 -Wno-unknown-cuda-version'
-  mkdir -p build/lint
-  sed -E "/\"command\": \"[^ ]*nvcc /{
-      s#\"([^ ]*)/bin/nvcc #\"clang++ $toolkit --cuda-host-only -nocudalib #
+  local clang='clang++ --cuda-path=\1 -Wno-unknown-cuda-version --cuda-host-only -nocudalib'
+  local nvcc_only='forward-unknown|-no-compress|gencode|-generate-code|arch|Xcompiler|Xptxas'
+  nvcc_only+='|-expt|-extended|-?fmad'
+  mkdir -p "$1/lint"
+  sed -E '/"command": "[^ ]*nvcc /{
+      s#"([^ ]*)/bin/nvcc #"'"$clang"' #
       s# -x cu # -x cuda #
-      s# (\\\\\")?-(forward-unknown|-no-compress|gencode|-generate-code|arch|Xcompiler|Xptxas|-expt|-extended|-?fmad)[^ ]*##g
+      s# (\\")?-('"$nvcc_only"')[^ ]*##g
     }
-    s# -Werror[^ ]*##g" build/compile_commands.json >build/lint/compile_commands.json
+    s# -Werror[^ ]*##g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
+}
+
+# Prints clang-tidy's arguments for a file, from the first tree that builds it.
+tidy_arguments() {
+  local tree
+  for tree in "${trees[@]}"; do
+    if grep -qF "/$1\"" "$tree/lint/compile_commands.json"; then
+      echo "-p $tree/lint $1"
+      return
+    fi
+  done
+  echo "slant: clang-tidy skips $1, which no preset builds on this machine" >&2
 }
 
 # clang-tidy sees a header only through a file that includes it.
@@ -42,22 +57,16 @@ if [[ $mode == format ]]; then
   exec clang-format-22 -i "${files[@]}"
 fi
 
-write_clang_database
+for tree in "${trees[@]}"; do write_clang_database "$tree"; done
 headers=()
 sources=()
 for file in "${files[@]}"; do
-  if [[ $file != *.cpp && $file != *.cu ]]; then
-    headers+=("$file")
-  elif grep -qF "/$file\"" build/lint/compile_commands.json; then
-    sources+=("$file")
-  else
-    echo "slant: clang-tidy skips $file, which this configuration does not build"
-  fi
+  if [[ $file == *.cpp || $file == *.cu ]]; then sources+=("$file"); else headers+=("$file"); fi
 done
 
 status=0
 clang-format-22 --dry-run -Werror "${files[@]}" || status=1
 check_headers_are_included "${headers[@]}" || status=1
-printf '%s\n' "${sources[@]}" |
-  xargs --no-run-if-empty -n 1 -P "${JOBS:-2}" clang-tidy-22 --quiet -p build/lint || status=1
+for file in "${sources[@]}"; do tidy_arguments "$file"; done |
+  xargs --no-run-if-empty -L 1 -P "${JOBS:-2}" clang-tidy-22 --quiet || status=1
 exit $status

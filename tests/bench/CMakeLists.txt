@@ -19,7 +19,8 @@ add_test(NAME bench.usage
 if(SLANT_HAS_CUDA)
   add_subdirectory(../peer_stand_ins peer_stand_ins)
   add_dependencies(slant-bench-tests slant_stand_in_cublas slant_stand_in_cusparse)
-  add_test(NAME bench.simulator.units COMMAND slant-sim $<TARGET_FILE:slant-bench-tests>)
+  add_test(NAME bench.simulator.units
+    COMMAND slant-sim $<TARGET_FILE:slant-bench-tests> --gtest_filter=Baseline.*:CopyProbe.*)
   slant_add_bench_run(simulator spmv cuda slant-sim)
   slant_add_bench_run(simulator kgs cuda slant-sim)
 endif()

@@ -41,6 +41,7 @@ TEST_F(Baseline, AgreesWithSlantInEveryConfiguration) {
 
 // A baseline that wasted iterations would flatter slant.
 TEST_F(Baseline, GmresRestartsAndTakesNoMoreIterationsThanSlants) {
+  options.grid = {24, 19};
   const Csr<Complex> csr = shifted(Complex(1), Complex(0, -4), narrow_laplacian(device, options));
   const Vector<Complex> b(device, kgs::initial_fields(options).psi);
   Vector<Complex> expected(device, b.size());

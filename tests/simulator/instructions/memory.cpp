@@ -195,6 +195,10 @@ bool decode_memory(Statement& statement) {
   } else if (opcode == "prefetch" || opcode == "prefetchu") {
     // A hint: it cannot fault, and moves nothing that a thread can see.
     statement.ignore_starting_with({"global", "local", "L1", "L2"});
+  } else if (opcode == "createpolicy") {
+    // The policy is opaque, and the accesses that take it ignore it.
+    statement.ignore_starting_with({"fractional", "range", "global", "L2::"});
+    statement.emit(lanewise<identity<Word>>, {statement.value(0), statement.symbols().constant(0)});
   } else {
     return false;
   }

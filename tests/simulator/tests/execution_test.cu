@@ -143,6 +143,26 @@ TEST_F(Execution, VectorAccessesWithCacheHints) {
   EXPECT_EQ(out.to_host(), values);
 }
 
+__global__ void add_thrice_with_eviction_hints(const double* in, double* out) {
+  const double* from = in + threadIdx.x;
+  U64 policy = 0;
+  double a = 0, b = 0, c = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+  asm("ld.global.nc.L1::no_allocate.L2::256B.f64 %0, [%1];" : "=d"(a) : "l"(from));
+  asm("ld.global.nc.L1::evict_first.f64 %0, [%1];" : "=d"(b) : "l"(from));
+  asm("ld.global.nc.L2::cache_hint.f64 %0, [%1], %2;" : "=d"(c) : "l"(from), "l"(policy));
+  asm volatile("st.global.L2::cache_hint.f64 [%0], %1, %2;" ::"l"(out + threadIdx.x),
+               "d"(a + b + c), "l"(policy)
+               : "memory");
+}
+
+TEST_F(Execution, EvictionHintsAndPolicies) {
+  const DeviceArray<double> in(counting<double>(40)), out(40);
+  add_thrice_with_eviction_hints<<<1, 40>>>(in.data(), out.data());
+  const std::vector<double> actual = out.to_host();
+  for (int t = 0; t < 40; ++t) EXPECT_EQ(actual[t], 3 * t) << "thread " << t;
+}
+
 struct Totals {
   U64 sum, bits, by_swap, exchanged, last;
   long long least;
