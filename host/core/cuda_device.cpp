@@ -1,6 +1,9 @@
 #include <cuda_runtime_api.h>
 #include <omp.h>
 
+#include <cstring>
+#include <mutex>
+
 #include "core/checks.hpp"
 #include "core/cuda_call.hpp"
 #include "core/device_state.hpp"
@@ -22,11 +25,24 @@ void check(cudaError_t status, const char* doing) {
   throw DeviceError(message);
 }
 
+/// Holds the projections of GMRES at its longest restart.
+constexpr std::size_t staging_bytes = 32768;
+
 class CudaState final : public detail::DeviceState {
 public:
   explicit CudaState(CudaOptions options)
       : DeviceState({DeviceKind::cuda, options.index}, options.stream, omp_get_max_threads(),
-                    std::move(options.allocator)) {}
+                    std::move(options.allocator)) {
+    const detail::CurrentGpu gpu(location().index);
+    check(cudaMallocHost(&staging_, staging_bytes), "allocating pinned memory");
+  }
+  CudaState(const CudaState&) = delete;
+  CudaState& operator=(const CudaState&) = delete;
+
+  ~CudaState() override {
+    const detail::CurrentGpu gpu(location().index);
+    failed(cudaFreeHost(staging_));
+  }
 
   std::string description() const override {
     cudaDeviceProp properties{};
@@ -53,6 +69,14 @@ public:
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
   }
 
+  // A copy to pageable memory may block and still needs a wait after it; a pinned one only queues.
+  void read_results(void* to, const void* from, std::size_t bytes) const override {
+    if (bytes > staging_bytes) return transfer(to, from, bytes);
+    const std::scoped_lock lock(staging_mutex_);
+    transfer(staging_, from, bytes);
+    std::memcpy(to, staging_, bytes);
+  }
+
 private:
   void* system_allocate(std::size_t bytes) override {
     const detail::CurrentGpu gpu(location().index);
@@ -68,6 +92,9 @@ private:
     const detail::CurrentGpu gpu(location().index);
     failed(cudaFree(block));
   }
+
+  void* staging_ = nullptr;
+  mutable std::mutex staging_mutex_;  // Threads may share a device.
 };
 
 }  // namespace

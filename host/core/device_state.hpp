@@ -40,6 +40,11 @@ public:
     synchronize();
   }
 
+  /// Brings a kernel's few results to the host, as cheaply as the back end can.
+  virtual void read_results(void* to, const void* from, std::size_t bytes) const {
+    transfer(to, from, bytes);
+  }
+
 protected:
   virtual void* system_allocate(std::size_t bytes) = 0;
   virtual void system_deallocate(void* block, std::size_t bytes) noexcept = 0;

@@ -23,7 +23,7 @@ public:
     operation.sums = {partials(), memory_.data()};
     launch(device_, operation);
     std::array<double, Operation::sum_count> totals{};
-    device_.state().transfer(totals.data(), memory_.data(), sizeof(totals));
+    device_.state().read_results(totals.data(), memory_.data(), sizeof(totals));
     return totals;
   }
 

@@ -173,7 +173,7 @@ UpdateReport MatrixState<T>::update_diagonal(VectorView<const T> diagonal) {
     Word varies = 0;
     launch(device_, kernels::Fill<Word>{1, 0, varies_.data()});
     launch(device_, kernels::CheckUniform<M>{size, staged.as<M>(), varies_.data()});
-    device_.state().transfer(&varies, varies_.data(), sizeof(varies));
+    device_.state().read_results(&varies, varies_.data(), sizeof(varies));
     if (varies == 0) {
       device_.state().copy(constants_.data() + main, staged.as<M>(), sizeof(M));
       return {};

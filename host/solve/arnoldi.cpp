@@ -79,8 +79,8 @@ double ArnoldiCycle<T>::orthogonalise(const CycleTask<T>& task, int count, S* co
     launch(device, kernels::Project<L>{basis, on_device, pass, reducer_.partials()});
     launch(device, kernels::Subtract<L>{basis, on_device, pass, reducer_.partials()});
   }
-  device.state().transfer(host_projections_.data(), projections_.data(),
-                          on_device.doubles(count) * sizeof(double));
+  device.state().read_results(host_projections_.data(), projections_.data(),
+                              on_device.doubles(count) * sizeof(double));
 
   const kernels::Projections<L> found{host_projections_.data(), count};
   const auto dots = [&](Pass pass) { return reinterpret_cast<const S*>(found.dots(pass)); };

@@ -68,7 +68,7 @@ protected:
     EXPECT_LE(many.launches - few.launches, 40 * most_launches);
     EXPECT_LE(many.host_waits - few.host_waits, 40U);
     EXPECT_EQ(many.allocations, 0U);
-    EXPECT_LE(few.host_waits, 4U + 4);
+    EXPECT_LE(few.host_waits, 4U + 2);  // The first residual and the last.
   }
 };
 
@@ -80,6 +80,27 @@ TEST_P(Cost, ProductIsOneLaunchAtTheCoalescedMinimum) {
     expect_coalesced_product<std::complex<float>, std::complex<float>>(format);
     expect_coalesced_product<Complex, Complex>(format);
     expect_coalesced_product<double, Complex>(format);
+  }
+}
+
+TEST_P(Cost, KgsOperatorReadsOneStoredDiagonalAndYOnce) {
+  for (const std::vector<Index>& grid : {std::vector<Index>{64, 64}, {16, 16, 16}}) {
+    constexpr Index rows = 4096;
+    const Matrix<double> h(device, kgs::laplacian({.grid = grid}), {.varying_diagonals = {0}});
+    const Vector<Complex> x(device, rows, 1.0);
+    Vector<Complex> y(device, rows, 1.0);
+    EXPECT_EQ(cost_of([&] { h.multiply(x, y, Complex{0, 1}, Complex{2}); }).launches, 1U);
+
+    const simulator::Traffic output = simulator::traffic(y.data());
+    EXPECT_EQ(output.loads.sectors, rows * sizeof(Complex) / sector_bytes);
+    EXPECT_EQ(output.stores.sectors, rows * sizeof(Complex) / sector_bytes);
+
+    auto allocations = simulator::traffic_by_allocation();
+    std::erase_if(allocations, [&](const simulator::AllocationTraffic& allocation) {
+      return allocation.pointer == x.data() || allocation.pointer == y.data();
+    });
+    const auto values = std::ranges::max(allocations, {}, &simulator::AllocationTraffic::bytes);
+    EXPECT_EQ(values.traffic.loads.sectors, rows * sizeof(double) / sector_bytes);
   }
 }
 
@@ -111,6 +132,18 @@ TEST_P(Cost, TimeLoopAllocatesNothingAndKeepsFieldsOnTheDevice) {
       EXPECT_EQ(cost.allocations, 0U);
       EXPECT_LT(cost.bytes_to_host + cost.bytes_to_device, sizeof(double) * 48 * 48 / 2);
     }
+  }
+}
+
+TEST_P(Cost, KgsStepAddsLittleToItsIterations) {
+  kgs::Simulation simulation(device, {.grid = {24, 24}});
+  for (int step = 0; step < 12; ++step) {
+    kgs::StepReport report;
+    const simulator::Counters cost = cost_of([&] { report = simulation.step(); });
+    const int iterations = report.psi.iterations + report.phi.iterations;
+    EXPECT_LE(cost.launches, 4U * iterations + 10) << "step " << step;
+    EXPECT_LE(cost.host_waits, iterations + 4U) << "step " << step;
+    EXPECT_EQ(cost.allocations, 0U) << "step " << step;
   }
 }
 
