@@ -16,6 +16,25 @@ struct LanczosColumn {
   double stored_norm = 0;  ///< Vectors are kept unnormalised; this is the length of v's.
 };
 
+/// The first two moments of H - shift in the direction of a vector.
+struct Moments {
+  double shift;
+  double squared_norm;
+  double mean;
+  double mean_square;
+  bool finite;
+
+  double variance() const { return mean_square - mean * mean; }
+};
+
+template <class T>
+Moments measure(const ShiftedHermitian<T>& a, const T* v, double near, const Reducer& reducer) {
+  const double shift = static_cast<RealOf<T>>(near);
+  const auto [squared_norm, first, second] = a.moments(v, shift, reducer);
+  return {shift, squared_norm, first / squared_norm, second / squared_norm,
+          std::isfinite(squared_norm + first + second)};
+}
+
 /// The least-squares problem, reduced by rotations as its columns arrive. The search directions
 /// and the correction are held as weights on the cycle's vectors until `flush` forms them.
 template <class T>
@@ -136,22 +155,22 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
   bool finite = true;
   for (int k = 0;; ++k) {
     // Shifting by the last diagonal entry keeps cancellation out of Pythagoras.
-    const double shift = static_cast<RealOf<T>>(previous.diagonal);
-    const auto [squared_norm, first_moment, second_moment] = a.moments(vector(k), shift, reducer);
-    finite = std::isfinite(squared_norm + first_moment + second_moment);
+    Moments moments = measure(a, vector(k), previous.diagonal, reducer);
+    // The first vector has no such entry, so it is measured again if that lost many digits.
+    if (k == 0 && moments.variance() < std::pow(epsilon<T>, 0.25) * moments.mean_square) {
+      moments = measure(a, vector(k), moments.mean, reducer);
+    }
+    finite = moments.finite;
     if (!finite) break;
-    LanczosColumn column{.stored_norm = std::sqrt(squared_norm)};
+    LanczosColumn column{.stored_norm = std::sqrt(moments.squared_norm)};
     if (k > 0) {
       column.above = previous.below *= column.stored_norm;
       if (!minimiser.add(previous) || minimiser.estimate() <= task.target) break;
     }
 
-    const double mean = first_moment / squared_norm;
-    const double mean_square = second_moment / squared_norm;
-    const double noise = 8 * epsilon<T> * mean_square;
-    column.diagonal = shift + mean;
-    column.below =
-        std::sqrt(std::max(mean_square - mean * mean - column.above * column.above, noise));
+    const double noise = 8 * epsilon<T> * moments.mean_square;
+    column.diagonal = moments.shift + moments.mean;
+    column.below = std::sqrt(std::max(moments.variance() - column.above * column.above, noise));
 
     Minimiser<T> trial = minimiser;
     const bool usable = trial.add(column);
