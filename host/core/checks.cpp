@@ -1,6 +1,7 @@
 #include "core/checks.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "core/device_state.hpp"
 
@@ -9,10 +10,9 @@ namespace slant::detail {
 std::string describe_bytes(std::size_t bytes) {
   if (bytes < 1024) return fmt::format("{} bytes", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double amount = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) ++unit;
-  return fmt::format("{:.1f} {}", amount, units[unit]);
+  const int power = std::ilogb(static_cast<double>(bytes)) / 10;
+  const double amount = std::ldexp(static_cast<double>(bytes), -10 * power);
+  return fmt::format("{:.1f} {}", amount, units[power - 1]);
 }
 
 void require_memory(const Device& device, std::size_t bytes, std::string_view what) {

@@ -32,7 +32,7 @@ double bytes_needed(const Options& options) {
   return count_points(options) * (fields + tables + solver_bytes_per_point(options.solver)) + fixed;
 }
 
-const Options& checked(const Options& options) {
+Options checked(Options options) {
   require(options.grid.size() == 2 || options.grid.size() == 3,
           "the grid has {} axes; it must have 2 or 3", options.grid.size());
   for (const Index count : options.grid) {

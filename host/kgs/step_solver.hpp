@@ -25,8 +25,9 @@ constexpr double solver_bytes_per_point(Solver solver) {
 template <Scalar T>
 class StepSolver {
 public:
-  StepSolver(const LinearOperator<T>& a, const Options& options, int history, Workspace workspace)
-      : method_(make_method(a, options, history, std::move(workspace))) {}
+  StepSolver(const LinearOperator<T>& a, const Options& options, int history,
+             const Workspace& workspace)
+      : method_(make_method(a, options, history, workspace)) {}
 
   /// The operators are near the identity, so b is the guess that T-GMRES weighs against its own.
   SolveReport solve(VectorView<const T> b) {
@@ -51,17 +52,17 @@ private:
   using Method = std::variant<TGmres<T>, Plain>;
 
   static Method make_method(const LinearOperator<T>& a, const Options& options, int history,
-                            Workspace workspace) {
+                            const Workspace& workspace) {
     if (options.solver == Solver::tgmres) {
       return TGmres<T>(a, {.tolerance = options.tolerance,
                            .max_iterations = options.max_iterations,
                            .history = history,
-                           .workspace = std::move(workspace)});
+                           .workspace = workspace});
     }
     return Plain{Gmres<T>(a, {.restart = gmres_restart,
                               .tolerance = options.tolerance,
                               .max_iterations = options.max_iterations,
-                              .workspace = std::move(workspace)}),
+                              .workspace = workspace}),
                  Vector<T>(a.device(), a.size()), history > 0};
   }
 

@@ -12,7 +12,7 @@ public:
 };
 
 template <Scalar T>
-Gmres<T>::Gmres(LinearOperator<T> a, GmresOptions<T> options)
+Gmres<T>::Gmres(const LinearOperator<T>& a, GmresOptions<T> options)
     : impl_(std::make_unique<Impl>(a, std::move(options), detail::ShortRecurrence::never)) {}
 
 template <Scalar T>
@@ -31,7 +31,7 @@ SolveReport Gmres<T>::solve(VectorView<const T> b, VectorView<T> x) {
 }
 
 template <Scalar T>
-void Gmres<T>::set_operator(LinearOperator<T> a) {
+void Gmres<T>::set_operator(const LinearOperator<T>& a) {
   impl_->set_operator(a);
 }
 

@@ -17,8 +17,8 @@ constexpr double cost_of_a_vector = 0.125;
 /// Iterations, counting of the last one only the part that the tolerance called for. Whole
 /// numbers would hide the difference between neighbouring orders.
 double effort(int iterations, double initial, double final, double tolerance) {
-  if (iterations == 0 || !(final > 0 && final <= tolerance && tolerance < initial))
-    return iterations;
+  const bool crossed_tolerance = final > 0 && final <= tolerance && tolerance < initial;
+  if (iterations == 0 || !crossed_tolerance) return iterations;
   const double needed = std::log(initial / tolerance) / std::log(initial / final);
   return std::max(needed * iterations, iterations - 0.5);
 }

@@ -1,6 +1,7 @@
 #include "solve/restarted_solver.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/checks.hpp"
 #include "solve/short_recurrence.hpp"
@@ -48,7 +49,7 @@ constexpr double rescue_scale = 0x1p600;
 }  // namespace
 
 template <class T>
-RestartedSolver<T>::RestartedSolver(LinearOperator<T> a, GmresOptions<T> options,
+RestartedSolver<T>::RestartedSolver(const LinearOperator<T>& a, GmresOptions<T> options,
                                     ShortRecurrence use)
     : a_(a),
       options_(checked(std::move(options), a)),
@@ -69,8 +70,8 @@ void RestartedSolver<T>::prepare_for(const LinearOperator<T>& a) {
   if (!is_short(a) && !arnoldi_) {
     const Index length =
         std::clamp<Index>(std::min<Index>(size(), options_.max_iterations), 1, options_.restart);
-    arnoldi_.emplace(device(), size(), static_cast<int>(length),
-                     options_.preconditioner.has_value());
+    arnoldi_ = std::make_unique<ArnoldiCycle<T>>(device(), size(), static_cast<int>(length),
+                                                 options_.preconditioner.has_value());
   }
   const Index count = 1 + (is_short(a) ? short_recurrence_vectors : arnoldi_->vectors());
   const std::size_t bytes = count * workspace_stride(size(), sizeof(T)) * sizeof(T);
@@ -81,7 +82,7 @@ void RestartedSolver<T>::prepare_for(const LinearOperator<T>& a) {
 }
 
 template <class T>
-void RestartedSolver<T>::set_operator(LinearOperator<T> a) {
+void RestartedSolver<T>::set_operator(const LinearOperator<T>& a) {
   require(a.size() == size(), "the new operator has size {}, but the solver was made for {}",
           a.size(), size());
   require_same_queue("the new operator", a.device(), device());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "slant/gmres.hpp"
 #include "solve/arnoldi.hpp"
@@ -20,12 +20,12 @@ struct SolveOutcome {
 template <class T>
 class RestartedSolver {
 public:
-  RestartedSolver(LinearOperator<T> a, GmresOptions<T> options, ShortRecurrence use);
+  RestartedSolver(const LinearOperator<T>& a, GmresOptions<T> options, ShortRecurrence use);
 
   const Device& device() const noexcept { return a_.device(); }
   Index size() const noexcept { return a_.size(); }
   bool uses_short_recurrence() const noexcept { return is_short(a_); }
-  void set_operator(LinearOperator<T> a);
+  void set_operator(const LinearOperator<T>& a);
 
   /// A vector in which a guess can be formed.
   T* spare() const noexcept { return vectors()[-1]; }
@@ -57,7 +57,7 @@ private:
   ShortRecurrence use_;
   Workspace workspace_;
   Reducer reducer_;
-  std::optional<ArnoldiCycle<T>> arnoldi_;
+  std::unique_ptr<ArnoldiCycle<T>> arnoldi_;  // Made for the first operator that needs it.
 };
 
 /// The distance between vectors in a workspace. They are aligned for a GPU, and staggered so that

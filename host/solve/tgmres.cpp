@@ -88,7 +88,7 @@ private:
 };
 
 template <Scalar T>
-TGmres<T>::TGmres(LinearOperator<T> a, TGmresOptions<T> options)
+TGmres<T>::TGmres(const LinearOperator<T>& a, TGmresOptions<T> options)
     : impl_(std::make_unique<Impl>(a, std::move(options))) {}
 
 template <Scalar T>
@@ -120,7 +120,7 @@ VectorView<const T> TGmres<T>::solution() const {
 }
 
 template <Scalar T>
-void TGmres<T>::set_operator(LinearOperator<T> a) {
+void TGmres<T>::set_operator(const LinearOperator<T>& a) {
   impl_->solver().set_operator(a);
 }
 

@@ -27,7 +27,7 @@ struct GmresOptions {
 template <Scalar T>
 class SLANT_API Gmres {
 public:
-  explicit Gmres(LinearOperator<T> a, GmresOptions<T> options = {});
+  explicit Gmres(const LinearOperator<T>& a, GmresOptions<T> options = {});
   Gmres(Gmres&&) noexcept;
   Gmres& operator=(Gmres&&) noexcept;
   ~Gmres();
@@ -36,7 +36,7 @@ public:
   SolveReport solve(VectorView<const T> b, VectorView<T> x);
 
   /// Swaps in an operator of the same size, on the same device and stream.
-  void set_operator(LinearOperator<T> a);
+  void set_operator(const LinearOperator<T>& a);
 
 private:
   class Impl;

@@ -36,7 +36,7 @@ struct TGmresReport : SolveReport {
 template <Scalar T>
 class SLANT_API TGmres {
 public:
-  explicit TGmres(LinearOperator<T> a, TGmresOptions<T> options = {});
+  explicit TGmres(const LinearOperator<T>& a, TGmresOptions<T> options = {});
   TGmres(TGmres&&) noexcept;
   TGmres& operator=(TGmres&&) noexcept;
   ~TGmres();
@@ -52,7 +52,7 @@ public:
   VectorView<const T> solution() const;
 
   /// Swaps in an operator of the same size, on the same device and stream. History is kept.
-  void set_operator(LinearOperator<T> a);
+  void set_operator(const LinearOperator<T>& a);
 
   /// Forgets the past solutions, as after a jump in the data or a change of step.
   void reset();
