@@ -152,6 +152,18 @@ TEST_P(Convergence, ShortRecurrenceIsUnrestartedGmresWhenTheShiftCancelsMostOfH)
                                  {.h = h, .sigma = 2.0625 - 0x1p16, .max_iterations = 20});
 }
 
+// No later measurement corrects a cycle's last column, and the first has no shift to start from.
+TEST_P(Convergence, ShortRecurrenceMakesTheBestFirstStepBesideAHugeDiagonal) {
+  for (const auto& [types, diagonal] : {std::pair{real64, 0x1p26}, {real32, 0x1p11}}) {
+    const Csr h = plus_diagonal(1, chain(500, false), Values(500, diagonal));
+    AnySolver solver(device, types, Method::short_recurrence,
+                     {.h = h, .sigma = 3 - diagonal, .max_iterations = 1});
+    const Values b = types.vector(Random(3).values(500));
+    EXPECT_LE(max_difference(solver.solve(b).x, plain_gmres(solver.matrix(), b, 1, 0, 1).x), 1e-3)
+        << types.name();
+  }
+}
+
 TEST_P(Convergence, MultipleOfTheIdentityTakesOneIteration) {
   for (const Method method : all_methods) {
     const SolverSetup setup{.h = hermitian(150, 0), .sigma = {2, 1}, .alpha = 0};
