@@ -1,6 +1,7 @@
 // What stands in for timings without a GPU: the simulator's counts of launches, waits,
 // allocations and memory sectors.
 #include <algorithm>
+#include <numeric>
 
 #include "simulator/control.hpp"
 #include "support/checks.hpp"
@@ -20,6 +21,30 @@ simulator::Counters cost_of(const std::function<void()>& action) {
   return simulator::counters();
 }
 
+/// The loads from the largest live allocation but these, which holds a matrix's values.
+simulator::Accesses value_loads(const std::vector<const void*>& vectors) {
+  auto allocations = simulator::traffic_by_allocation();
+  std::erase_if(allocations, [&](const simulator::AllocationTraffic& allocation) {
+    return std::ranges::count(vectors, allocation.pointer) != 0;
+  });
+  return std::ranges::max(allocations, {}, &simulator::AllocationTraffic::bytes).traffic.loads;
+}
+
+/// The benchmarks' patterns in small. Every run of entries fills whole warps.
+std::vector<NamedMatrix> benchmark_patterns() {
+  constexpr Index rows = 1024;
+  std::vector<Index> many(27);
+  std::iota(many.begin(), many.end(), 0);
+  const auto outside_the_gap = [](Index row) { return row < 160 || row >= 736; };
+  return {{"5 diagonals", banded(rows, rows + 64, {0, 1, 2, 31, 64})},
+          {"7 diagonals", banded(rows, rows + 200, {0, 90, 99, 100, 101, 110, 200})},
+          {"27 diagonals", banded(rows, rows + 26, many)},
+          {"far offsets", banded(rows, rows, {-672, -352, 0, 352, 672})},
+          {"long gaps",
+           from_diagonals(rows, rows + 9,
+                          {{0}, {1, false, outside_the_gap}, {9, false, outside_the_gap}})}};
+}
+
 class Cost : public DeviceTest<> {
 protected:
   void SetUp() override {
@@ -29,12 +54,10 @@ protected:
 
   /// Each matrix value is read once and each element of y written once, in whole sectors.
   template <class M, class V>
-  void expect_coalesced_product(Format format) const {
-    constexpr Index rows = 2048;
-    const Matrix<M> a(device, narrow<M>(banded(rows, rows + 64, {0, 1, 2, 31, 64})),
-                      {.format = format});
+  void expect_coalesced_product(const Csr& csr, Format format) const {
+    const Matrix<M> a(device, narrow<M>(csr), {.format = format});
     const Vector<V> x(device, a.cols(), V{1});
-    Vector<V> y(device, rows);
+    Vector<V> y(device, a.rows());
     const simulator::Counters cost = cost_of([&] { a.multiply(x, y); });
     EXPECT_EQ(cost.launches, 1U);
     EXPECT_EQ(cost.host_waits, 0U);
@@ -43,18 +66,16 @@ protected:
     const simulator::Traffic output = simulator::traffic(y.data());
     EXPECT_EQ(output.loads.requests, 0U);
     EXPECT_EQ(output.stores.sectors, output.stores.fewest_sectors);
-    EXPECT_EQ(output.stores.sectors, rows * sizeof(V) / sector_bytes);
+    EXPECT_EQ(output.stores.sectors, a.rows() * sizeof(V) / sector_bytes);
 
-    const simulator::Accesses values = std::ranges::max(simulator::traffic_by_allocation(), {},
-                                                        &simulator::AllocationTraffic::bytes)
-                                           .traffic.loads;
+    const simulator::Accesses values = value_loads({x.data(), y.data()});
     EXPECT_EQ(values.sectors, values.fewest_sectors);
-    EXPECT_EQ(values.sectors, 5 * rows * sizeof(M) / sector_bytes);
+    EXPECT_EQ(values.sectors, a.nnz() * sizeof(M) / sector_bytes);
   }
 
-  /// Compares solves of different lengths, so that what a solve costs only once cancels.
+  /// Compares solves 40 iterations apart, so that what a solve costs only once cancels.
   template <template <class> class Solver>
-  void expect_cost_per_iteration(Symmetry symmetry, std::uint64_t most_launches) const {
+  void expect_cost_of_40_iterations(Symmetry symmetry, std::uint64_t launches) const {
     const Matrix<double> h(device, narrow<double>(hermitian(200, 0)));
     const auto a = LinearOperator<Complex>::shifted(1, {0, -1}, h, symmetry);
     const Vector<Complex> b(device, Random(1).values(200));
@@ -65,21 +86,23 @@ protected:
     };
     const simulator::Counters few = cost_of_iterations(4);
     const simulator::Counters many = cost_of_iterations(44);
-    EXPECT_LE(many.launches - few.launches, 40 * most_launches);
-    EXPECT_LE(many.host_waits - few.host_waits, 40U);
+    EXPECT_EQ(many.launches - few.launches, launches);
+    EXPECT_EQ(many.host_waits - few.host_waits, 40U);
     EXPECT_EQ(many.allocations, 0U);
-    EXPECT_LE(few.host_waits, 4U + 2);  // The first residual and the last.
+    EXPECT_EQ(few.host_waits, 4U + 2);  // The first residual and the last.
   }
 };
 
 TEST_P(Cost, ProductIsOneLaunchAtTheCoalescedMinimum) {
-  for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2}) {
-    SCOPED_TRACE(to_string(format));
-    expect_coalesced_product<float, float>(format);
-    expect_coalesced_product<double, double>(format);
-    expect_coalesced_product<std::complex<float>, std::complex<float>>(format);
-    expect_coalesced_product<Complex, Complex>(format);
-    expect_coalesced_product<double, Complex>(format);
+  for (const auto& [name, csr] : benchmark_patterns()) {
+    for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2}) {
+      SCOPED_TRACE(name + " in " + std::string(to_string(format)));
+      expect_coalesced_product<float, float>(csr, format);
+      expect_coalesced_product<double, double>(csr, format);
+      expect_coalesced_product<std::complex<float>, std::complex<float>>(csr, format);
+      expect_coalesced_product<Complex, Complex>(csr, format);
+      expect_coalesced_product<double, Complex>(csr, format);
+    }
   }
 }
 
@@ -94,13 +117,23 @@ TEST_P(Cost, KgsOperatorReadsOneStoredDiagonalAndYOnce) {
     const simulator::Traffic output = simulator::traffic(y.data());
     EXPECT_EQ(output.loads.sectors, rows * sizeof(Complex) / sector_bytes);
     EXPECT_EQ(output.stores.sectors, rows * sizeof(Complex) / sector_bytes);
+    EXPECT_EQ(value_loads({x.data(), y.data()}).sectors, rows * sizeof(double) / sector_bytes);
+  }
+}
 
-    auto allocations = simulator::traffic_by_allocation();
-    std::erase_if(allocations, [&](const simulator::AllocationTraffic& allocation) {
-      return allocation.pointer == x.data() || allocation.pointer == y.data();
-    });
-    const auto values = std::ranges::max(allocations, {}, &simulator::AllocationTraffic::bytes);
-    EXPECT_EQ(values.traffic.loads.sectors, rows * sizeof(double) / sector_bytes);
+// This covers the fused products, Gram-Schmidt, the combinations and assembly.
+TEST_P(Cost, KgsStepWritesEveryFieldAtTheCoalescedMinimum) {
+  constexpr std::size_t field_bytes = sizeof(double) * 64 * 64;
+  for (const kgs::Solver solver : {kgs::Solver::tgmres, kgs::Solver::gmres}) {
+    kgs::Simulation simulation(device, {.grid = {64, 64}, .tolerance = 1e-6, .solver = solver});
+    cost_of([&] { simulation.step(); });
+    std::uint64_t sectors = 0;
+    for (const auto& [pointer, bytes, traffic] : simulator::traffic_by_allocation()) {
+      if (bytes < field_bytes) continue;
+      EXPECT_EQ(traffic.stores.sectors, traffic.stores.fewest_sectors) << bytes << " bytes";
+      sectors += traffic.stores.sectors;
+    }
+    EXPECT_GE(sectors * sector_bytes, 4 * field_bytes) << "psi, phi and phi_t all change";
   }
 }
 
@@ -113,12 +146,16 @@ TEST_P(Cost, UpdateOfAStoredDiagonalDoesNotWait) {
   EXPECT_EQ(cost.allocations, 0U);
 }
 
-TEST_P(Cost, GmresIterationIsAFewLaunchesAndOneWait) {
-  expect_cost_per_iteration<Gmres>(Symmetry::general, 9);
+// The product, two passes that project and subtract, and three sums. Forming the iterate from the
+// longer basis takes two more passes.
+TEST_P(Cost, GmresIterationIsEightLaunchesAndOneWait) {
+  expect_cost_of_40_iterations<Gmres>(Symmetry::general, 40 * 8 + 2);
+  expect_cost_of_40_iterations<TGmres>(Symmetry::general, 40 * 8 + 2);
 }
 
-TEST_P(Cost, ShortRecurrenceIterationIsAFewLaunchesAndOneWait) {
-  expect_cost_per_iteration<TGmres>(Symmetry::hermitian, 4);
+// The moments, their sum and the next vector. Every fourth iteration also forms the iterate.
+TEST_P(Cost, ShortRecurrenceIterationIsThreeLaunchesAndOneWait) {
+  expect_cost_of_40_iterations<TGmres>(Symmetry::hermitian, 40 * 3 + 10);
 }
 
 TEST_P(Cost, TimeLoopAllocatesNothingAndKeepsFieldsOnTheDevice) {
