@@ -27,8 +27,9 @@ TEST_F(PlantedBug, GlobalAccessOutOfBounds) {
       "kernel slant::simulator::test::copy_ints\\(int const\\*, int\\*\\).*"
       "thread \\(36,0,0\\) of block \\(1,0,0\\).*st.global",
       copy_ints<<<2, 64>>>(data, small.data()));
-  EXPECT_STOPS("out of bounds: offset -4 .* read", copy_ints<<<1, 1>>>(data - 1, data));
-  EXPECT_STOPS("null pointer", copy_ints<<<1, 1>>>(nullptr, data));
+  EXPECT_FAULT("out of bounds: offset -4 .* read", 0, copy_ints<<<1, 1>>>(data - 1, data));
+  EXPECT_FAULT("null pointer", 0, copy_ints<<<1, 1>>>(nullptr, data));
+  EXPECT_FAULT("far from any allocation", 0, copy_ints<<<1, 1>>>(data + (1 << 28), data));
 }
 
 __global__ void index_shared(int* out, int index) {
@@ -46,11 +47,11 @@ __global__ void fill_dynamic_shared(int* out) {
 }
 
 TEST_F(PlantedBug, SharedAccessOutOfBounds) {
-  EXPECT_STOPS("offset 128 of shared variable .*first of 128 bytes",
+  EXPECT_FAULT("offset 128 of shared variable .*first of 128 bytes", 0,
                index_shared<<<1, 32>>>(data, 32));
-  EXPECT_STOPS("offset -4 of shared variable .*first", index_shared<<<1, 32>>>(data, -1));
-  EXPECT_STOPS("dynamic shared memory of 64 bytes.*thread \\(16,",
-               fill_dynamic_shared<<<1, 32, 64>>>(data));
+  EXPECT_FAULT("offset -4 of shared variable .*first", 0, index_shared<<<1, 32>>>(data, -1));
+  EXPECT_FAULT("far from any shared variable", 0, index_shared<<<1, 32>>>(data, 1 << 28));
+  EXPECT_FAULT("dynamic shared memory of 64 bytes", 16, fill_dynamic_shared<<<1, 32, 64>>>(data));
 }
 
 struct Offsets {
@@ -68,28 +69,36 @@ __global__ void index_local(int* out, int index) {
 }
 
 TEST_F(PlantedBug, ParameterOrLocalAccessOutOfBounds) {
-  EXPECT_STOPS("out of bounds.*kernel's parameters", index_parameter<<<1, 1>>>(data, 16, {}));
-  EXPECT_STOPS("out of bounds.*local memory", index_local<<<1, 1>>>(data, 16));
+  EXPECT_FAULT("out of bounds.*kernel's parameters", 0, index_parameter<<<1, 1>>>(data, 16, {}));
+  EXPECT_FAULT("out of bounds.*local memory", 0, index_local<<<1, 1>>>(data, 16));
 }
 
 __global__ void copy_vector(const int* from, int* to) {
   *reinterpret_cast<int4*>(to) = *reinterpret_cast<const int4*>(from);
 }
 
+__global__ void write_shared(int* out, std::size_t byte_stride) {
+  __shared__ int slots[8];
+  *reinterpret_cast<int*>(reinterpret_cast<char*>(slots) + threadIdx.x * byte_stride) = 1;
+  __syncthreads();
+  out[threadIdx.x] = slots[threadIdx.x];
+}
+
 TEST_F(PlantedBug, MisalignedAccess) {
-  EXPECT_STOPS("misaligned address, in a read of 16 bytes",
+  EXPECT_FAULT("misaligned address, in a read of 16 bytes", 0,
                copy_vector<<<1, 1>>>(data + 2, data + 8));
+  EXPECT_FAULT("misaligned address, in a write of 4 bytes", 1, write_shared<<<1, 2>>>(data, 6));
 }
 
 TEST_F(PlantedBug, VectorAccessThatEndsOutOfBounds) {
   const DeviceArray<int> small(7);
-  EXPECT_STOPS("out of bounds: offset 16 ", copy_vector<<<1, 1>>>(small.data() + 4, data));
+  EXPECT_FAULT("out of bounds: offset 16 ", 0, copy_vector<<<1, 1>>>(small.data() + 4, data));
 }
 
 TEST_F(PlantedBug, UseAfterFree) {
   int* const freed = DeviceArray<int>(32).data();
   const DeviceArray<int> same_size(32);
-  EXPECT_STOPS("use after free.*copy_ints", copy_ints<<<1, 32>>>(freed, data));
+  EXPECT_FAULT("use after free", 0, copy_ints<<<1, 32>>>(freed, data));
   EXPECT_STOPS("use after free.*cudaFree", cudaFree(freed));
   EXPECT_STOPS("use after free.*copy_ints", cudaFreeAsync(same_size.data(), nullptr),
                copy_ints<<<1, 32>>>(same_size.data(), data));
@@ -102,11 +111,12 @@ TEST_F(PlantedBug, FreeOfTheWrongPointer) {
 
 TEST_F(PlantedBug, HostAccessToDeviceMemory) {
   EXPECT_STOPS("host access to device memory", std::printf("%d", *data));
+  EXPECT_STOPS("host access to device memory", *static_cast<volatile int*>(data) = 1);
 }
 
 TEST_F(PlantedBug, HostPointerInAKernel) {
   std::vector<int> host(32);
-  EXPECT_STOPS("host pointer.*copy_ints", copy_ints<<<1, 32>>>(host.data(), data));
+  EXPECT_FAULT("host pointer", 0, copy_ints<<<1, 32>>>(host.data(), data));
 }
 
 TEST_F(PlantedBug, BadCopies) {
@@ -140,24 +150,30 @@ __global__ void exchange(int* out, unsigned distance, Barrier first, Barrier sec
 }
 
 TEST_F(PlantedBug, SharedRaceBetweenWarps) {
-  EXPECT_STOPS("race in shared memory with a read by thread \\(0,0,0\\).*by thread \\(32,0,0\\)",
+  EXPECT_FAULT("race in shared memory with a read by thread \\(0,0,0\\)", 32,
                exchange<<<1, 64>>>(data, 32, Barrier::warp, Barrier::block));
-  EXPECT_STOPS("race in shared memory",
+  EXPECT_FAULT("race in shared memory", 32,
                exchange<<<1, 64>>>(data, 32, Barrier::block, Barrier::warp));
   exchange<<<1, 64>>>(data, 32, Barrier::block, Barrier::block);
   EXPECT_EQ(array.to_host()[1], 33);
 }
 
 TEST_F(PlantedBug, SharedRaceInAWarp) {
-  EXPECT_STOPS("race in shared memory with a write",
+  EXPECT_FAULT("race in shared memory with a write", 0,
                exchange<<<1, 64>>>(data, 1, Barrier::none, Barrier::warp));
-  EXPECT_STOPS("race in shared memory with a read",
+  EXPECT_FAULT("race in shared memory with a read", 0,
                exchange<<<1, 64>>>(data, 1, Barrier::warp, Barrier::none));
-  EXPECT_STOPS("race in shared memory",
+  EXPECT_FAULT("race in shared memory", 0,
                exchange<<<1, 64>>>(data, 16, Barrier::half_warp, Barrier::warp));
   exchange<<<1, 64>>>(data, 16, Barrier::warp, Barrier::warp);
   exchange<<<1, 64>>>(data, 8, Barrier::half_warp, Barrier::half_warp);
   EXPECT_EQ(array.to_host()[0], 24);
+}
+
+TEST_F(PlantedBug, LanesThatWriteOneWordRaceEvenWithOneValue) {
+  EXPECT_FAULT("race in shared memory with a write", 1, write_shared<<<1, 2>>>(data, 0));
+  write_shared<<<1, 2>>>(data, sizeof(int));
+  EXPECT_EQ(array.to_host()[0], 1);
 }
 
 __global__ void all_read_then_one_writes(int* data, unsigned writer) {
@@ -167,8 +183,9 @@ __global__ void all_read_then_one_writes(int* data, unsigned writer) {
 }
 
 TEST_F(PlantedBug, WriteAfterManyReads) {
-  EXPECT_STOPS("race in global memory", all_read_then_one_writes<<<1, 64>>>(data, 0));
-  EXPECT_STOPS("race in global memory with a read", all_read_then_one_writes<<<1, 64>>>(data, 63));
+  EXPECT_FAULT("race in global memory", 32, all_read_then_one_writes<<<1, 64>>>(data, 0));
+  EXPECT_FAULT("race in global memory with a read", 63,
+               all_read_then_one_writes<<<1, 64>>>(data, 63));
 }
 
 TEST_F(PlantedBug, GlobalRaceBetweenBlocks) {
@@ -176,7 +193,7 @@ TEST_F(PlantedBug, GlobalRaceBetweenBlocks) {
       "race in global memory with a write by thread \\(0,0,0\\) of block \\(0,0,0\\).*block "
       "\\(1,0,0\\)",
       copy_ints<<<2, 32>>>(data, data + 32));
-  EXPECT_STOPS("race in global memory with a read", copy_ints<<<2, 32>>>(data + 32, data));
+  EXPECT_FAULT("race in global memory with a read", 0, copy_ints<<<2, 32>>>(data + 32, data));
 }
 
 __global__ void write_words_then_bytes(int* words, unsigned shift) {
@@ -190,7 +207,7 @@ __global__ void write_bytes(int* words) {
 }
 
 TEST_F(PlantedBug, RaceBetweenAccessesOfDifferentWidths) {
-  EXPECT_STOPS("race in global memory", write_words_then_bytes<<<1, 32>>>(data, 1));
+  EXPECT_FAULT("race in global memory", 0, write_words_then_bytes<<<1, 32>>>(data, 1));
   write_words_then_bytes<<<1, 32>>>(data, 0);
   write_bytes<<<1, 64>>>(data);
   EXPECT_EQ(array.to_host()[0], 0x01010101);
@@ -202,7 +219,7 @@ __global__ void count_and_peek(int* data, bool peek_is_volatile) {
 }
 
 TEST_F(PlantedBug, PlainReadOfAnAtomic) {
-  EXPECT_STOPS("race in global memory", count_and_peek<<<1, 32>>>(data, false));
+  EXPECT_FAULT("race in global memory", 0, count_and_peek<<<1, 32>>>(data, false));
   count_and_peek<<<1, 64>>>(data, true);
   EXPECT_EQ(array.to_host()[0], 64);
 }
@@ -214,7 +231,7 @@ __global__ void write_then_load_read_only(int* written, const int* loaded) {
 }
 
 TEST_F(PlantedBug, ReadOnlyLoadOfWhatTheKernelWrote) {
-  EXPECT_STOPS("read-only load of memory that thread .* wrote",
+  EXPECT_FAULT("read-only load of memory that thread .* wrote", 0,
                write_then_load_read_only<<<1, 32>>>(data, data));
 }
 
@@ -225,7 +242,7 @@ __global__ void publish(int* data, bool fenced) {
 }
 
 TEST_F(PlantedBug, PublishingWithoutAFence) {
-  EXPECT_STOPS("race in global memory", publish<<<2, 1>>>(data, false));
+  EXPECT_FAULT("race in global memory", 0, publish<<<2, 1>>>(data, false));
   publish<<<2, 1>>>(data, true);
   EXPECT_EQ(array.to_host()[3], 10);
 }
@@ -237,8 +254,8 @@ __global__ void barrier_in_a_branch(int* out, unsigned takers) {
 }
 
 TEST_F(PlantedBug, BarrierThatSomeThreadsMiss) {
-  EXPECT_STOPS("miss a barrier.*thread \\(32,0,0\\)", barrier_in_a_branch<<<1, 64>>>(data, 32));
-  EXPECT_STOPS("miss a barrier", barrier_in_a_branch<<<1, 32>>>(data, 5));
+  EXPECT_FAULT("miss a barrier", 32, barrier_in_a_branch<<<1, 64>>>(data, 32));
+  EXPECT_FAULT("miss a barrier", 5, barrier_in_a_branch<<<1, 32>>>(data, 5));
 }
 
 __global__ void shuffle_in_a_branch(int* out, unsigned mask, bool others_stay) {
@@ -252,12 +269,12 @@ __global__ void warp_barrier_in_a_branch() {
 }
 
 TEST_F(PlantedBug, ShuffleThatSomeThreadsMiss) {
-  EXPECT_STOPS("miss a shuffle or vote: only lanes 0xffff",
+  EXPECT_FAULT("miss a shuffle or vote: only lanes 0xffff", 0,
                shuffle_in_a_branch<<<1, 32>>>(data, ~0U, true));
-  EXPECT_STOPS("miss a shuffle: lane 16 has exited",
+  EXPECT_FAULT("miss a shuffle: lane 16 has exited", 8,
                shuffle_in_a_branch<<<1, 32>>>(data, ~0U, false));
-  EXPECT_STOPS("own lane is not in its mask", shuffle_in_a_branch<<<1, 32>>>(data, 0xff, false));
-  EXPECT_STOPS("miss a warp barrier", warp_barrier_in_a_branch<<<1, 32>>>());
+  EXPECT_FAULT("own lane is not in its mask", 8, shuffle_in_a_branch<<<1, 32>>>(data, 0xff, false));
+  EXPECT_FAULT("miss a warp barrier", 0, warp_barrier_in_a_branch<<<1, 32>>>());
   shuffle_in_a_branch<<<1, 32>>>(data, 0xffff, true);
   EXPECT_EQ(array.to_host()[7], 15);
   EXPECT_GT(array.to_host()[8], 1 << 30) << "a lane outside the mask must read as poison";
@@ -266,8 +283,8 @@ TEST_F(PlantedBug, ShuffleThatSomeThreadsMiss) {
 __global__ void __launch_bounds__(128) bounded() {}
 
 TEST_F(PlantedBug, LaunchPastTheLimits) {
-  EXPECT_STOPS("gridDim.x is 0.*bounded", bounded<<<0, 32>>>());
-  EXPECT_STOPS("gridDim.y is 65536", bounded<<<dim3(1, 65536), 32>>>());
+  EXPECT_STOPS("gridDim.x is 0.*in kernel .*bounded", bounded<<<0, 32>>>());
+  EXPECT_STOPS("gridDim.y is 65536.*in kernel .*bounded", bounded<<<dim3(1, 65536), 32>>>());
   EXPECT_STOPS("blockDim.x is 1025", copy_ints<<<1, 1025>>>(data, data));
   EXPECT_STOPS("block size.* is 2048", copy_ints<<<1, dim3(64, 32)>>>(data, data));
   EXPECT_STOPS("block size.* is 129, and must be 1 to 128", bounded<<<1, 129>>>());
@@ -284,10 +301,11 @@ __global__ void unknown_modifier(int* out) {
 }
 
 TEST_F(PlantedBug, UnknownInstructionOrCall) {
-  EXPECT_STOPS("unknown instruction.*thread \\(0,0,0\\).*pmevent",
-               unknown_instruction<<<1, 1>>>(data, true));
-  EXPECT_STOPS("unknown instruction.*modifier .sat", unknown_modifier<<<1, 1>>>(data));
+  EXPECT_FAULT("unknown instruction", 0, unknown_instruction<<<1, 1>>>(data, true));
+  EXPECT_FAULT("unknown instruction.*modifier .sat", 0, unknown_modifier<<<1, 1>>>(data));
   EXPECT_STOPS("unknown call: cudaIpcCloseMemHandle", cudaIpcCloseMemHandle(nullptr));
+  EXPECT_STOPS("unknown call: cudaDeviceGetAttribute",
+               cudaDeviceGetAttribute(data, cudaDevAttrMaxTexture1DWidth, 0));
   unknown_instruction<<<1, 1>>>(data, false);
   EXPECT_EQ(array.to_host()[0], 9);
 }
@@ -297,8 +315,26 @@ __global__ void assert_small(const int* values) {
 }
 
 TEST_F(PlantedBug, FailedAssertion) {
-  EXPECT_STOPS("assertion failed: values.* < 40.*thread \\(40,0,0\\)",
-               assert_small<<<1, 64>>>(data));
+  EXPECT_FAULT("assertion failed: values.* < 40", 40, assert_small<<<1, 64>>>(data));
+}
+
+__global__ void trap_in(unsigned thread) {
+  if (threadIdx.x == thread) __trap();
+}
+
+TEST_F(PlantedBug, Trap) {
+  EXPECT_FAULT("trapped", 37, trap_in<<<1, 64>>>(37));
+}
+
+TEST_F(PlantedBug, LaunchOfAHostFunction) {
+  EXPECT_STOPS("not a kernel", cudaLaunchKernel(check, 1, 1, nullptr));
+}
+
+TEST_F(PlantedBug, DestroyedEvent) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event));
+  check(cudaEventDestroy(event));
+  EXPECT_STOPS("event that was destroyed", cudaEventRecord(event));
 }
 
 TEST_F(PlantedBug, DestroyedStream) {
@@ -326,6 +362,25 @@ TEST_F(PlantedBug, FreshMemoryIsPoisoned) {
   only_first_block_initialises<<<2, 1>>>(out.data());
   EXPECT_EQ(out.to_host()[0], 1);
   EXPECT_TRUE(std::isnan(out.to_host()[1]));
+}
+
+__global__ void read_unset_local(double* out, int written, int read) {
+  volatile double values[16];
+  values[written] = 1;
+  *out = values[read];
+}
+
+TEST_F(PlantedBug, FreshLocalAndPinnedMemoryIsPoisoned) {
+  const DeviceArray<double> out(1);
+  read_unset_local<<<1, 1>>>(out.data(), 3, 3);
+  EXPECT_EQ(out.to_host()[0], 1);
+  read_unset_local<<<1, 1>>>(out.data(), 2, 3);
+  EXPECT_TRUE(std::isnan(out.to_host()[0]));
+
+  double* pinned = nullptr;
+  check(cudaMallocHost(&pinned, sizeof(double)));
+  EXPECT_TRUE(std::isnan(*pinned));
+  check(cudaFreeHost(pinned));
 }
 
 }  // namespace slant::simulator::test
