@@ -17,9 +17,9 @@ public:
     for (int j = 0; j < Outputs; ++j) op_.out[j] = lower(out[j]);
   }
 
-  /// A vector whose weights are all 0 is not read, and so may hold anything.
+  /// A vector whose weights are all 0 is not read, and so may hold anything. Null is zero.
   Combination& add(std::array<T, Outputs> weights, const T* vector) {
-    if (std::ranges::count(weights, T{}) == Outputs) return *this;
+    if (vector == nullptr || std::ranges::count(weights, T{}) == Outputs) return *this;
     if constexpr (Outputs == 1) {
       if (op_.terms == kernels::max_terms) {
         run();

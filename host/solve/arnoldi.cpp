@@ -107,17 +107,16 @@ void ArnoldiCycle<T>::correct(const CycleTask<T>& task, const OperatorState<T>* 
   std::copy_n(rotated_rhs_.begin(), length, weights_.begin());
   back_substitute(length);
 
-  Combination<T> improved(task.a.device(), v.size, {task.improved});
+  const Device& device = task.a.device();
+  Combination<T> sum(device, v.size, {preconditioner == nullptr ? task.improved : v[0]});
+  for (int k = 0; k < length; ++k) sum.add({static_cast<T>(weights_[k])}, v[k]);
   if (preconditioner == nullptr) {
-    for (int k = 0; k < length; ++k) improved.add({static_cast<T>(weights_[k] / task.scale)}, v[k]);
-  } else {
-    Combination<T> correction(task.a.device(), v.size, {v[0]});
-    for (int k = 0; k < length; ++k) correction.add({static_cast<T>(weights_[k])}, v[k]);
-    correction.run();
-    preconditioner->apply(v[0], v[1]);
-    improved.add({static_cast<T>(S{1 / task.scale})}, v[1]);
+    sum.add({T{1}}, task.start).run();
+    return;
   }
-  improved.add({T{1}}, task.start).run();
+  sum.run();
+  preconditioner->apply(v[0], v[1]);
+  Combination<T>(device, v.size, {task.improved}).add({T{1}}, v[1]).add({T{1}}, task.start).run();
 }
 
 #define SLANT_INSTANTIATE(T) template class ArnoldiCycle<T>;

@@ -30,14 +30,13 @@ struct Monitor {
 };
 
 /// A cycle sets `improved` to `start` plus the correction that minimises the residual over a
-/// Krylov space. The residual of `start`, times `scale`, is in the first of its `vectors`.
+/// Krylov space. The residual of `start` is in the first of its `vectors`.
 template <class T>
 struct CycleTask {
   const OperatorState<T>& a;
   kernels::Basis<T> vectors;
-  const T* start;
+  const T* start;  ///< Null for zero.
   T* improved;
-  double scale;
   double residual;
   double target;
   int max_length;

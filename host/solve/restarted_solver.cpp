@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/checks.hpp"
+#include "core/combination.hpp"
 #include "solve/short_recurrence.hpp"
 
 namespace slant::detail {
@@ -174,8 +175,16 @@ SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measur
     if (!residual_at_hand) residual(b, best, scale, true);
     T* trial = best == x ? spare() : x;
     const double reachable = std::max(target, epsilon<T> * least);
-    const CycleResult cycle = run_cycle(
-        {a_.state(), vectors(), best, trial, scale, least, reachable, max_length, monitor});
+    // A correction is scaled back once formed, as its length may overflow where no element does.
+    const bool scaled = scale != 1;
+    const CycleResult cycle = run_cycle({a_.state(), vectors(), scaled ? nullptr : best, trial,
+                                         least, reachable, max_length, monitor});
+    if (scaled && cycle.length > 0) {
+      Combination<T>(device(), size(), {trial})
+          .add({static_cast<RealOf<T>>(1 / scale)}, trial)
+          .add({T{1}}, best)
+          .run();
+    }
 
     // A residual that is expected to end the solve is measured without being written.
     const bool expects_to_end = cycle.estimate <= target;

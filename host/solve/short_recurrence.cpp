@@ -96,7 +96,7 @@ public:
     Combination<T, 3> out(task.a.device(), v.size,
                           {task.improved, v[lanczos_window], v[lanczos_window + 1]});
     for (int i = 0; i < short_recurrence_vectors; ++i) {
-      out.add({static_cast<T>(correction_[i] / task.scale), static_cast<T>(direction_[i]),
+      out.add({static_cast<T>(correction_[i]), static_cast<T>(direction_[i]),
                static_cast<T>(older_direction_[i])},
               v[i]);
     }
@@ -111,7 +111,7 @@ public:
     if (unflushed() == 0) return;
     Combination<T> out(task.a.device(), task.vectors.size, {task.improved});
     for (int i = 0; i < short_recurrence_vectors; ++i) {
-      out.add({static_cast<T>(correction_[i] / task.scale)}, task.vectors[i]);
+      out.add({static_cast<T>(correction_[i])}, task.vectors[i]);
     }
     out.add({T{1}}, iterate(task)).run();
   }

@@ -86,6 +86,17 @@ TEST_P(Contract, RightHandSideOfAnyMagnitude) {
   }
 }
 
+// The length of the first b overflows, and the elements of the second are subnormal.
+TEST_P(Contract, RightHandSideAtTheEndsOfTheRange) {
+  for (const int exponent : types().single ? std::array{127, -140} : std::array{1023, -1060}) {
+    SCOPED_TRACE("2^" + std::to_string(exponent));
+    const Solution solution =
+        make({with_eigenvalues(64, {2})}).solve(Values(64, std::ldexp(1.0, exponent)));
+    EXPECT_EQ(solution.reason, StopReason::converged);
+    EXPECT_TRUE(same(solution.x, Values(64, std::ldexp(1.0, exponent - 1))));
+  }
+}
+
 TEST_P(Contract, GuessThatDwarfsTheSolution) {
   for (const int exponent : {4, types().single ? 25 : 200}) {
     const Solution solution = make({easy}).solve(b, combine(std::pow(10.0, exponent), guess));

@@ -78,7 +78,7 @@ void AnySolver::check(const Values& b, const Values& guess, const Solution& solu
 
   const double residual = relative_residual(matrix_, b, solution.x);
   const double rounding =
-      2 * types_.epsilon() * (1 + norm(absolute_product(matrix_, solution.x)) / norm(b));
+      2 * types_.epsilon() * (1 + relative_norm(absolute_product(matrix_, solution.x), b));
   EXPECT_NEAR(solution.relative_residual, residual, rounding + 1e-4 * residual);
   EXPECT_LE(residual, initial + rounding) << "x is worse than the guess";
   if (solution.converged()) {

@@ -102,12 +102,20 @@ Complex dot(const Values& x, const Values& y) {
   return sum;
 }
 
-double norm(const Values& x) {
+static long double wide_norm(const Values& x) {
   long double sum = 0;  // Its exponent holds the square of any double.
   for (const std::complex<long double> value : x) {
     sum += value.real() * value.real() + value.imag() * value.imag();
   }
-  return static_cast<double>(std::sqrt(sum));
+  return std::sqrt(sum);
+}
+
+double norm(const Values& x) {
+  return static_cast<double>(wide_norm(x));
+}
+
+double relative_norm(const Values& x, const Values& unit) {
+  return static_cast<double>(wide_norm(x) / wide_norm(unit));
 }
 
 double max_difference(const Values& x, const Values& y) {
@@ -121,7 +129,7 @@ double max_difference(const Values& x, const Values& y) {
 }
 
 double relative_residual(const Csr& a, const Values& b, const Values& x) {
-  return norm(combine(1, b, -1, product(a, x))) / norm(b);
+  return relative_norm(combine(1, b, -1, product(a, x)), b);
 }
 
 Csr canonical(const Csr& a) {

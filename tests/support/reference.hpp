@@ -25,6 +25,10 @@ Complex dot(const Values& x, const Values& y);
 
 /// Neither overflows nor underflows on the way.
 double norm(const Values& x);
+
+/// The ratio of two norms, also where they overflow.
+double relative_norm(const Values& x, const Values& unit);
+
 double max_difference(const Values& x, const Values& y);
 double relative_residual(const Csr& a, const Values& b, const Values& x);
 
