@@ -144,6 +144,19 @@ TEST_P(Stepping, FailedSolveNamesTheStepAndTheCause) {
   }
 }
 
+// The first step advances phi by only half of dt, which takes fewer iterations.
+TEST_P(Stepping, LaterFailureNamesItsOwnStepAndField) {
+  for (const Solver solver : {Solver::tgmres, Solver::gmres}) {
+    kgs::Options options{.grid = {24, 22}, .dt = 0.2, .solver = solver, .coefficients = {.c = 8}};
+    const kgs::StepReport first = kgs::Simulation(device, options).step();
+    options.max_iterations = std::max(first.psi.iterations, first.phi.iterations);
+    kgs::Simulation simulation = run(device, options, 1);
+    EXPECT_TRUE(mentions(message_of<NumericalError>([&] { simulation.step(); }),
+                         {"step 2", "phi", "iteration_limit"}));
+    EXPECT_EQ(simulation.steps(), 1);
+  }
+}
+
 TEST_P(Stepping, OverflowNamesTheStepAndTheCause) {
   for (const Solver solver : {Solver::tgmres, Solver::gmres}) {
     kgs::Simulation simulation(device,

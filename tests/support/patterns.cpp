@@ -44,6 +44,17 @@ Csr many_diagonals(Index rows, Index count) {
   return from_diagonals(rows, rows + count, diagonals);
 }
 
+/// A thousand diagonals on both sides of the main one, with a few entries each in several tiles.
+Csr thinly_filled_diagonals() {
+  std::vector<Diagonal> diagonals;
+  diagonals.reserve(1000);
+  for (Index offset = -300; offset < 700; ++offset) {
+    diagonals.push_back(
+        {offset, offset % 3 == 0, [=](Index row) { return row % 150 == std::abs(offset) % 150; }});
+  }
+  return from_diagonals(390, 850, diagonals);
+}
+
 Csr constant_but_for_row(Index odd_row) {
   Csr a = from_diagonals(260, 260, {{-1, true}, {0, true}, {1, true}});
   for_each_entry(a, [=](Index row, Index column, Complex& value) {
@@ -133,6 +144,7 @@ std::vector<NamedMatrix> make_awkward_matrices() {
       {"a scrambled stencil", scrambled(stencil(12, 12))},
       {"one entry many times", one_entry_many_times()},
       {"a thousand diagonals", many_diagonals(9, 1000)},
+      {"a thousand thinly filled diagonals", thinly_filled_diagonals()},
   };
   for (const Index count : {31, 32, 33, 64, 65}) {
     all.push_back({std::to_string(count) + " diagonals", many_diagonals(130, count)});
