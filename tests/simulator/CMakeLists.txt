@@ -62,7 +62,8 @@ add_executable(slant-sim launcher.cpp)
 add_dependencies(slant-sim slant_simulator)
 
 # The instruction tests hold on a real GPU too, which checks the simulator against hardware.
-add_executable(slant-sim-instruction-tests tests/arithmetic_test.cu tests/execution_test.cu)
+add_executable(slant-sim-instruction-tests
+  tests/arithmetic_test.cu tests/execution_test.cu tests/thrust_test.cu)
 add_executable(slant-sim-check-tests tests/planted_bugs_test.cu tests/runtime_test.cu)
 foreach(program slant-sim-instruction-tests slant-sim-check-tests)
   target_link_libraries(${program} PRIVATE slant_simulator_control GTest::gtest_main)
