@@ -26,10 +26,17 @@ Index occupied_sectors(const Crossing& crossing, Index value_bytes) {
   return count;
 }
 
-/// Streams that start an odd number of cache lines apart spread over all of a CPU's cache sets.
-/// A GPU hashes its addresses, and wants its streams aligned.
-Index stream_skew(DeviceKind device, Index value_bytes) {
-  return device == DeviceKind::cpu ? Index{5} * 64 / value_bytes : 0;
+/// How a device likes a piece's streams to lie.
+struct Spacing {
+  Index skew;              ///< Values between one stream's end and the next's start.
+  Index max_long_streams;  ///< A piece with more has them interleaved, tile by tile.
+};
+
+/// A CPU follows only a few streams at full speed, and they spread over its cache sets if they
+/// start an odd number of lines apart. A GPU hashes its addresses, and wants its streams aligned.
+Spacing spacing_for(DeviceKind device, Index value_bytes) {
+  if (device == DeviceKind::cpu) return {Index{5} * 64 / value_bytes, 8};
+  return {0, std::numeric_limits<Index>::max()};
 }
 
 class Planner {
@@ -47,11 +54,11 @@ public:
     }
   }
 
-  Layout plan(Index skew) && {
+  Layout plan(Spacing spacing) && {
     layout_.tiles.reserve(pattern_.tiles());
     for (Index first = 0, last = 0; first < pattern_.tiles(); first = last) {
       for (last = first + 1; last < pattern_.tiles() && same_piece(first, last);) ++last;
-      add_piece(first, last, skew);
+      add_piece(first, last, spacing);
     }
     layout_.streamed_bytes += std::ssize(layout_.tiles) * Index{sizeof(Tile)} +
                               std::ssize(layout_.segments) * Index{sizeof(kernels::Segment)};
@@ -91,21 +98,23 @@ private:
                                      [&](const Crossing& c) { return stored_[c.diagonal]; })};
   }
 
-  void add_piece(Index first, Index last, Index skew) {
+  void add_piece(Index first, Index last, Spacing spacing) {
     constexpr Index tiles_worth_skewing = 32;
     const auto [first_stream, last_stream] = streams_of(first);
     const Index streams = last_stream - first_stream;
-    const bool skewed = streams > 1 && last - first >= tiles_worth_skewing;
-    const Index stride = (last - first) * tile_rows + (skewed ? skew : 0);
+    const bool interleaved = streams > spacing.max_long_streams;
+    const bool skewed = !interleaved && streams > 1 && last - first >= tiles_worth_skewing;
+    const Index length = (last - first) * tile_rows + (skewed ? spacing.skew : 0);
     for (Index number = first; number < last; ++number) {
       SegmentList& list = lists_[pattern_.shape_of(number)];
       if (list.first_stream != first_stream) list = write_segments(crossings(number), first_stream);
       Tile& tile = layout_.tiles.emplace_back(list.tile);
-      tile.first_value = layout_.values + (number - first) * tile_rows;
-      tile.stride = static_cast<Word>(stride);
+      tile.first_value =
+          layout_.values + (number - first) * tile_rows * (interleaved ? streams : 1);
+      tile.stride = static_cast<Word>(interleaved ? tile_rows : length);
       layout_.streamed_bytes += list.sectors * sector_bytes;
     }
-    layout_.values += streams * stride;
+    layout_.values += streams * length;
   }
 
   enum Group { stored_group, full_group, gapped_group };
@@ -160,7 +169,7 @@ private:
 
 Layout lay_out(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
                Index value_bytes, DeviceKind device) {
-  return Planner(pattern, format, stored, value_bytes).plan(stream_skew(device, value_bytes));
+  return Planner(pattern, format, stored, value_bytes).plan(spacing_for(device, value_bytes));
 }
 
 }  // namespace slant::detail

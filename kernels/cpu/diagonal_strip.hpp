@@ -80,7 +80,7 @@ void add_segment(std::uint64_t present, const T* x, Index first_column, Index co
   }
 }
 
-/// Adds a strip of A x to `sums`, and prefetches the same strip of the tile `ahead`.
+/// Adds a strip of A x to `sums`, and prefetches as many values of the tile `ahead`.
 template <class M, class T>
 void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahead, Index first_row,
                     const T* x, Strip<T>& sums) {
@@ -90,11 +90,14 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
   const Segment* const full_end = stored_end + tile.full;
   const Segment* const end = full_end + tile.gapped;
 
-  for (; segment != stored_end; ++segment) {
+  // A tile whose values lie together is fetched in address order, which memory serves fastest.
+  const bool together = ahead.first_value == tile.first_value + Index{tile.stored} * tile_rows;
+  Index in_order = Index{local_row} * tile.stored;
+
+  for (; segment != stored_end; ++segment, in_order += strip_rows<T>) {
     const M* values = a.stream(tile, segment->stream) + local_row;
-    prefetch<strip_rows<T> * sizeof(M)>(
-        a.values,
-        (ahead.first_value + Index{segment->stream} * ahead.stride + local_row) * sizeof(M));
+    const Index next = together ? in_order : Index{segment->stream} * ahead.stride + local_row;
+    prefetch<strip_rows<T> * sizeof(M)>(a.values, (ahead.first_value + next) * sizeof(M));
     const auto factors = [&](int p) {
       return Factors<M>::template from<T>(values + p * pack_size<T>);
     };

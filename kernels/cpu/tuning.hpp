@@ -16,6 +16,6 @@ inline constexpr int packs_per_strip = 8;
 inline constexpr Index streaming_bytes = Index{8} << 20;
 
 /// How far ahead of their use vectors are prefetched.
-inline constexpr int prefetch_bytes = 1024;
+inline constexpr int prefetch_bytes = 4096;
 
 }  // namespace slant::kernels::cpu
