@@ -35,7 +35,7 @@ function(slant_add_library target)
 endfunction()
 
 if(SLANT_HAS_CUDA)
-  slant_add_library(slant $<TARGET_OBJECTS:slant_cuda_kernels>)
+  slant_add_library(slant $<TARGET_OBJECTS:slant_cuda_kernels> $<TARGET_OBJECTS:slant_cuda_diagonal>)
 else()
   slant_add_library(slant)
 endif()

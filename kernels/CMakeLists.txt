@@ -14,6 +14,12 @@ target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)
 
 if(SLANT_HAS_CUDA)
+  # The diagonal kernel stands apart, as the GPU bundle builds it with other constants too.
+  slant_add_kernels(slant_cuda_diagonal cuda/diagonal.cu)
   slant_add_kernels(slant_cuda_kernels
-    cuda/combine.cu cuda/diagonal.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/reduce.cu)
+    cuda/combine.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/reduce.cu)
+  # With SLANT_WERROR, a spilled register or an array in local memory fails the build.
+  foreach(target slant_cuda_diagonal slant_cuda_kernels)
+    target_compile_options(${target} PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
+  endforeach()
 endif()

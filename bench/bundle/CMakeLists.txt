@@ -10,7 +10,27 @@ set(programs slant-bench-for-bundle slant-tests slant-sim-instruction-tests)
 if(SLANT_CLI)
   list(APPEND programs slant-cli)
 endif()
-set(variants ${SLANT_TUNING_VARIANTS})
+
+# Builds of the library that differ in the constants of kernels/cuda/tuning.cuh.
+set(variants)
+function(add_tuning_variant name)
+  set(target slant-${name})
+  slant_add_kernels(${target}-kernel ${PROJECT_SOURCE_DIR}/kernels/cuda/diagonal.cu)
+  list(TRANSFORM ARGN PREPEND SLANT_)
+  target_compile_definitions(${target}-kernel PRIVATE ${ARGN})
+  slant_add_library(${target} $<TARGET_OBJECTS:slant_cuda_kernels> $<TARGET_OBJECTS:${target}-kernel>)
+  set_target_properties(${target} ${target}-kernel PROPERTIES
+    EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  set(variants ${variants} ${target} PARENT_SCOPE)
+endfunction()
+
+add_tuning_variant(warps-4 PRODUCT_WARPS=4)
+add_tuning_variant(warps-16 PRODUCT_WARPS=16)
+add_tuning_variant(tiles-4 TILES_PER_WARP=4)
+add_tuning_variant(batch-16 BATCH_BYTES=16)
+add_tuning_variant(batch-64 BATCH_BYTES=64 RESIDENT_WARPS=16)
+
 list(TRANSFORM programs REPLACE "(.+)" "$<TARGET_FILE:\\1>")
 list(TRANSFORM variants REPLACE "(.+)" "$<TARGET_FILE:\\1>")
 

@@ -14,7 +14,7 @@ private:
   int previous_ = -1;  // Negative where there is nothing to restore.
 };
 
-/// Throws `DeviceError` if the last launch failed.
-void check_launch();
+/// Throws `DeviceError` unless `status` is `cudaSuccess`.
+void check_launch(int status);
 
 }  // namespace slant::detail

@@ -111,8 +111,8 @@ detail::CurrentGpu::~CurrentGpu() {
   if (previous_ >= 0) cudaSetDevice(previous_);
 }
 
-void detail::check_launch() {
-  check(cudaGetLastError(), "launching a kernel");
+void detail::check_launch(int status) {
+  check(static_cast<cudaError_t>(status), "launching a kernel");
 }
 
 int Device::cuda_count() noexcept {

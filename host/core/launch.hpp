@@ -17,8 +17,7 @@ void launch(const Device& device, const Operation& operation) {
 #ifdef SLANT_HAS_CUDA
   if (device.kind() == DeviceKind::cuda) {
     const CurrentGpu gpu(device.location().index);
-    kernels::cuda::run(operation, device.stream());
-    return check_launch();
+    return check_launch(kernels::cuda::run(operation, device.stream()));
   }
 #endif
   kernels::cpu::run(operation, device.threads());

@@ -21,9 +21,9 @@ void run(const Operation& operation, int threads);
 }
 
 namespace cuda {
-/// Only queues the work. The caller checks for a failed launch.
+/// Only queues the work. Returns the `cudaError_t` of its launches.
 template <class Operation>
-void run(const Operation& operation, CUstream_st* stream);
+int run(const Operation& operation, CUstream_st* stream);
 }  // namespace cuda
 
 template <class Operation>
@@ -83,4 +83,4 @@ concept Summing = requires { Operation::sum_count; };
   X(PointwiseInvariants)
 
 #define SLANT_RUN_ON_CPU(...) template void run(const __VA_ARGS__&, int);
-#define SLANT_RUN_ON_CUDA(...) template void run(const __VA_ARGS__&, CUstream_st*);
+#define SLANT_RUN_ON_CUDA(...) template int run(const __VA_ARGS__&, CUstream_st*);

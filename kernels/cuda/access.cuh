@@ -46,11 +46,7 @@ __device__ __forceinline__ T load(const T* from) {
 
 template <bool Paired, class T>
 __device__ __forceinline__ void store(T* to, T value) {
-  if constexpr (SLANT_STCS && is_complex<T> && Paired) {
-    __stcs(reinterpret_cast<typename PairOf<Real<T>>::Type*>(to), {value.re, value.im});
-  } else if constexpr (SLANT_STCS && !is_complex<T>) {
-    __stcs(to, value);
-  } else if constexpr (is_complex<T> && Paired) {
+  if constexpr (is_complex<T> && Paired) {
     *reinterpret_cast<typename PairOf<Real<T>>::Type*>(to) = {value.re, value.im};
   } else {
     *to = value;

@@ -36,22 +36,24 @@ __global__ void __launch_bounds__(vector_threads)
 }
 
 template <class T, int Outputs>
-void launch(const Combine<T, Outputs>& op, cudaStream_t stream) {
+void launch(const Combine<T, Outputs>& op, Queue& queue) {
   if (op.size == 0) return;
   bool all_paired = true;
   for (int term = 0; term < op.terms; ++term) all_paired &= is_paired(op.in[term]);
   for (const T* out : op.out) all_paired &= is_paired(out);
   const unsigned blocks = blocks_for(op.size, elements_per_block<T>);
   with_pairing<T>(all_paired, [&](auto paired) {
-    combine_kernel<paired.value><<<blocks, vector_threads, 0, stream>>>(op);
+    queue.launch(combine_kernel<paired.value, T, Outputs>, blocks, vector_threads, op);
   });
 }
 
 }  // namespace
 
 template <class Operation>
-void run(const Operation& operation, cudaStream_t stream) {
-  launch(operation, stream);
+int run(const Operation& operation, cudaStream_t stream) {
+  Queue queue{stream};
+  launch(operation, queue);
+  return queue.status;
 }
 
 SLANT_COMBINE_OPERATIONS(SLANT_RUN_ON_CUDA)

@@ -6,7 +6,7 @@ namespace slant::kernels::cuda {
 namespace {
 
 constexpr int product_threads = product_warps * warp_size;
-constexpr int tiles_per_block = product_warps * tiles_per_warp / warps_per_tile;
+constexpr int tiles_per_block = product_warps * tiles_per_warp;
 
 /// Loads the lane's rows of a vector; zeros past the end, and for a vector that is not `used`.
 template <bool Paired, Cache Policy, class T>
@@ -56,22 +56,12 @@ __global__ void __launch_bounds__(product_threads, resident_warps / product_warp
     diagonal_kernel(const Operation<M, T> op) {
   const auto lane = static_cast<int>(threadIdx.x % warp_size);
   double sums[Operation<M, T>::sum_count] = {};
-  Index tile = Index{blockIdx.x} * tiles_per_block + threadIdx.x / warp_size / warps_per_tile;
-  const int first_word = threadIdx.x / warp_size % warps_per_tile * rows_per_lane;
+  Index tile = Index{blockIdx.x} * tiles_per_block + threadIdx.x / warp_size;
 #pragma unroll 1
-  for (int i = 0; i < tiles_per_warp && tile * tile_rows < op.a.rows;
-       ++i, tile += product_warps / warps_per_tile) {
-    const Index first_row = tile * tile_rows + lane + first_word * 32;
-    if constexpr (requires { op.z; }) {
-      if ((SLANT_PREFETCH & 1) && op.z != nullptr) prefetch_rows(op.z + first_row, lane);
-    }
-    if ((SLANT_PREFETCH & 4) && threadIdx.x == 0 && (tile + 8192) * tile_rows < op.a.rows) {
-      for (int k = 0; k < tiles_per_block; ++k)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(op.a.tiles + tile + 8192 + k));
-    }
+  for (int i = 0; i < tiles_per_warp && tile * tile_rows < op.a.rows; ++i, tile += product_warps) {
+    const Index first_row = tile * tile_rows + lane;
     T products[rows_per_lane];
-    multiply_tile<Paired>(op.a, load_record(op.a.tiles + tile), op.x + first_row, lane, first_word,
-                          products);
+    multiply_tile<Paired>(op.a, load_record(op.a.tiles + tile), op.x + first_row, lane, products);
     finish_rows<Paired>(op, first_row, products, sums);
   }
   if (op.sums.totals != nullptr) {
@@ -90,21 +80,23 @@ bool all_paired(const Moments<M, T>& op) {
 }
 
 template <template <class, class> class Operation, class M, class T>
-void launch(const Operation<M, T>& op, cudaStream_t stream) {
+void launch(const Operation<M, T>& op, Queue& queue) {
   const unsigned blocks = blocks_for(op.a.tile_count(), tiles_per_block);
   if (blocks > 0) {
     with_pairing<T>(all_paired(op), [&](auto paired) {
-      diagonal_kernel<paired.value><<<blocks, product_threads, 0, stream>>>(op);
+      queue.launch(diagonal_kernel<paired.value, Operation, M, T>, blocks, product_threads, op);
     });
   }
-  if (op.sums.totals != nullptr) add_partials(op.sums, op.sum_count, blocks, stream);
+  if (op.sums.totals != nullptr) add_partials(op.sums, op.sum_count, blocks, queue);
 }
 
 }  // namespace
 
 template <class Operation>
-void run(const Operation& operation, cudaStream_t stream) {
-  launch(operation, stream);
+int run(const Operation& operation, cudaStream_t stream) {
+  Queue queue{stream};
+  launch(operation, queue);
+  return queue.status;
 }
 
 SLANT_DIAGONAL_OPERATIONS(SLANT_RUN_ON_CUDA)

@@ -9,8 +9,7 @@
 
 namespace slant::kernels::cuda {
 
-inline constexpr int rows_per_lane = SLANT_ROWS;
-inline constexpr int warps_per_tile = tile_rows / warp_size / rows_per_lane;
+inline constexpr int rows_per_lane = tile_rows / warp_size;
 
 enum class Group { stored, full, gapped };
 
@@ -21,10 +20,6 @@ __device__ __forceinline__ const T* pinned(const T* pointer) {
   return pointer;
 }
 
-struct alignas(4 * rows_per_lane) LaneWords {
-  Word words[rows_per_lane];
-};
-
 /// One lane's share of a tile.
 template <bool Paired, class M, class T>
 struct LaneRows {
@@ -33,7 +28,6 @@ struct LaneRows {
   const T* x;  ///< From the lane's first row.
   Word stride;
   Word bit;
-  int first_word;
   T sums[rows_per_lane];
 
   /// All of a batch's loads are issued before any is used.
@@ -44,10 +38,6 @@ struct LaneRows {
 #pragma unroll
     for (int s = 0; s < Batch; ++s) {
       const Segment segment = load_record(segments + s);
-      const LaneWords presence =
-          warps_per_tile == 1
-              ? *reinterpret_cast<const LaneWords*>(segment.presence.words)
-              : *reinterpret_cast<const LaneWords*>(segments[s].presence.words + first_word);
       const T* shifted = pinned(x + segment.offset);
       const M* source = Kind == Group::stored ? pinned(values + Index{segment.stream} * stride)
                                               : constants + segment.diagonal;
@@ -55,10 +45,10 @@ struct LaneRows {
 #pragma unroll
       for (int r = 0; r < rows_per_lane; ++r) {
         // Both factors of an absent entry are 0, since either of them could be Inf.
-        const bool present = Kind == Group::full || (presence.words[r] & bit) != 0;
+        const bool present = Kind == Group::full || (segment.presence.words[r] & bit) != 0;
         const Index row = Index{r} * warp_size;
         if constexpr (Kind == Group::stored) {
-          factors[s][r] = present ? load<true, Cache::SLANT_VALUES>(source + row) : M{};
+          factors[s][r] = present ? load<true, Cache::streaming>(source + row) : M{};
         } else {
           factors[s][r] = present ? constant : M{};
         }
@@ -87,34 +77,20 @@ __host__ __device__ constexpr int batch_of(Index bytes_per_row) {
   return static_cast<int>(smaller(larger(batch_bytes / bytes_per_row, 1), 4));
 }
 
-template <class T>
-__device__ __forceinline__ void prefetch_rows(const T* lane_first, int lane) {
-  constexpr int bytes = rows_per_lane * warp_size * sizeof(T);
-  const char* first = reinterpret_cast<const char*>(lane_first - lane);
-#pragma unroll
-  for (int at = 0; at < bytes; at += 32 * 32)
-    if (at + lane * 32 < bytes)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at + lane * 32));
-}
-
 /// Sets the lane's rows of A x. `x` points at the first of them.
 template <bool Paired, class M, class T>
 __device__ __forceinline__ void multiply_tile(const DiagonalView<M>& a, const Tile& tile,
-                                              const T* x, int lane, int first_word,
-                                              T (&sums)[rows_per_lane]) {
-  LaneRows<Paired, M, T> rows{pinned(a.values + tile.first_value + lane + first_word * 32),
+                                              const T* x, int lane, T (&sums)[rows_per_lane]) {
+  LaneRows<Paired, M, T> rows{pinned(a.values + tile.first_value + lane),
                               a.constants,
                               pinned(x),
                               tile.stride,
                               1U << lane,
-                              first_word,
                               {}};
   const Segment* segments = a.segments + tile.first_segment;
-  if ((SLANT_PREFETCH & 2) && tile.full > 0)
-    prefetch_rows(x + __ldg(&segments[tile.stored].offset), lane);
   rows.template add<Group::stored, batch_of(sizeof(M) + sizeof(T))>(segments, tile.stored);
   rows.template add<Group::full, batch_of(sizeof(T))>(segments, tile.full);
-  rows.template add<Group::gapped, SLANT_GAPPED>(segments, tile.gapped);
+  rows.template add<Group::gapped, 1>(segments, tile.gapped);
 #pragma unroll
   for (int r = 0; r < rows_per_lane; ++r) sums[r] = rows.sums[r];
 }

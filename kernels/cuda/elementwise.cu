@@ -5,14 +5,15 @@ namespace slant::kernels::cuda {
 namespace {
 
 template <class Operation>
-__global__ void __launch_bounds__(vector_threads)
+__global__ void __launch_bounds__(vector_threads, vector_blocks)
     for_each_kernel(const __grid_constant__ Operation op) {
   const Index i = Index{blockIdx.x} * vector_threads + threadIdx.x;
   if (i < op.size) op(i);
 }
 
 template <class Operation>
-__global__ void __launch_bounds__(vector_threads) sum_kernel(const __grid_constant__ Operation op) {
+__global__ void __launch_bounds__(vector_threads, vector_blocks)
+    sum_kernel(const __grid_constant__ Operation op) {
   double sums[Operation::sum_count] = {};
   const Index step = Index{gridDim.x} * vector_threads;
 #pragma unroll 4
@@ -25,15 +26,17 @@ __global__ void __launch_bounds__(vector_threads) sum_kernel(const __grid_consta
 }  // namespace
 
 template <class Operation>
-void run(const Operation& operation, cudaStream_t stream) {
+int run(const Operation& operation, cudaStream_t stream) {
+  Queue queue{stream};
   if constexpr (Summing<Operation>) {
     const unsigned parts = parts_for(operation.size, vector_threads);
-    if (parts > 0) sum_kernel<<<parts, vector_threads, 0, stream>>>(operation);
-    add_partials(operation.sums, Operation::sum_count, parts, stream);
+    if (parts > 0) queue.launch(sum_kernel<Operation>, parts, vector_threads, operation);
+    add_partials(operation.sums, Operation::sum_count, parts, queue);
   } else if (operation.size > 0) {
     const unsigned blocks = blocks_for(operation.size, vector_threads);
-    for_each_kernel<<<blocks, vector_threads, 0, stream>>>(operation);
+    queue.launch(for_each_kernel<Operation>, blocks, vector_threads, operation);
   }
+  return queue.status;
 }
 
 SLANT_ELEMENTWISE_OPERATIONS(SLANT_RUN_ON_CUDA)

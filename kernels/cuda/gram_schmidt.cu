@@ -34,7 +34,8 @@ __global__ void __launch_bounds__(vector_threads) project_kernel(const Project<T
 }
 
 template <class T>
-__global__ void __launch_bounds__(vector_threads) subtract_kernel(const Subtract<T> op) {
+__global__ void __launch_bounds__(vector_threads, vector_blocks)
+    subtract_kernel(const Subtract<T> op) {
   constexpr int count = elements_per_thread<T>;
   const int terms = op.terms();
   const Real<T> scale = op.scale();
@@ -70,29 +71,30 @@ __global__ void __launch_bounds__(vector_threads) subtract_kernel(const Subtract
 }
 
 template <class T>
-void launch(const Project<T>& op, cudaStream_t stream) {
+void launch(const Project<T>& op, Queue& queue) {
   const int vectors = op.projections.count + 1;
   const dim3 grid(parts_for(op.basis.size, elements_per_block<T>),
                   blocks_for(vectors, dots_per_block));
-  project_kernel<<<grid, vector_threads, 0, stream>>>(op);
-  add_partials({op.partials, op.projections.dots(op.pass)}, vectors * components<T>, grid.x,
-               stream);
+  queue.launch(project_kernel<T>, grid, vector_threads, op);
+  add_partials({op.partials, op.projections.dots(op.pass)}, vectors * components<T>, grid.x, queue);
 }
 
 template <class T>
-void launch(const Subtract<T>& op, cudaStream_t stream) {
+void launch(const Subtract<T>& op, Queue& queue) {
   const unsigned parts = parts_for(op.basis.size, elements_per_block<T>);
-  subtract_kernel<<<parts, vector_threads, 0, stream>>>(op);
+  queue.launch(subtract_kernel<T>, parts, vector_threads, op);
   if (op.pass == Pass::first) {
-    add_partials({op.partials, op.projections.remaining()}, 1, parts, stream);
+    add_partials({op.partials, op.projections.remaining()}, 1, parts, queue);
   }
 }
 
 }  // namespace
 
 template <class Operation>
-void run(const Operation& operation, cudaStream_t stream) {
-  launch(operation, stream);
+int run(const Operation& operation, cudaStream_t stream) {
+  Queue queue{stream};
+  launch(operation, queue);
+  return queue.status;
 }
 
 SLANT_GRAM_SCHMIDT_OPERATIONS(SLANT_RUN_ON_CUDA)

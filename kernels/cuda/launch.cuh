@@ -5,6 +5,7 @@
 
 #include "common/operations.hpp"
 #include "cuda/access.cuh"
+#include "cuda/queue.cuh"
 #include "cuda/tuning.cuh"
 
 namespace slant::kernels::cuda {

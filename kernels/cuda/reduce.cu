@@ -14,13 +14,13 @@ __global__ void __launch_bounds__(Threads) add_partials_kernel(Sums sums, unsign
 
 }  // namespace
 
-void add_partials(Sums sums, int count, unsigned parts, cudaStream_t stream) {
+void add_partials(Sums sums, int count, unsigned parts, Queue& queue) {
   constexpr int few = 128;
   constexpr int many = 1024;
   if (parts <= max_parts) {
-    add_partials_kernel<few><<<count, few, 0, stream>>>(sums, parts);
+    queue.launch(add_partials_kernel<few>, count, few, sums, parts);
   } else {
-    add_partials_kernel<many><<<count, many, 0, stream>>>(sums, parts);
+    queue.launch(add_partials_kernel<many>, count, many, sums, parts);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/sums.hpp"
+#include "cuda/queue.cuh"
 #include "cuda/tuning.cuh"
 
 namespace slant::kernels::cuda {
@@ -31,6 +32,6 @@ __device__ __forceinline__ void write_block_sums(const double (&sums)[N], double
 }
 
 /// totals[k] = the sum of partials[k * parts + p] over p.
-void add_partials(Sums sums, int count, unsigned parts, cudaStream_t stream);
+void add_partials(Sums sums, int count, unsigned parts, Queue& queue);
 
 }  // namespace slant::kernels::cuda

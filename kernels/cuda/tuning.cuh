@@ -1,27 +1,12 @@
 #pragma once
 
-// Tuning constants, chosen on an H100. The GPU bundle sweeps the macros.
+// Tuning constants. The GPU bundle sweeps the macros; see bench/bundle/CMakeLists.txt.
 
 #ifndef SLANT_PRODUCT_WARPS
 #define SLANT_PRODUCT_WARPS 8
 #endif
 #ifndef SLANT_TILES_PER_WARP
 #define SLANT_TILES_PER_WARP 1
-#endif
-#ifndef SLANT_ROWS
-#define SLANT_ROWS 4
-#endif
-#ifndef SLANT_PREFETCH
-#define SLANT_PREFETCH 0
-#endif
-#ifndef SLANT_GAPPED
-#define SLANT_GAPPED 1
-#endif
-#ifndef SLANT_VALUES
-#define SLANT_VALUES streaming
-#endif
-#ifndef SLANT_STCS
-#define SLANT_STCS 0
 #endif
 #ifndef SLANT_BATCH_BYTES
 #define SLANT_BATCH_BYTES 32
@@ -36,6 +21,8 @@ inline constexpr int warp_size = 32;
 
 inline constexpr int product_warps = SLANT_PRODUCT_WARPS;
 inline constexpr int tiles_per_warp = SLANT_TILES_PER_WARP;
+
+/// The warps that must fit on a multiprocessor together. 32 allow 64 registers a thread.
 inline constexpr int resident_warps = SLANT_RESIDENT_WARPS;
 
 /// What a thread loads for one row before it uses any of it. This sets how many diagonals are in
@@ -43,6 +30,9 @@ inline constexpr int resident_warps = SLANT_RESIDENT_WARPS;
 inline constexpr int batch_bytes = SLANT_BATCH_BYTES;
 
 inline constexpr int vector_threads = 256;
+
+/// The blocks that must fit on a multiprocessor. Left to choose, ptxas spills to fit one more.
+inline constexpr int vector_blocks = 4;
 
 /// The bytes of each vector that a thread of a vector kernel has in flight.
 inline constexpr int vector_bytes_per_thread = 32;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <type_traits>
+
+namespace slant::kernels::cuda {
+
+/// Launches an operation's kernels, until one fails. It keeps their own status, because the
+/// runtime's last error may be left from the caller's code.
+struct Queue {
+  cudaStream_t stream;
+  cudaError_t status = cudaSuccess;
+
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), dim3 grid, unsigned threads,
+              std::type_identity_t<Parameters>... arguments) {
+    void* addresses[] = {&arguments...};
+    if (status == cudaSuccess)
+      status = cudaLaunchKernel(kernel, grid, threads, addresses, 0, stream);
+  }
+};
+
+}  // namespace slant::kernels::cuda
