@@ -11,6 +11,7 @@ trees=(build build/sanitize) # The second has the files of a build without CUDA.
 # It still parses and checks device code. Warnings are the compiler's business, hence no -Werror.
 write_clang_database() {
   local clang='clang++ --cuda-path=\1 -Wno-unknown-cuda-version --cuda-host-only -nocudalib'
+  clang+=' -isystem \1/include/cccl' # nvcc adds Thrust's folder unasked.
   local nvcc_only='forward-unknown|-no-compress|gencode|-generate-code|arch|Xcompiler|Xptxas'
   nvcc_only+='|-expt|-extended|-?fmad'
   mkdir -p "$1/lint"
