@@ -7,6 +7,10 @@
 namespace slant::detail {
 namespace {
 
+/// On a singular system a step can be so long that its rounding errors swamp the residual. Their
+/// bound is far too high for a badly scaled one, so only a step far past it is refused.
+constexpr double tolerated_rounding = 1e3;
+
 template <class S>
 double norm_of(const S* elements, int count) {
   double norm = 0;
@@ -57,8 +61,8 @@ CycleResult ArnoldiCycle<T>::run(const CycleTask<T>& task, const OperatorState<T
     std::fill_n(weights_.begin(), k, S{});
     weights_[k] = rotated_rhs_[k];
     back_substitute(k + 1);
-    const bool usable =
-        !lost_to_rounding<T>(norm_of(weights_.data(), k + 1), operator_norm, result.estimate);
+    const double rounding = epsilon<T> * operator_norm * norm_of(weights_.data(), k + 1);
+    const bool usable = rounding <= tolerated_rounding * result.estimate;
     if (usable) result = {k + 1, std::abs(rotated_rhs_[k + 1])};
     task.monitor.record(result.estimate);
     if (!usable || task.ends_at(result.length, result.estimate)) break;

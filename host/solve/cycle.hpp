@@ -53,12 +53,6 @@ struct CycleResult {
   bool finite = true;
 };
 
-/// A step so long that its rounding errors would show in the residual, as on a singular system.
-template <class T>
-bool lost_to_rounding(double step_length, double operator_norm, double residual) {
-  return !(epsilon<T> * operator_norm * step_length <= 0.01 * residual);
-}
-
 template <class S>
 S conjugate(S x) {
   if constexpr (std::is_floating_point_v<S>) {

@@ -30,7 +30,7 @@ public:
     apply(x, r);
     Combination<T>(this->device(), this->size(), {r})
         .add({from_real<T>(scale)}, b)
-        .add({from_real<T>(-scale)}, r)
+        .add({T{-1}}, r)
         .run();
     return {this->squared_norm(r, 1, reducer), this->squared_norm(b, 1, reducer)};
   }
@@ -56,9 +56,8 @@ public:
 
   ResidualSums residual(const T* b, const T* x, double scale, T* r, bool keep,
                         const Reducer& reducer) const override {
-    const T s = from_real<T>(scale);
     const auto [r_sum, b_sum] =
-        reducer.run(product(-s * alpha_, -s * sigma_, x, s, b, keep ? r : nullptr));
+        reducer.run(product(-alpha_, -sigma_, x, from_real<T>(scale), b, keep ? r : nullptr));
     return {r_sum, b_sum};
   }
 

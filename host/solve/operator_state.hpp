@@ -10,7 +10,7 @@ template <class T>
 using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
 
 struct ResidualSums {
-  double residual;  ///< |scale (b - Ax)|²
+  double residual;  ///< |scale b - Ax|²
   double b;         ///< |b|²
 };
 
@@ -42,7 +42,7 @@ public:
 
   virtual void apply(const T* x, T* y) const = 0;
 
-  /// Measures r = scale (b - Ax). Unless `keep` is set, what `r` holds afterwards is unspecified.
+  /// Measures r = scale b - Ax. Unless `keep` is set, what `r` holds afterwards is unspecified.
   virtual ResidualSums residual(const T* b, const T* x, double scale, T* r, bool keep,
                                 const Reducer& reducer) const = 0;
 

@@ -99,6 +99,11 @@ kernels::Basis<T> RestartedSolver<T>::vectors() const noexcept {
 
 template <class T>
 ResidualSums RestartedSolver<T>::residual(const T* b, const T* x, double scale, bool keep) const {
+  if (scale != 1) {
+    // x is scaled first, as Ax could overflow, or lose digits among the subnormal numbers.
+    Combination<T>(device(), size(), {vectors()[1]}).add({static_cast<RealOf<T>>(scale)}, x).run();
+    x = vectors()[1];
+  }
   return a_.state().residual(b, x, scale, vectors()[0], keep, reducer_);
 }
 

@@ -48,7 +48,16 @@ public:
   int unflushed() const noexcept { return length_ - flushed_; }
   double estimate() const { return std::abs(rhs_); }
 
-  /// False, with nothing changed, for a column that rounding would spoil.
+  /// Whether the true residual has stopped following the estimate. A direction's rounding error
+  /// passes into all later ones, so the gap grows as the square of the condition number.
+  bool adrift() const {
+    constexpr double pessimism = 100;  // Of this bound, as measured on Laplacians.
+    const double direction_length = std::sqrt(squared_lengths_ / length_);
+    return epsilon<T> * (operator_norm_ * direction_length) * (operator_norm_ * path_length_) >
+           pessimism * estimate();
+  }
+
+  /// False, with nothing changed, for a step so long that rounding would spoil it.
   bool add(const LanczosColumn& column) {
     S r[4] = {0, alpha_ * column.above, sigma_ + alpha_ * column.diagonal, alpha_ * column.below};
     const double operator_norm =
@@ -69,10 +78,10 @@ public:
     const double squared_length = std::abs(1 / (pivot * pivot) + std::norm(near) * squared_length_ +
                                            std::norm(far) * older_squared_length_ +
                                            2 * std::real(conjugate(far) * near * overlap_));
-    if (lost_to_rounding<T>(std::abs(step) * std::sqrt(squared_length), operator_norm,
-                            estimate())) {
-      return false;
-    }
+    const double step_length = std::abs(step) * std::sqrt(squared_length);
+    if (!(epsilon<T> * operator_norm * step_length <= 0.01 * estimate())) return false;
+    path_length_ += step_length;
+    squared_lengths_ += squared_length;
     overlap_ = -near * squared_length_ - far * conjugate(overlap_);
     older_squared_length_ = std::exchange(squared_length_, squared_length);
 
@@ -135,6 +144,8 @@ private:
   Weights older_direction_{};
   Weights correction_{};
   double operator_norm_ = 0;
+  double path_length_ = 0;  // Of all steps.
+  double squared_lengths_ = 0;  // Of all directions.
   double squared_length_ = 0;
   double older_squared_length_ = 0;
   S overlap_ = 0;  // <older_direction, direction>
@@ -175,7 +186,7 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
     Minimiser<T> trial = minimiser;
     const bool usable = trial.add(column);
     task.monitor.record(trial.estimate());
-    if (!usable || task.ends_at(trial.length(), trial.estimate())) {
+    if (!usable || trial.adrift() || task.ends_at(trial.length(), trial.estimate())) {
       minimiser = trial;
       break;
     }

@@ -97,6 +97,25 @@ TEST_P(Contract, RightHandSideAtTheEndsOfTheRange) {
   }
 }
 
+// The solution is subnormal, so it has too few digits to meet the tolerance.
+TEST_P(Contract, UnrepresentableSolutionIsNotASuccess) {
+  const double tiny = std::ldexp(1.0, types().single ? -140 : -1065);
+  const Solution solution = make({with_eigenvalues(64, {0.375})}).solve(Values(64, tiny));
+  EXPECT_EQ(solution.reason, StopReason::stagnated);
+  EXPECT_NEAR(solution.relative_residual, 1.0 / 4096, 1e-6);
+}
+
+TEST_P(Contract, ExtremeRightHandSideWithAnExtremeFactorOnH) {
+  for (const int sign : {-1, 1}) {
+    const double alpha = std::ldexp(1.0, -sign * 40);
+    Csr h = easy;
+    h.values = combine(1 / alpha, easy.values);
+    const Values rhs = combine(std::ldexp(1.0, sign * (types().single ? 100 : 1000)), b);
+    EXPECT_EQ(make({.h = h, .sigma = 1, .alpha = alpha}).solve(rhs).reason, StopReason::converged)
+        << alpha;
+  }
+}
+
 TEST_P(Contract, GuessThatDwarfsTheSolution) {
   for (const int exponent : {4, types().single ? 25 : 200}) {
     const Solution solution = make({easy}).solve(b, combine(std::pow(10.0, exponent), guess));

@@ -92,6 +92,35 @@ TEST_P(Convergence, GmresMatchesTheTextbookInSinglePrecision) {
   }
 }
 
+// Walls imposed by a penalty, as in finite elements.
+TEST_P(Convergence, GmresSolvesBadlyScaledSystems) {
+  for (const Types types : {real32, real64}) {
+    constexpr Index size = 100;
+    const double penalty = types.single ? 1e7 : 1e15;
+    Csr a = banded(size, size, {-1, 0, 1});
+    for_each_entry(a, [&](Index row, Index column, Complex& value) {
+      value = row != column ? -1 : row % (size - 1) == 0 ? penalty : 2.5;
+    });
+    AnySolver solver(device, types, Method::gmres, {.h = a, .max_iterations = 150});
+    EXPECT_EQ(solver.solve(Values(size, 1)).reason, StopReason::converged) << types.name();
+  }
+}
+
+// In one cycle of this length, rounding leaves the iterate worse than the guess.
+TEST_P(Convergence, ShortRecurrenceRestartsBeforeRoundingUndoesItsGains) {
+  if (slow(kind())) GTEST_SKIP() << "too many iterations for the simulator";
+  constexpr Index size = 5000;
+  Csr h = banded(size, size, {-1, 0, 1});
+  for_each_entry(h, [](Index row, Index column, Complex& value) { value = row == column ? 2 : -1; });
+  const Values b = real32.vector(combine(0.5, Random(1).inexact_values(size), 1, Values(size, 1)));
+  const auto residual_after = [&](int iterations) {
+    return AnySolver(device, real32, Method::short_recurrence, {.h = h, .max_iterations = iterations})
+        .solve(b)
+        .relative_residual;
+  };
+  EXPECT_LT(residual_after(1000), residual_after(100));
+}
+
 TEST_P(Convergence, CycleTooShortToGainStagnates) {
   Values b(12);
   b[0] = 1;
