@@ -8,7 +8,7 @@ install(DIRECTORY host/include/slant TYPE INCLUDE)
 
 # The library's own dependencies are all private, so the exported target is the whole package.
 install(EXPORT slant NAMESPACE slant:: FILE slant-config.cmake DESTINATION ${slant_package_dir})
-write_basic_package_version_file(slant-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(slant-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/slant-config-version.cmake DESTINATION ${slant_package_dir})
 
 if(SLANT_HAS_CUDA)

@@ -29,9 +29,10 @@ function(slant_add_library target)
     target_link_libraries(${target} PRIVATE CUDA::cudart)
   endif()
   target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  # Options and reports are plain structs that grow, so programs are rebuilt for a minor release.
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME slant LINKER_LANGUAGE CXX
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
 if(SLANT_HAS_CUDA)

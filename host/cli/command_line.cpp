@@ -71,6 +71,8 @@ void add_kgs(CLI::App& program, KgsCommand& command, Command& chosen) {
   add_choice(app, "--boundary", options.boundary, boundary_names, "Boundary condition");
   add_value(app, "--tol", "X", options.tolerance, parse_positive,
             with_default("Relative residual of each solve", options.tolerance));
+  add_value(app, "--max-iter", "N", options.max_iterations, parse_limit,
+            with_default("Most iterations of each solve", options.max_iterations));
   add_choice(app, "--solver", options.solver, solver_names, "Linear solver");
   add_value(app, "--out", "DIR", command.out, parse_path,
             "Write the final fields, the diagnostics and a picture there");

@@ -13,10 +13,11 @@ namespace {
 
 template <class T>
 T parse_number(std::string_view text, const char* expected) {
+  if (text.starts_with('+')) text.remove_prefix(1);
   T value{};
   const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::result_out_of_range) {
-    throw InvalidArgument(fmt::format("{} does not fit in 64 bits", text));
+    throw InvalidArgument(fmt::format("{} is out of range", text));
   }
   if (error != std::errc{} || rest != text.data() + text.size() || value < 0) {
     throw InvalidArgument(expected);
@@ -28,6 +29,10 @@ T parse_number(std::string_view text, const char* expected) {
 
 Index parse_count(std::string_view text) {
   return parse_number<Index>(text, "expected a whole number, 0 or more");
+}
+
+int parse_limit(std::string_view text) {
+  return parse_number<int>(text, "expected a whole number");
 }
 
 double parse_positive(std::string_view text) {

@@ -13,6 +13,7 @@ namespace slant::cli {
 
 /// A decimal integer from 0.
 Index parse_count(std::string_view text);
+int parse_limit(std::string_view text);
 
 /// A finite number above 0.
 double parse_positive(std::string_view text);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <optional>
@@ -19,14 +20,36 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr int max_threads = 4096;
+constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 /// The number that follows `key` in a file of words; the first word for an empty key.
-std::optional<std::size_t> read_number(const char* path, std::string_view key = {}) {
+std::optional<std::size_t> read_number(const std::filesystem::path& path,
+                                       std::string_view key = {}) {
   std::ifstream file(path);
   for (std::string word; !key.empty() && word != key && file >> word;) {
   }
   std::size_t number = 0;
   return file >> number ? std::optional(number) : std::nullopt;
+}
+
+/// A container or a batch job is held to the limits of its control group and of those above it.
+std::size_t left_in_control_groups() {
+  std::size_t bytes = unlimited;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string number, controller, path; std::getline(groups, number, ':') &&
+                                             std::getline(groups, controller, ':') &&
+                                             std::getline(groups, path);) {
+    const bool unified = controller.empty();
+    if (!unified && controller != "memory") continue;
+    std::filesystem::path group = "/sys/fs/cgroup/" + controller;
+    for (const auto& name : std::filesystem::path("." + path)) {
+      group /= name;
+      const auto limit = read_number(group / (unified ? "memory.max" : "memory.limit_in_bytes"));
+      const auto used = read_number(group / "memory.stat", unified ? "anon" : "total_rss");
+      if (limit && used) bytes = std::min(bytes, *limit - std::min(*used, *limit));
+    }
+  }
+  return bytes;
 }
 
 class CpuState final : public detail::DeviceState {
@@ -39,14 +62,8 @@ public:
   }
 
   std::size_t available_memory() const override {
-    std::size_t bytes = std::numeric_limits<std::size_t>::max();
-    if (const auto kib = read_number("/proc/meminfo", "MemAvailable:")) bytes = *kib * 1024;
-    // In a container, the limit of its control group comes first.
-    if (const auto limit = read_number("/sys/fs/cgroup/memory.max")) {
-      const std::size_t used = read_number("/sys/fs/cgroup/memory.stat", "anon").value_or(0);
-      bytes = std::min(bytes, *limit - std::min(used, *limit));
-    }
-    return bytes;
+    const auto kib = read_number("/proc/meminfo", "MemAvailable:");
+    return std::min(kib ? *kib * 1024 : unlimited, left_in_control_groups());
   }
 
   void synchronize() const override {}

@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/device_state.hpp"
+#include "slant/vector.hpp"
 
 namespace slant {
 
@@ -31,8 +32,15 @@ void detail::DeviceState::deallocate(void* block, std::size_t bytes) noexcept {
 }
 
 Device Device::best() {
-  return cuda_count() > 0 ? cuda() : cpu();
+  try {
+    const Device gpu = cuda();
+    const Vector<float> trial(gpu, 1);  // A card may be too old for the build's kernels, or taken.
+    return gpu;
+  } catch (const Error&) {
+    return cpu();
+  }
 }
+
 Location Device::location() const noexcept {
   return state_->location();
 }

@@ -86,8 +86,8 @@ Index Matrix<T>::storage_bytes() const noexcept {
 }
 
 template <Scalar T>
-Index Matrix<T>::streamed_bytes() const noexcept {
-  return state_->streamed_bytes();
+Index Matrix<T>::product_bytes_for(Index element_bytes) const noexcept {
+  return state_->streamed_bytes() + (rows() + cols()) * element_bytes;
 }
 
 template <Scalar T>

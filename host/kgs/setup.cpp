@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/checks.hpp"
@@ -32,6 +33,12 @@ double bytes_needed(const Options& options) {
   return count_points(options) * (fields + tables + solver_bytes_per_point(options.solver)) + fixed;
 }
 
+template <class Enum>
+void require_up_to(const char* name, Enum value, Enum last) {
+  require(value >= Enum{} && value <= last, "{} is {}, which names none", name,
+          static_cast<int>(value));
+}
+
 Options checked(Options options) {
   require(options.grid.size() == 2 || options.grid.size() == 3,
           "the grid has {} axes; it must have 2 or 3", options.grid.size());
@@ -52,6 +59,13 @@ Options checked(Options options) {
   for (const auto& [name, value] : {std::pair('a', a), {'g', g}, {'c', c}, {'m', m}}) {
     require(std::isfinite(value), "the coefficient {} is {}; it must be finite", name, value);
   }
+  require_up_to("problem", options.problem, Problem::cnoidal);
+  require_up_to("boundary", options.boundary, Boundary::dirichlet);
+  require_up_to("solver", options.solver, Solver::gmres);
+  return options;
+}
+
+Options within_limit(Options options) {
   if (count_points(options) > max_dimension) {
     throw OutOfMemory(fmt::format(
         "the grid {} needs {:.5g} GiB of memory, and has more than the limit of {} points",
@@ -63,7 +77,7 @@ Options checked(Options options) {
 }  // namespace
 
 Setup::Setup(const Options& given)
-    : options(checked(given)), model(make_model(options)), grid(options, model.box) {}
+    : options(within_limit(checked(given))), model(make_model(options)), grid(options, model.box) {}
 
 void Setup::sample(Index first, double time, int threads, Fields& out) const {
   const Index count = std::ssize(out.psi);
@@ -77,6 +91,7 @@ void Setup::sample(Index first, double time, int threads, Fields& out) const {
 }
 
 Fields make_fields(Index size) {
+  detail::require_memory(Device::cpu(), 4 * sizeof(double) * size, "a copy of the fields");
   return {std::vector<std::complex<double>>(size), std::vector<double>(size),
           std::vector<double>(size)};
 }
@@ -102,7 +117,9 @@ CsrMatrix<double> laplacian(const Options& options) {
 }
 
 std::size_t required_bytes(const Options& options) {
-  return static_cast<std::size_t>(bytes_needed(Setup(options).options));
+  make_model(checked(options));  // Refuses a problem that does not exist.
+  constexpr double beyond_any_machine = 0x1p63;
+  return static_cast<std::size_t>(std::min(bytes_needed(options), beyond_any_machine));
 }
 
 }  // namespace slant::kgs

@@ -37,13 +37,24 @@ Stepper::Stepper(const Device& device, Setup setup)
       v_(device, points()),
       wave_rhs_(device, points()),
       reducer_(device, points()),
+      initial_(load_initial_fields()),
       workspace_(device),
       psi_solver_(LinearOperator<Complex>::shifted(1, {0, -setup_.options.dt / 2}, hamiltonian_,
                                                    Symmetry::hermitian),
-                  setup_.options, psi_history, workspace_),
+                  psi_options(), psi_history, workspace_),
       phi_solver_(wave_operator(setup_.options.dt), setup_.options, phi_history, workspace_),
-      half_step_solver_(wave_operator(setup_.options.dt / 2), setup_.options, 0, workspace_) {
-  load_initial_fields();
+      half_step_solver_(wave_operator(setup_.options.dt / 2), setup_.options, 0, workspace_) {}
+
+// An extrapolated start leaves a smooth residual of the same sign at every step, so its effect on
+// the energy adds up. Where that is a small difference of large terms, the solves aim lower.
+Options Stepper::psi_options() const {
+  Options options = setup_.options;
+  const double energy = std::abs(initial_.energy);
+  const double coupling = std::abs(initial_.coupling);
+  if (options.solver == Solver::tgmres && coupling > 2 * energy) {
+    options.tolerance *= std::max(2 * energy / coupling, 0.1);
+  }
+  return options;
 }
 
 LinearOperator<double> Stepper::wave_operator(double tau) const {
@@ -53,7 +64,7 @@ LinearOperator<double> Stepper::wave_operator(double tau) const {
                                          Symmetry::hermitian);
 }
 
-void Stepper::load_initial_fields() {
+Stepper::Integrals Stepper::load_initial_fields() {
   for (Index first = 0; first < points(); first += host_chunk) {
     const Index count = std::min(host_chunk, points() - first);
     Fields chunk = make_fields(count);
@@ -62,6 +73,7 @@ void Stepper::load_initial_fields() {
     copy<double>(device_, chunk.phi, phi_.view().subview(first, count));
     copy<double>(device_, chunk.phi_t, v_.view().subview(first, count));
   }
+  return integrate();
 }
 
 StepReport Stepper::step() {
@@ -112,7 +124,9 @@ SolveReport Stepper::advance_wave(StepSolver<double>& solver, double tau) {
 }
 
 SolveReport Stepper::advance_psi() {
-  const SolveReport report = psi_solver_.solve(psi_);
+  SolveReport report = psi_solver_.solve(psi_);
+  // Its aim may be lower than the tolerance.
+  if (report.relative_residual <= setup_.options.tolerance) report.reason = StopReason::converged;
   require_converged(report, "psi", steps_ + 1);
   detail::Combination<Complex>(device_, points(), {psi_.data()})
       .add({2}, psi_solver_.solution())
@@ -139,18 +153,23 @@ void Stepper::require_converged(const SolveReport& report, const char* field, In
                   report.relative_residual, setup_.options.tolerance, advice));
 }
 
-// Every substep conserves both, so they are measured on the staggered state.
 Invariants Stepper::invariants() const {
+  const Integrals now = integrate();
+  return {now.mass, now.energy};
+}
+
+// Every substep conserves mass and energy, so they are measured on the staggered state.
+Stepper::Integrals Stepper::integrate() const {
   const Coefficients& e = setup_.options.coefficients;
   const auto laplacian_form = [&]<class T>(const T* x) {
     return reducer_.run(kernels::Moments<double, T>{laplacian_.state()->view(), 0, x})[1];
   };
-  const auto [mass, pointwise] = reducer_.run(
+  const auto [mass, wave, coupling] = reducer_.run(
       kernels::PointwiseInvariants{points(), e.g, e.m, lower(psi_.data()), phi_.data(), v_.data()});
-  const double energy = pointwise - e.a * laplacian_form(lower(psi_.data())) -
+  const double energy = wave + coupling - e.a * laplacian_form(lower(psi_.data())) -
                         0.5 * e.c * e.c * laplacian_form(phi_.data());
   const double volume = setup_.grid.cell_volume();
-  return {mass * volume, energy * volume};
+  return {{mass * volume, energy * volume}, coupling * volume};
 }
 
 Snapshot Stepper::snapshot() {

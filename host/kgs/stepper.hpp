@@ -27,9 +27,15 @@ public:
 private:
   using Complex = std::complex<double>;
 
+  struct Integrals : Invariants {
+    double coupling;  ///< That term of the energy.
+  };
+
   Index points() const noexcept { return setup_.grid.points(); }
   LinearOperator<double> wave_operator(double tau) const;
-  void load_initial_fields();
+  Integrals load_initial_fields();
+  Integrals integrate() const;
+  Options psi_options() const;
   SolveReport solve_wave(StepSolver<double>& solver, double tau, Index step);
   SolveReport advance_wave(StepSolver<double>& solver, double tau);
   SolveReport advance_psi();
@@ -44,6 +50,7 @@ private:
   Vector<double> v_;
   Vector<double> wave_rhs_;
   detail::Reducer reducer_;
+  Integrals initial_;
   Workspace workspace_;
   StepSolver<Complex> psi_solver_;
   StepSolver<double> phi_solver_;

@@ -69,9 +69,14 @@ private:
   T sigma() const noexcept override { return sigma_; }
   T alpha() const noexcept override { return alpha_; }
 
-  std::array<double, 3> moments(const T* x, double shift, const Reducer& reducer) const override {
+  bool is_costly() const noexcept override {
+    return h_->streamed_bytes() > 2 * this->size() * Index{sizeof(T)};
+  }
+
+  std::array<double, 3> moments(const T* x, double shift, T* w,
+                                const Reducer& reducer) const override {
     return reducer.run(kernels::Moments<Lowered<M>, Lowered<T>>{
-        h_->view(), static_cast<RealOf<T>>(shift), lower(x)});
+        h_->view(), static_cast<RealOf<T>>(shift), lower(x), lower(w)});
   }
 
   void recur(const T* x, double shift, double scale, const T* z, double weight,

@@ -23,8 +23,12 @@ public:
   virtual T sigma() const noexcept = 0;
   virtual T alpha() const noexcept = 0;
 
-  /// With w = (H - shift) x: |x|², <x, w> and |w|².
-  virtual std::array<double, 3> moments(const T* x, double shift, const Reducer& reducer) const = 0;
+  /// Whether storing a product and reading it back moves fewer bytes than repeating it.
+  virtual bool is_costly() const noexcept = 0;
+
+  /// |x|², <x, w> and |w|² for w = (H - shift) x, which is stored unless `w` is null.
+  virtual std::array<double, 3> moments(const T* x, double shift, T* w,
+                                        const Reducer& reducer) const = 0;
 
   /// y = scale (H - shift) x + weight z. z may be null.
   virtual void recur(const T* x, double shift, double scale, const T* z, double weight,

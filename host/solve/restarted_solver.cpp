@@ -74,12 +74,15 @@ void RestartedSolver<T>::prepare_for(const LinearOperator<T>& a) {
     arnoldi_ = std::make_unique<ArnoldiCycle<T>>(device(), size(), static_cast<int>(length),
                                                  options_.preconditioner.has_value());
   }
-  const Index count = 1 + (is_short(a) ? short_recurrence_vectors : arnoldi_->vectors());
+  const bool keeps_product = is_short(a) && a.state().shifted_hermitian()->is_costly();
+  const Index count =
+      (keeps_product ? 2 : 1) + (is_short(a) ? short_recurrence_vectors : arnoldi_->vectors());
   const std::size_t bytes = count * workspace_stride(size(), sizeof(T)) * sizeof(T);
   if (bytes > workspace_.buffer().bytes()) {
     require_memory(device(), bytes, fmt::format("a solver's workspace of {} vectors", count));
     workspace_.reserve(bytes);
   }
+  keeps_product_ = keeps_product;
 }
 
 template <class T>
@@ -220,7 +223,8 @@ SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measur
 template <class T>
 CycleResult RestartedSolver<T>::run_cycle(const CycleTask<T>& task) {
   if (uses_short_recurrence()) {
-    return run_short_recurrence(task, *a_.state().shifted_hermitian(), reducer_);
+    T* product = keeps_product_ ? vectors()[short_recurrence_vectors] : nullptr;
+    return run_short_recurrence(task, *a_.state().shifted_hermitian(), product, reducer_);
   }
   return arnoldi_->run(task, options_.preconditioner ? &options_.preconditioner->state() : nullptr);
 }

@@ -58,6 +58,7 @@ private:
   Workspace workspace_;
   Reducer reducer_;
   std::unique_ptr<ArnoldiCycle<T>> arnoldi_;  // Made for the first operator that needs it.
+  bool keeps_product_ = false;                // The short recurrence has a vector for it.
 };
 
 /// The distance between vectors in a workspace. They are aligned for a GPU, and staggered so that

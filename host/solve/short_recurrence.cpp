@@ -28,9 +28,10 @@ struct Moments {
 };
 
 template <class T>
-Moments measure(const ShiftedHermitian<T>& a, const T* v, double near, const Reducer& reducer) {
+Moments measure(const ShiftedHermitian<T>& a, const T* v, double near, T* product,
+                const Reducer& reducer) {
   const double shift = static_cast<RealOf<T>>(near);
-  const auto [squared_norm, first, second] = a.moments(v, shift, reducer);
+  const auto [squared_norm, first, second] = a.moments(v, shift, product, reducer);
   return {shift, squared_norm, first / squared_norm, second / squared_norm,
           std::isfinite(squared_norm + first + second)};
 }
@@ -144,7 +145,7 @@ private:
   Weights older_direction_{};
   Weights correction_{};
   double operator_norm_ = 0;
-  double path_length_ = 0;  // Of all steps.
+  double path_length_ = 0;      // Of all steps.
   double squared_lengths_ = 0;  // Of all directions.
   double squared_length_ = 0;
   double older_squared_length_ = 0;
@@ -153,12 +154,12 @@ private:
 
 }  // namespace
 
-// An iteration first measures the newest vector without writing anything. That gives its diagonal
+// An iteration first measures the newest vector. That gives its diagonal
 // entry, and by Pythagoras a close guess at the next vector's length: enough to see convergence,
 // and to write the next vector in one pass, fully orthogonalised. The next measurement makes the
 // guess exact before the column is used.
 template <class T>
-CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitian<T>& a,
+CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitian<T>& a, T* product,
                                  const Reducer& reducer) {
   const auto vector = [&](int k) { return task.vectors[k % lanczos_window]; };
   Minimiser<T> minimiser(a.sigma(), a.alpha(), task.residual);
@@ -166,10 +167,10 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
   bool finite = true;
   for (int k = 0;; ++k) {
     // Shifting by the last diagonal entry keeps cancellation out of Pythagoras.
-    Moments moments = measure(a, vector(k), previous.diagonal, reducer);
+    Moments moments = measure(a, vector(k), previous.diagonal, product, reducer);
     // The first vector has no such entry, so it is measured again if that lost many digits.
     if (k == 0 && moments.variance() < std::pow(epsilon<T>, 0.25) * moments.mean_square) {
-      moments = measure(a, vector(k), moments.mean, reducer);
+      moments = measure(a, vector(k), moments.mean, product, reducer);
     }
     finite = moments.finite;
     if (!finite) break;
@@ -192,17 +193,26 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
     }
 
     if (minimiser.unflushed() == lanczos_window - 1) minimiser.flush(task);
-    a.recur(vector(k), column.diagonal, 1 / (column.stored_norm * column.below),
-            k > 0 ? vector(k - 1) : nullptr,
-            k > 0 ? -column.above / (previous.stored_norm * column.below) : 0, vector(k + 1));
+    const double scale = 1 / (column.stored_norm * column.below);
+    const T* older = k > 0 ? vector(k - 1) : nullptr;
+    const double weight = k > 0 ? -column.above / (previous.stored_norm * column.below) : 0;
+    if (product == nullptr) {
+      a.recur(vector(k), column.diagonal, scale, older, weight, vector(k + 1));
+    } else {
+      Combination<T>(task.a.device(), task.vectors.size, {vector(k + 1)})
+          .add({static_cast<RealOf<T>>(scale)}, product)
+          .add({static_cast<RealOf<T>>(-scale * moments.mean)}, vector(k))
+          .add({static_cast<RealOf<T>>(weight)}, older)
+          .run();
+    }
     previous = column;
   }
   minimiser.finish(task);
   return {minimiser.length(), minimiser.estimate(), finite};
 }
 
-#define SLANT_INSTANTIATE(T)                                                                 \
-  template CycleResult run_short_recurrence(const CycleTask<T>&, const ShiftedHermitian<T>&, \
+#define SLANT_INSTANTIATE(T)                                                                     \
+  template CycleResult run_short_recurrence(const CycleTask<T>&, const ShiftedHermitian<T>&, T*, \
                                             const Reducer&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 

@@ -12,9 +12,10 @@ inline constexpr int lanczos_window = 5;
 inline constexpr int short_recurrence_vectors = lanczos_window + 2;
 
 /// A cycle for sigma I + alpha H with H Hermitian. Arnoldi's process is then Lanczos's on H, so it
-/// gives the iterates of unrestarted GMRES with a fixed number of vectors.
+/// gives the iterates of unrestarted GMRES with a fixed number of vectors. With a vector to hold
+/// the `product`, an iteration multiplies once; with null, twice.
 template <class T>
-CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitian<T>& a,
+CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitian<T>& a, T* product,
                                  const Reducer& reducer);
 
 }  // namespace slant::detail

@@ -56,9 +56,9 @@ struct AdvanceWaveAndAssemble {
   }
 };
 
-/// Sums: the mass, and the energy's terms that have no derivative in space.
+/// Sums: the mass, the wave's energy without its gradient, and the coupling's energy.
 struct PointwiseInvariants {
-  static constexpr int sum_count = 2;
+  static constexpr int sum_count = 3;
 
   Index size;
   double g;
@@ -71,7 +71,8 @@ struct PointwiseInvariants {
   SLANT_INLINE void operator()(Index i, double* sum) const {
     const double density = add_real_dot(psi[i], psi[i], 0);
     sum[0] += density;
-    sum[1] += 0.5 * (v[i] * v[i] + m * m * phi[i] * phi[i]) - g * phi[i] * density;
+    sum[1] += 0.5 * (v[i] * v[i] + m * m * phi[i] * phi[i]);
+    sum[2] -= g * phi[i] * density;
   }
 };
 

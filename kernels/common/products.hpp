@@ -21,7 +21,7 @@ struct Product {
   Sums sums{};
 };
 
-/// With w = A x - shift x, which is never stored. Sums: |x|², Re <x, w>, |w|².
+/// w = A x - shift x. Sums: |x|², Re <x, w>, |w|².
 template <class M, class T>
 struct Moments {
   static constexpr int sum_count = 3;
@@ -29,6 +29,7 @@ struct Moments {
   DiagonalView<M> a;
   Real<T> shift;
   const T* x;
+  T* w = nullptr;  ///< Null when only the sums are wanted.
   Sums sums{};
 };
 

@@ -39,6 +39,8 @@ void finish_strip(const Moments<M, T>& op, Index first_row, Strip<T>& products,
   add_products(x, x, sums[0]);
   add_products(x, products, sums[1]);
   add_products(products, products, sums[2]);
+  if (op.w != nullptr)
+    store_packs(op.w, first_row, op.a.rows, should_stream(op.w, op.a.rows), products);
 }
 
 /// The tile's greatest offset. That diagonal is the first to reach each part of x.

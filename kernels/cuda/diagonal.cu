@@ -45,6 +45,8 @@ __device__ __forceinline__ void finish_rows(const Moments<M, T>& op, Index first
 #pragma unroll
   for (int r = 0; r < rows_per_lane; ++r) {
     const T w = multiply_add(-op.shift, x[r], products[r]);
+    const Index row = first_row + Index{r} * warp_size;
+    if (op.w != nullptr && row < op.a.rows) store<Paired>(op.w + row, w);
     sums[0] = add_real_dot(x[r], x[r], sums[0]);
     sums[1] = add_real_dot(x[r], w, sums[1]);
     sums[2] = add_real_dot(w, w, sums[2]);
@@ -76,7 +78,7 @@ bool all_paired(const Product<M, T>& op) {
 
 template <class M, class T>
 bool all_paired(const Moments<M, T>& op) {
-  return is_paired(op.x);
+  return is_paired(op.x) && is_paired(op.w);
 }
 
 template <template <class, class> class Operation, class M, class T>

@@ -47,6 +47,11 @@ TEST(Usage, HelpListsCommandsOptionsAndDefaults) {
   }
 }
 
+TEST(Usage, IterationLimitStopsARunAndNumbersMayHaveAPlusSign) {
+  expect_failure(run_slant("kgs --device cpu --grid 32x32 --dt +0.5 --max-iter +2"), 1,
+                 "after 2 iterations");
+}
+
 TEST(Usage, BadArgumentsExitWith2AndSayWhy) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "expected a command"},
@@ -61,21 +66,23 @@ TEST(Usage, BadArgumentsExitWith2AndSayWhy) {
       {"kgs --grid 1x2x3x4", "--grid '1x2x3x4'"},
       {"kgs --grid 64x-8", "--grid '64x-8'"},
       {"kgs --grid 64.5x64", "--grid '64.5x64'"},
-      {"kgs --grid 99999999999999999999x5", "does not fit"},
+      {"kgs --grid 99999999999999999999x5", "out of range"},
       {"kgs --grid 4x4", "at least 5"},
       {"kgs --grid 8x8x0", "at least 5"},
       {"kgs --dt nan", "--dt 'nan': expected a finite number above 0"},
       {"kgs --dt inf", "--dt 'inf'"},
       {"kgs --dt -0.1", "--dt '-0.1'"},
       {"kgs --dt 0", "--dt '0'"},
-      {"kgs --dt 1e999", "does not fit"},
+      {"kgs --dt 1e999", "out of range"},
       {"kgs --dt 0.1s", "--dt '0.1s'"},
       {"kgs --tol nan", "--tol 'nan'"},
       {"kgs --tol -1", "--tol '-1'"},
       {"kgs --steps -1", "--steps '-1': expected a whole number"},
       {"kgs --steps 1.5", "--steps '1.5'"},
       {"kgs --steps \"\"", "--steps ''"},
-      {"kgs --steps 99999999999999999999", "does not fit"},
+      {"kgs --steps 99999999999999999999", "out of range"},
+      {"kgs --max-iter 0", "at least 1"},
+      {"kgs --max-iter 3000000000", "out of range"},
       {"kgs --order 3", "--order '3': expected one of 2\\|4"},
       {"kgs --problem vortex", "--problem 'vortex'"},
       {"kgs --boundary open", "--boundary 'open'"},

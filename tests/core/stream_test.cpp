@@ -108,6 +108,16 @@ TEST_P(OwnStream, SolversRefusePartsThatRunOnAnotherStream) {
   EXPECT_REFUSED(TGmres<double>(here).set_operator(there), "stream");
 }
 
+TEST_P(OwnStream, LeavesTheCallersErrorToTheCaller) {
+  const Matrix<double> a(device, narrow<double>(diagonal_matrix(input)));
+  Vector<double> x(device, size, 1.0), y(device, size);
+  void* block = nullptr;
+  ASSERT_EQ(cudaMalloc(&block, std::size_t{1} << 50U), cudaErrorMemoryAllocation);
+  a.multiply(x, y);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorMemoryAllocation);
+  EXPECT_TRUE(same(download(y), input));
+}
+
 INSTANTIATE_CASES(Core, OwnStream, only_gpu);
 
 }  // namespace

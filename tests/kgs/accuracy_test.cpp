@@ -189,6 +189,15 @@ TEST_P(Conservation, MassAndEnergyDriftByUnderABillionth) {
                   steps);
 }
 
+// The cnoidal wave's energy is a hundredth of its terms.
+TEST_P(Conservation, HoldsOnTheExactSolutions) {
+  for (const Problem problem : {Problem::plane, Problem::soliton, Problem::cnoidal}) {
+    SCOPED_TRACE(static_cast<int>(problem));
+    expect_no_drift({.problem = problem, .grid = small_or_large(Grid{14, 12}, Grid{96, 64})},
+                    small_or_large(3, 200));
+  }
+}
+
 TEST_P(Conservation, HoldsAtLargeSteps) {
   expect_no_drift({.grid = small_or_large(Grid{14, 12}, Grid{128, 128}), .dt = 0.5},
                   small_or_large(2, 10));

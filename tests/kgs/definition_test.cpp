@@ -126,6 +126,19 @@ TEST(KgsRefusal, BadNumbers) {
   expect_refused({.coefficients = {.c = infinity}}, "inf");
 }
 
+// NOLINTBEGIN(*EnumCastOutOfRange): as a caller in another language could pass them
+TEST(KgsRefusal, NumbersThatNameNoEnumerator) {
+  expect_refused({.problem = static_cast<Problem>(9)}, "problem");
+  expect_refused({.boundary = static_cast<Boundary>(-1)}, "boundary");
+  expect_refused({.solver = static_cast<kgs::Solver>(2)}, "solver");
+}
+// NOLINTEND(*EnumCastOutOfRange)
+
+TEST(KgsRefusal, GridPastTheLimitStillHasASize) {
+  const auto bytes = static_cast<double>(kgs::required_bytes({.grid = {2048, 2048, 2048}}));
+  EXPECT_NEAR(bytes / 0x1p33, 310, 10);
+}
+
 TEST(KgsRefusal, ExactProblemsWithWalls) {
   for (const Problem problem : {Problem::plane, Problem::soliton, Problem::cnoidal}) {
     expect_refused({.problem = problem, .boundary = Boundary::dirichlet}, "periodic");

@@ -129,7 +129,8 @@ double max_difference(const Values& x, const Values& y) {
 }
 
 double relative_residual(const Csr& a, const Values& b, const Values& x) {
-  return relative_norm(combine(1, b, -1, product(a, x)), b);
+  const double scale = norm(b) < 0x1p-900 ? 0x1p200 : 1;  // Subnormal products lose digits.
+  return relative_norm(combine(scale, b, -1, product(a, combine(scale, x))), combine(scale, b));
 }
 
 Csr canonical(const Csr& a) {

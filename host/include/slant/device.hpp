@@ -67,7 +67,7 @@ public:
   /// Throws `DeviceError`, with the cause, where there is no such GPU.
   static Device cuda(CudaOptions options = {});
 
-  /// The first GPU if one answers, else the CPU.
+  /// The first GPU if it can run slant's kernels, else the CPU.
   static Device best();
 
   /// 0 without a driver, or in a build without CUDA.

@@ -84,7 +84,8 @@ SLANT_API std::vector<Axis> axes(const Options& options);
 SLANT_API Fields initial_fields(const Options& options);
 SLANT_API CsrMatrix<double> laplacian(const Options& options);
 
-/// The most device memory that a simulation holds, set-up included.
+/// The most device memory that a simulation holds, set-up included. It answers for grids that are
+/// too large to run, too.
 SLANT_API std::size_t required_bytes(const Options& options);
 
 class SLANT_API Simulation {

@@ -8,6 +8,7 @@
 
 namespace slant {
 
+/// What `automatic` picks may change from one release to the next.
 enum class Format { automatic, dia, brcsd1, brcsd2 };
 
 /// "auto", "dia", "brcsd1" or "brcsd2".
@@ -68,7 +69,7 @@ public:
   template <class V = T>
     requires ActsOn<T, V>
   Index product_bytes() const noexcept {
-    return streamed_bytes() + (rows() + cols()) * static_cast<Index>(sizeof(V));
+    return product_bytes_for(sizeof(V));
   }
 
   /// y = alpha A x + beta y, queued on the device's stream. With beta = 0, y is not read.
@@ -93,7 +94,7 @@ public:
   const std::shared_ptr<detail::MatrixState<T>>& state() const noexcept { return state_; }
 
 private:
-  Index streamed_bytes() const noexcept;
+  Index product_bytes_for(Index element_bytes) const noexcept;
 
   std::shared_ptr<detail::MatrixState<T>> state_;
 };

@@ -42,7 +42,7 @@ public:
   ~TGmres();
 
   /// Starts from x or from an extrapolation, whichever kind of start has lately been cheaper.
-  /// x holds the best iterate on return.
+  /// x holds the best iterate on return. After `reset()`, it always starts from x.
   TGmresReport solve(VectorView<const T> b, VectorView<T> x);
 
   /// The same without the final copy: the result is `solution()`. `guess` may be b.
