@@ -7,10 +7,6 @@
 namespace slant::detail {
 namespace {
 
-/// On a singular system a step can be so long that its rounding errors swamp the residual. Their
-/// bound is far too high for a badly scaled one, so only a step far past it is refused.
-constexpr double tolerated_rounding = 1e3;
-
 template <class S>
 double norm_of(const S* elements, int count) {
   double norm = 0;
@@ -62,8 +58,9 @@ CycleResult ArnoldiCycle<T>::run(const CycleTask<T>& task, const OperatorState<T
     weights_[k] = rotated_rhs_[k];
     back_substitute(k + 1);
     const double rounding = epsilon<T> * operator_norm * norm_of(weights_.data(), k + 1);
-    const bool usable = rounding <= tolerated_rounding * result.estimate;
+    const bool usable = rounding <= task.tolerated_rounding * result.estimate;
     if (usable) result = {k + 1, std::abs(rotated_rhs_[k + 1])};
+    result.cut_short = !usable;
     task.monitor.record(result.estimate);
     if (!usable || task.ends_at(result.length, result.estimate)) break;
   }

@@ -40,6 +40,7 @@ struct CycleTask {
   double residual;
   double target;
   int max_length;
+  double tolerated_rounding;  ///< The bound on a step's rounding error, relative to the residual.
   Monitor& monitor;
 
   bool ends_at(int length, double estimate) const noexcept {
@@ -51,6 +52,7 @@ struct CycleResult {
   int length = 0;  ///< The basis vectors used. With none, `improved` is not written.
   double estimate = 0;
   bool finite = true;
+  bool cut_short = false;  ///< A step was refused for its rounding error.
 };
 
 template <class S>

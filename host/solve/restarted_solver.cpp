@@ -44,6 +44,12 @@ double scale_for(double norm) {
   return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -bound, bound));
 }
 
+// On a singular system a step can be so long that its rounding errors swamp the residual, so a
+// solve starts with caution. Their bound is far too high for a badly scaled system, so once it
+// has refused a step and kept what it gained so far, it lets the true residual judge.
+constexpr double cautious_rounding = 0.01;
+constexpr double daring_rounding = 1e3;
+
 /// Brings the square of any double back into range.
 constexpr double rescue_scale = 0x1p600;
 
@@ -174,6 +180,7 @@ SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measur
   double least = measures.residual;
   double target = options_.tolerance * measures.b;
   int max_length = std::numeric_limits<int>::max();
+  double rounding = cautious_rounding;
   bool residual_at_hand = true;
   Monitor monitor{options_.callback, options_.max_iterations, measures.b};
   std::optional<StopReason> failure;
@@ -186,7 +193,7 @@ SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measur
     // A correction is scaled back once formed, as its length may overflow where no element does.
     const bool scaled = scale != 1;
     const CycleResult cycle = run_cycle({a_.state(), vectors(), scaled ? nullptr : best, trial,
-                                         least, reachable, max_length, monitor});
+                                         least, reachable, max_length, rounding, monitor});
     if (scaled && cycle.length > 0) {
       Combination<T>(device(), size(), {trial})
           .add({static_cast<RealOf<T>>(1 / scale)}, trial)
@@ -201,6 +208,8 @@ SolveReport RestartedSolver<T>::iterate(const T* b, const T*& best, T* x, Measur
     const auto gains = [&](double reached) { return reached < least * (1 - 100 * epsilon<T>); };
     if (!cycle.finite || std::isnan(found)) {
       failure = StopReason::not_finite;
+    } else if (cycle.cut_short && rounding == cautious_rounding) {
+      rounding = daring_rounding;
     } else if (!gains(found) && !monitor.exhausted()) {
       // Where rounding spoiled a promised gain, a shorter cycle may still deliver some of it.
       max_length = cycle.length / 2;

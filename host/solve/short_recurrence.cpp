@@ -43,7 +43,8 @@ class Minimiser {
 public:
   using S = Wide<T>;
 
-  Minimiser(S sigma, S alpha, double residual) : sigma_(sigma), alpha_(alpha), rhs_(residual) {}
+  Minimiser(S sigma, S alpha, double residual, double tolerated_rounding)
+      : sigma_(sigma), alpha_(alpha), rhs_(residual), tolerated_rounding_(tolerated_rounding) {}
 
   int length() const noexcept { return length_; }
   int unflushed() const noexcept { return length_ - flushed_; }
@@ -80,7 +81,8 @@ public:
                                            std::norm(far) * older_squared_length_ +
                                            2 * std::real(conjugate(far) * near * overlap_));
     const double step_length = std::abs(step) * std::sqrt(squared_length);
-    if (!(epsilon<T> * operator_norm * step_length <= 0.01 * estimate())) return false;
+    if (!(epsilon<T> * operator_norm * step_length <= tolerated_rounding_ * estimate()))
+      return false;
     path_length_ += step_length;
     squared_lengths_ += squared_length;
     overlap_ = -near * squared_length_ - far * conjugate(overlap_);
@@ -137,6 +139,7 @@ private:
   S sigma_;
   S alpha_;
   S rhs_;
+  double tolerated_rounding_;
   int length_ = 0;
   int flushed_ = 0;
   Givens<S> rotation_;
@@ -162,9 +165,10 @@ template <class T>
 CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitian<T>& a, T* product,
                                  const Reducer& reducer) {
   const auto vector = [&](int k) { return task.vectors[k % lanczos_window]; };
-  Minimiser<T> minimiser(a.sigma(), a.alpha(), task.residual);
+  Minimiser<T> minimiser(a.sigma(), a.alpha(), task.residual, task.tolerated_rounding);
   LanczosColumn previous;
   bool finite = true;
+  bool usable = true;
   for (int k = 0;; ++k) {
     // Shifting by the last diagonal entry keeps cancellation out of Pythagoras.
     Moments moments = measure(a, vector(k), previous.diagonal, product, reducer);
@@ -177,7 +181,8 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
     LanczosColumn column{.stored_norm = std::sqrt(moments.squared_norm)};
     if (k > 0) {
       column.above = previous.below *= column.stored_norm;
-      if (!minimiser.add(previous) || minimiser.estimate() <= task.target) break;
+      usable = minimiser.add(previous);
+      if (!usable || minimiser.estimate() <= task.target) break;
     }
 
     const double noise = 8 * epsilon<T> * moments.mean_square;
@@ -185,7 +190,7 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
     column.below = std::sqrt(std::max(moments.variance() - column.above * column.above, noise));
 
     Minimiser<T> trial = minimiser;
-    const bool usable = trial.add(column);
+    usable = trial.add(column);
     task.monitor.record(trial.estimate());
     if (!usable || trial.adrift() || task.ends_at(trial.length(), trial.estimate())) {
       minimiser = trial;
@@ -208,7 +213,7 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
     previous = column;
   }
   minimiser.finish(task);
-  return {minimiser.length(), minimiser.estimate(), finite};
+  return {minimiser.length(), minimiser.estimate(), finite, !usable};
 }
 
 #define SLANT_INSTANTIATE(T)                                                                     \

@@ -107,15 +107,14 @@ TEST_P(Convergence, GmresSolvesBadlyScaledSystems) {
 }
 
 // In one cycle of this length, rounding leaves the iterate worse than the guess.
-TEST_P(Convergence, ShortRecurrenceRestartsBeforeRoundingUndoesItsGains) {
-  if (slow(kind())) GTEST_SKIP() << "too many iterations for the simulator";
+TEST(SolveShortRecurrence, RestartsBeforeRoundingUndoesItsGains) {
   constexpr Index size = 5000;
   Csr h = banded(size, size, {-1, 0, 1});
   for_each_entry(h,
                  [](Index row, Index column, Complex& value) { value = row == column ? 2 : -1; });
   const Values b = real32.vector(combine(0.5, Random(1).inexact_values(size), 1, Values(size, 1)));
   const auto residual_after = [&](int iterations) {
-    return AnySolver(device, real32, Method::short_recurrence,
+    return AnySolver(Device::cpu(), real32, Method::short_recurrence,
                      {.h = h, .max_iterations = iterations})
         .solve(b)
         .relative_residual;
