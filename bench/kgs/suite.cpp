@@ -22,7 +22,6 @@ struct Workload {
   std::vector<Index> gpu_grid;
   std::vector<Index> smoke_grid;
   double dt_over_h = 0;
-  bool with_baseline = true;
 };
 
 /// The timed steps of one side.
@@ -74,24 +73,39 @@ public:
     });
   }
 
-  void run(int untimed_steps, int timed_steps) {
-    for (int step = 0; step < untimed_steps; ++step) {
+  void warm_up(int steps) {
+    for (int step = 0; step < steps; ++step) {
       simulation_.step();
       if (baseline_) guard([&] { baseline_->step(); });
     }
     verify();
-    for (int step = 0; step < timed_steps; ++step) {
-      ours_.time(device_, [&] {
-        const kgs::StepReport report = simulation_.step();
-        return Iterations{report.psi.iterations, report.phi.iterations};
-      });
-      if (baseline_) guard([&] { theirs_.time(device_, [&] { return baseline_->step(); }); });
-    }
+  }
+
+  void time_step() {
+    ours_.time(device_, [&] {
+      const kgs::StepReport report = simulation_.step();
+      return Iterations{report.psi.iterations, report.phi.iterations};
+    });
+    if (baseline_) guard([&] { theirs_.time(device_, [&] { return baseline_->step(); }); });
+  }
+
+  void finish() {
     verify();
     report();
   }
 
+  double ns_per_point_iteration() const {
+    const double iterations = ours_.per_step(ours_.total.psi + ours_.total.phi);
+    return 1e9 * summarise(ours_.seconds).mean / (points() * iterations);
+  }
+
 private:
+  double points() const {
+    double count = 1;
+    for (const Index side : simulation_.options().grid) count *= static_cast<double>(side);
+    return count;
+  }
+
   /// Drops a baseline that fails; slant's side goes on.
   void guard(const Work& work) {
     try {
@@ -127,17 +141,15 @@ private:
   void report() {
     const kgs::Options& options = simulation_.options();
     std::string grid;
-    double points = 1;
     for (const Index side : options.grid) {
       grid += fmt::format("{}{}", grid.empty() ? "" : "x", side);
-      points *= static_cast<double>(side);
     }
     const auto peak_bytes = static_cast<double>(simulation_.device().memory_use().peak);
     std::vector<Detail>& details = row_.details;
     details = {{"grid", grid},
                {"dt", options.dt},
                {"format", std::string(to_string(simulation_.format()))},
-               {"peak_bytes_per_point", peak_bytes / points},
+               {"peak_bytes_per_point", peak_bytes / points()},
                {"iterations_psi", ours_.per_step(ours_.total.psi)},
                {"iterations_phi", ours_.per_step(ours_.total.phi)}};
     if (baseline_) {
@@ -147,10 +159,8 @@ private:
     }
     if (!times_are_real(device_)) return;
 
-    const Timing timing = summarise(ours_.seconds);
-    const double iterations = ours_.per_step(ours_.total.psi + ours_.total.phi);
-    details.push_back({"ns_per_point_iteration", 1e9 * timing.mean / (points * iterations)});
-    row_.timing = timing;
+    details.push_back({"ns_per_point_iteration", ns_per_point_iteration()});
+    row_.timing = summarise(ours_.seconds);
     if (baseline_) row_.peer_timing = summarise(theirs_.seconds);
   }
 
@@ -164,21 +174,25 @@ private:
   double difference_ = 0;
 };
 
+void run_in_turn(std::initializer_list<KgsComparison*> runs, const Settings& settings) {
+  for (KgsComparison* run : runs) run->warm_up(settings.smoke ? 1 : 15);
+  for (int step = 0; step < (settings.smoke ? 2 : 25); ++step) {
+    for (KgsComparison* run : runs) run->time_step();
+  }
+  for (KgsComparison* run : runs) run->finish();
+}
+
 auto kgs_case(const Workload& workload) {
   return [=](const Device& device, const Settings& settings, Row& row) {
     KgsComparison comparison(device, options_for(workload, device, settings), row);
-    if (workload.with_baseline && settings.peers) {
+    if (settings.peers) {
       if (has_peer(device)) {
         comparison.add_baseline({.trial_effort = {.rounds = settings.smoke ? 1 : 5}});
       } else {
         row.note = missing_peer_note;
       }
     }
-    if (settings.smoke) {
-      comparison.run(1, 2);
-    } else {
-      comparison.run(15, 25);
-    }
+    run_in_turn({&comparison}, settings);
   };
 }
 
@@ -190,9 +204,19 @@ Workload cube(double dt_over_h) {
   return {{128, 128, 128}, {256, 256, 256}, {8, 7, 6}, dt_over_h};
 }
 
-/// slant alone, on the same grid on either device.
-Workload scaling(Index side, Index smoke_side) {
-  return {{side, side}, {side, side}, {smoke_side, smoke_side}, 0.1, false};
+/// slant alone on 10^7 points, in turn with 10^6 so that both meet the same load on the machine.
+void growth_case(const Device& device, const Settings& settings, Row& row) {
+  const auto options = [&](Index side, Index smoke_side) {
+    return options_for({{side, side}, {side, side}, {smoke_side, smoke_side}, 0.1}, device,
+                       settings);
+  };
+  Row unreported;
+  KgsComparison small(device, options(1024, 8), unreported);
+  KgsComparison large(device, options(3200, 16), row);
+  run_in_turn({&small, &large}, settings);
+  if (!times_are_real(device)) return;
+  row.details.push_back(
+      {"growth", large.ns_per_point_iteration() / small.ns_per_point_iteration()});
 }
 
 }  // namespace
@@ -201,8 +225,7 @@ Suite kgs_suite() {
   return {.name = "kgs",
           .cases = {{"2d-short-step", true, kgs_case(square(0.1))},
                     {"3d-short-step", true, kgs_case(cube(0.1))},
-                    {"1e6-points", false, kgs_case(scaling(1024, 8))},
-                    {"1e7-points", false, kgs_case(scaling(3200, 16))},
+                    {"growth", false, growth_case},
                     {"3d-long-step", false, kgs_case(cube(1))},
                     {"2d-long-step", false, kgs_case(square(1))}},
           .columns = {{"S its", "iterations_psi"},
@@ -210,7 +233,8 @@ Suite kgs_suite() {
                       {"K its", "iterations_phi"},
                       {"peer's", "peer_iterations_phi"},
                       {"B/point", "peak_bytes_per_point"},
-                      {"ns/point/it", "ns_per_point_iteration"}}};
+                      {"ns/point/it", "ns_per_point_iteration"},
+                      {"growth", "growth"}}};
 }
 
 }  // namespace slant::bench
