@@ -35,7 +35,7 @@ struct Spacing {
 /// A CPU follows only a few streams at full speed, and they spread over its cache sets if they
 /// start an odd number of lines apart. A GPU hashes its addresses, and wants its streams aligned.
 Spacing spacing_for(DeviceKind device, Index value_bytes) {
-  if (device == DeviceKind::cpu) return {Index{5} * 64 / value_bytes, 8};
+  if (device == DeviceKind::cpu) return {Index{5} * 64 / value_bytes, 4};
   return {0, std::numeric_limits<Index>::max()};
 }
 
