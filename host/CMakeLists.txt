@@ -3,8 +3,10 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(slant_host OBJECT
   core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
-  formats/class_rule.cpp formats/csr_input.cpp formats/layout.cpp formats/matrix.cpp
-  formats/matrix_state.cpp formats/tile_pattern.cpp
+  formats/class_rule.cpp formats/csr_input.cpp formats/diagonal_storage.cpp formats/layout.cpp
+  formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp formats/rearrangement.cpp
+  formats/tile_pattern.cpp
+  select/choose_storage.cpp select/diagonal_survey.cpp select/sample.cpp
   solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
   solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
   kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)

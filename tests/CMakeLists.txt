@@ -8,9 +8,11 @@ add_subdirectory(support)
 add_executable(slant-tests
   core/allocator_test.cpp
   core/vector_test.cpp
+  formats/block_test.cpp
   formats/product_test.cpp
   formats/refusal_test.cpp
   formats/structure_test.cpp
+  formats/transpose_test.cpp
   formats/update_test.cpp
   kgs/accuracy_test.cpp
   kgs/definition_test.cpp

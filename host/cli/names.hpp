@@ -28,11 +28,12 @@ inline constexpr Names<DeviceChoice, 3> device_names{{
     {"cuda", DeviceChoice::cuda},
 }};
 
-inline constexpr Names<Format, 4> format_names{{
+inline constexpr Names<Format, 5> format_names{{
     {"auto", Format::automatic},
     {"dia", Format::dia},
     {"brcsd1", Format::brcsd1},
     {"brcsd2", Format::brcsd2},
+    {"indexbdia", Format::indexbdia},
 }};
 
 inline constexpr Names<kgs::Problem, 4> problem_names{{

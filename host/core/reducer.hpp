@@ -17,14 +17,22 @@ public:
 
   double* partials() const noexcept { return memory_.data() + kernels::max_sums; }
 
+  kernels::Sums sums() const noexcept { return {partials(), memory_.data()}; }
+
+  /// Waits for the operation that was given `sums()`.
+  template <int Count>
+  std::array<double, Count> read() const {
+    std::array<double, Count> totals{};
+    device_.state().read_results(totals.data(), memory_.data(), sizeof(totals));
+    return totals;
+  }
+
   /// Runs the operation and waits for its sums.
   template <kernels::Summing Operation>
   std::array<double, Operation::sum_count> run(Operation operation) const {
-    operation.sums = {partials(), memory_.data()};
+    operation.sums = sums();
     launch(device_, operation);
-    std::array<double, Operation::sum_count> totals{};
-    device_.state().read_results(totals.data(), memory_.data(), sizeof(totals));
-    return totals;
+    return read<Operation::sum_count>();
   }
 
 private:

@@ -17,6 +17,11 @@ Staged stage(const Device& device, std::string_view name, IndexView indices) {
   return {device, indices.location(), indices.data(), indices.size() * width};
 }
 
+Array<Findings> no_findings(const Device& device) {
+  const Findings nothing;
+  return {device, std::span(&nothing, 1)};
+}
+
 }  // namespace
 
 CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offsets,
@@ -31,10 +36,9 @@ CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offse
           "the matrix is {} x {}; rows and cols must be from 0 to {}", rows, cols, max_dimension);
   require(offsets.size() == rows + 1, "row_offsets has {} elements, but {} rows need {}",
           offsets.size(), rows, rows + 1);
-  const Findings nothing;
-  const Array<Findings> findings(device, std::span(&nothing, 1));
+  const Array<Findings> findings = no_findings(device);
   check_offsets(findings);
-  if (entries_ > 0) scan_columns(findings);
+  scan_columns(findings);
 }
 
 Array<Index> CsrInput::sample_offsets(Index step) const {
@@ -70,12 +74,30 @@ void CsrInput::check_offsets(const Array<Findings>& findings) const {
           last, entries_);
 }
 
-void CsrInput::scan_columns(const Array<Findings>& findings) {
-  const Array<Word> occupied(device_, kernels::ceil_div(pattern_.rows + pattern_.cols, 32));
+std::vector<int> CsrInput::mark_diagonals(int block, const Array<Findings>& findings) const {
+  const Index bits_needed = entries_ > 0 ? pattern_.rows + pattern_.cols : 0;
+  const Array<Word> occupied(device_, kernels::ceil_div(bits_needed, 32));
   launch(device_, kernels::Fill<Word>{occupied.size(), 0, occupied.data()});
   launch(device_,
-         kernels::MarkDiagonals{pattern_.rows, pattern_, occupied.data(), findings.data()});
+         kernels::MarkDiagonals{pattern_.rows, pattern_, block, occupied.data(), findings.data()});
 
+  std::vector<int> offsets;
+  Index first_offset = 1 - pattern_.rows;
+  for (Word bits : occupied.to_host()) {
+    for (; bits != 0; bits &= bits - 1) {
+      offsets.push_back(static_cast<int>(first_offset + std::countr_zero(bits)));
+    }
+    first_offset += 32;
+  }
+  return offsets;
+}
+
+std::vector<int> CsrInput::diagonals_of_blocks(int block) const {
+  return block == 1 ? diagonals_ : mark_diagonals(block, no_findings(device_));
+}
+
+void CsrInput::scan_columns(const Array<Findings>& findings) {
+  diagonals_ = mark_diagonals(1, findings);
   const Findings found = findings.to_host()[0];
   if (found.stray_entry != Findings::none) {
     const auto entry = static_cast<Index>(found.stray_entry);
@@ -84,13 +106,8 @@ void CsrInput::scan_columns(const Array<Findings>& findings) {
         read(pattern_.columns, entry), pattern_.cols));
   }
   ordered_ = found.disordered == 0;
-
-  Index first_offset = 1 - pattern_.rows;
-  for (Word bits : occupied.to_host()) {
-    for (; bits != 0; bits &= bits - 1) {
-      diagonals_.push_back(static_cast<int>(first_offset + std::countr_zero(bits)));
-    }
-    first_offset += 32;
+  if (found.row_without_diagonal != Findings::none) {
+    row_without_diagonal_ = static_cast<Index>(found.row_without_diagonal);
   }
 }
 

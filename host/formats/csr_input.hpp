@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "common/pattern_ops.hpp"
 #include "core/array.hpp"
 #include "slant/csr.hpp"
@@ -18,8 +20,14 @@ public:
   /// Every row's columns rise strictly.
   bool ordered() const noexcept { return ordered_; }
 
+  /// The first row that should have an entry on the main diagonal and has none.
+  std::optional<Index> row_without_diagonal() const noexcept { return row_without_diagonal_; }
+
   /// The offsets of the occupied diagonals, rising.
   const std::vector<int>& diagonals() const noexcept { return diagonals_; }
+
+  /// The same for offsets counted from the first row of each block. It reads the pattern again.
+  std::vector<int> diagonals_of_blocks(int block) const;
 
   /// Every `step`th row offset, and the last.
   Array<Index> sample_offsets(Index step) const;
@@ -27,6 +35,7 @@ public:
 private:
   Index read(kernels::IndexArray array, Index i) const;
   void check_offsets(const Array<kernels::Findings>& findings) const;
+  std::vector<int> mark_diagonals(int block, const Array<kernels::Findings>& findings) const;
   void scan_columns(const Array<kernels::Findings>& findings);
 
   Device device_;
@@ -35,6 +44,7 @@ private:
   kernels::CsrPattern pattern_;
   Index entries_;
   bool ordered_ = true;
+  std::optional<Index> row_without_diagonal_;
   std::vector<int> diagonals_;
 };
 

@@ -44,7 +44,7 @@ public:
   Planner(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
           Index value_bytes)
       : pattern_(pattern),
-        format_(format),
+        format_(format == Format::indexbdia ? Format::brcsd1 : format),
         stored_(stored),
         value_bytes_(value_bytes),
         stored_below_(stored.size() + 1),
@@ -150,14 +150,15 @@ private:
       if (!stored_[crossing.diagonal]) continue;
       segment.stream = format_ == Format::brcsd2 ? stored_so_far++
                                                  : stored_below_[crossing.diagonal] - first_stream;
-      if (segment.offset == 0) list.tile.main_stream = static_cast<int>(segment.stream);
+      if (segment.offset == 0 && pattern_.block() == 1)
+        list.tile.main_stream = static_cast<int>(segment.stream);
       list.sectors += occupied_sectors(crossing, value_bytes_);
     }
     return list;
   }
 
   const TilePattern& pattern_;
-  Format format_;
+  Format format_;  // IndexBDIA is cut into pieces as BRCSD-I is.
   const std::vector<bool>& stored_;
   Index value_bytes_;
   std::vector<Index> stored_below_;

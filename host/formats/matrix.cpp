@@ -1,6 +1,7 @@
 #include "slant/matrix.hpp"
 
 #include "core/checks.hpp"
+#include "formats/diagonal_storage.hpp"
 #include "formats/matrix_state.hpp"
 
 namespace slant {
@@ -10,17 +11,13 @@ using detail::lower;
 using detail::Lowered;
 
 template <class M, class T>
-void multiply_by(const detail::MatrixState<M>& a, VectorView<const T> x, VectorView<T> y, T alpha,
+void multiply_by(detail::MatrixState<M>& a, Op op, VectorView<const T> x, VectorView<T> y, T alpha,
                  T beta) {
-  detail::require_operands(a.device(), "x", x, a.pattern().cols(), "y", y, a.pattern().rows());
-  detail::launch(a.device(), kernels::Product<Lowered<M>, Lowered<T>>{
-                                 .a = a.view(),
-                                 .alpha = lower(alpha),
-                                 .sigma = {},
-                                 .beta = lower(beta),
-                                 .x = lower(x.data()),
-                                 .z = beta == T{} ? nullptr : lower(y.data()),
-                                 .y = lower(y.data())});
+  const bool transposed = op != Op::none;
+  detail::require_operands(a.device(), "x", x, transposed ? a.rows() : a.cols(), "y", y,
+                           transposed ? a.cols() : a.rows());
+  a.storage_for(op).multiply(
+      detail::Axpby<Lowered<T>>{lower(alpha), lower(x.data()), lower(beta), lower(y.data())});
 }
 
 }  // namespace
@@ -35,19 +32,10 @@ std::string_view to_string(Format format) {
       return "brcsd1";
     case Format::brcsd2:
       return "brcsd2";
+    case Format::indexbdia:
+      return "indexbdia";
   }
   throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(format)));
-}
-
-template <Scalar T>
-Matrix<T>::Matrix(const Device& device, const CsrView<T>& csr, const MatrixOptions& options) {
-  detail::require(csr.values.size() == csr.columns.size(),
-                  "values has {} elements and columns has {}; they must agree", csr.values.size(),
-                  csr.columns.size());
-  state_ = std::make_shared<detail::MatrixState<T>>(
-      device, detail::CsrInput(device, csr.rows, csr.cols, csr.row_offsets, csr.columns), options);
-  state_->update_values(csr.values);
-  device.synchronize();
 }
 
 template <Scalar T>
@@ -57,12 +45,12 @@ const Device& Matrix<T>::device() const noexcept {
 
 template <Scalar T>
 Index Matrix<T>::rows() const noexcept {
-  return state_->pattern().rows();
+  return state_->rows();
 }
 
 template <Scalar T>
 Index Matrix<T>::cols() const noexcept {
-  return state_->pattern().cols();
+  return state_->cols();
 }
 
 template <Scalar T>
@@ -72,12 +60,18 @@ Index Matrix<T>::nnz() const noexcept {
 
 template <Scalar T>
 Format Matrix<T>::format() const noexcept {
-  return state_->format();
+  return state_->storage().format();
 }
 
 template <Scalar T>
 MatrixStructure Matrix<T>::structure() const noexcept {
-  return state_->structure();
+  const auto* diagonals = state_->storage().diagonal_part();
+  return diagonals != nullptr ? diagonals->structure() : MatrixStructure{};
+}
+
+template <Scalar T>
+const Selection& Matrix<T>::selection() const noexcept {
+  return state_->selection();
 }
 
 template <Scalar T>
@@ -87,21 +81,26 @@ Index Matrix<T>::storage_bytes() const noexcept {
 
 template <Scalar T>
 Index Matrix<T>::product_bytes_for(Index element_bytes) const noexcept {
-  return state_->streamed_bytes() + (rows() + cols()) * element_bytes;
+  return state_->storage().streamed_bytes() + (rows() + cols()) * element_bytes;
 }
 
 template <Scalar T>
-void Matrix<T>::multiply(VectorView<const T> x, VectorView<T> y, T alpha, T beta) const {
-  multiply_by(*state_, x, y, alpha, beta);
+void Matrix<T>::multiply(Op op, VectorView<const T> x, VectorView<T> y, T alpha, T beta) const {
+  multiply_by(*state_, op, x, y, alpha, beta);
 }
 
 template <Scalar T>
-void Matrix<T>::multiply(VectorView<const std::complex<RealOf<T>>> x,
+void Matrix<T>::multiply(Op op, VectorView<const std::complex<RealOf<T>>> x,
                          VectorView<std::complex<RealOf<T>>> y, std::complex<RealOf<T>> alpha,
                          std::complex<RealOf<T>> beta) const
   requires std::floating_point<T>
 {
-  multiply_by(*state_, x, y, alpha, beta);
+  multiply_by(*state_, op, x, y, alpha, beta);
+}
+
+template <Scalar T>
+void Matrix<T>::prepare(Op op) const {
+  state_->storage_for(op);
 }
 
 template <Scalar T>

@@ -1,80 +1,79 @@
 #pragma once
 
+#include <array>
+#include <memory>
+#include <mutex>
 #include <optional>
-#include <vector>
 
-#include "core/array.hpp"
-#include "core/launch.hpp"
-#include "formats/tile_pattern.hpp"
-#include "slant/matrix.hpp"
+#include "formats/rearrangement.hpp"
+#include "formats/storage.hpp"
+#include "slant/selection.hpp"
 
 namespace slant::detail {
 
-/// A matrix in a diagonal format. It starts with every diagonal constant, and values that vary
-/// move theirs into storage, so construction and updates take the same path.
+template <class M>
+struct Chosen {
+  std::unique_ptr<Storage<M>> storage;
+  Selection selection{};
+};
+
+/// What a matrix does alike in every format: it checks updates, sorts the caller's entries, and
+/// keeps the transposes that products have asked for.
 template <class T>
 class MatrixState {
 public:
   using M = Lowered<T>;
 
-  MatrixState(const Device& device, const CsrInput& csr, const MatrixOptions& options);
+  /// Picks a format for sorted CSR, and builds it.
+  using Chooser = Chosen<M> (*)(const Device&, const CsrInput&, const M*, const MatrixOptions&);
+
+  MatrixState(const Device& device, const CsrView<T>& csr, MatrixOptions options, Chooser choose);
 
   const Device& device() const noexcept { return device_; }
-  const TilePattern& pattern() const noexcept { return pattern_; }
+  Index rows() const noexcept { return rows_; }
+  Index cols() const noexcept { return cols_; }
   Index nnz() const noexcept { return nnz_; }
-  Format format() const noexcept { return format_; }
-  MatrixStructure structure() const noexcept;
+  const Selection& selection() const noexcept { return chosen_.selection; }
+  const Storage<M>& storage() const noexcept { return *chosen_.storage; }
   Index storage_bytes() const noexcept;
-  Index streamed_bytes() const noexcept { return storage_.streamed_bytes; }
 
-  /// Valid until the next update.
-  kernels::DiagonalView<M> view() const noexcept;
+  /// Builds or refreshes a transpose if it must.
+  const Storage<M>& storage_for(Op op);
 
   UpdateReport update_values(VectorView<const T> values);
   UpdateReport update_diagonal(VectorView<const T> diagonal);
   CsrMatrix<T> to_csr() const;
 
 private:
-  struct Storage {
-    std::vector<bool> stored;  // By diagonal.
-    Index constant_diagonals;
-    Index streamed_bytes;
-    Array<kernels::Tile> tiles;
-    Array<kernels::Segment> segments;
+  /// For arrays with unsorted or repeated columns.
+  struct Sorter {
+    Rearrangement map;
     Array<M> values;
   };
 
-  /// For arrays with unsorted or repeated columns: where each of their entries belongs.
-  struct Merger {
-    Array<Index> offsets;
-    Array<Index> targets;
-    Array<M> merged;
+  struct Transpose {
+    Rearrangement map;
+    std::unique_ptr<Storage<M>> storage;
+    Index updates;  ///< Those that its values include.
   };
 
-  Storage make_storage(std::vector<bool> stored) const;
-  Merger make_merger(const CsrInput& csr) const;
-  kernels::EntryWalk<M> walk() const noexcept { return {view(), first_entries_.data()}; }
-  const M* in_sorted_order(const M* values) const;
-  bool refresh_constants(const M* sorted_values);
-  void store_diagonal_in_full(Index diagonal);
+  void build(const CsrInput& sorted, const M* values);
+  Transpose make_transpose(bool conjugated) const;
+  Array<M> transposed_values(const Rearrangement& map, bool conjugated) const;
 
   Device device_;
-  TilePattern pattern_;
-  MatrixStructure structure_;
-  Format format_;
+  MatrixOptions options_;
+  Chooser choose_;
+  Index rows_;
+  Index cols_;
   Index given_entries_;
   Index nnz_ = 0;
-  Index main_entries_ = 0;
-  Storage storage_;
-  Array<M> constants_;
-  Array<Index> first_entries_;
-  std::optional<Merger> merger_;
-
-  // Kept so that checking the constants in an update allocates nothing on the device.
-  Array<int> first_rows_;
-  Array<int> starting_rows_;
-  Array<M> proposed_;
-  Array<kernels::Word> varies_;
+  std::optional<Index> row_without_diagonal_;
+  std::optional<Sorter> sorter_;
+  Chosen<M> chosen_;
+  Index updates_ = 0;
+  std::array<std::optional<Transpose>, 2> transposes_;  // Plain, and conjugated.
+  mutable std::mutex transposes_mutex_;                 // Products are const to their callers.
 };
 
 }  // namespace slant::detail

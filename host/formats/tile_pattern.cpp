@@ -17,19 +17,20 @@ using kernels::Word;
 /// What `MarkPresence` found, brought to the host.
 class PresenceTables {
 public:
-  PresenceTables(const Device& device, const CsrInput& csr)
-      : diagonals_(std::ssize(csr.diagonals())) {
+  PresenceTables(const Device& device, const CsrInput& csr, int block,
+                 const std::vector<int>& diagonals)
+      : diagonals_(std::ssize(diagonals)) {
     const Index rows = csr.pattern().rows;
     const Index direct_slots = kernels::ceil_div(rows, tile_rows) * diagonals_;
     const bool hashed = direct_slots > 2 * csr.entries();
     const Array<Presence> presence(device, hashed ? 2 * csr.entries() : direct_slots);
     const Array<Word> keys(device, hashed ? presence.size() : 0);
-    const Array<int> offsets(device, csr.diagonals());
+    const Array<int> offsets(device, diagonals);
 
     launch(device, kernels::Fill<Word>{presence.size() * kernels::presence_words, 0,
                                        reinterpret_cast<Word*>(presence.data())});
     launch(device, kernels::Fill<Word>{keys.size(), 0, keys.data()});
-    launch(device, kernels::MarkPresence{rows, csr.pattern(), offsets.data(), diagonals_,
+    launch(device, kernels::MarkPresence{rows, csr.pattern(), block, offsets.data(), diagonals_,
                                          presence.data(), keys.data()});
     presence_ = presence.to_host();
     if (hashed) {
@@ -79,12 +80,13 @@ int first_row_in(const Crossing& crossing) {
 
 }  // namespace
 
-TilePattern::TilePattern(const Device& device, const CsrInput& csr)
+TilePattern::TilePattern(const Device& device, const CsrInput& csr, int block)
     : rows_(csr.pattern().rows),
       cols_(csr.pattern().cols),
-      offsets_(csr.diagonals()),
+      block_(block),
+      offsets_(csr.diagonals_of_blocks(block)),
       tile_shapes_(kernels::ceil_div(rows_, tile_rows)) {
-  const PresenceTables tables(device, csr);
+  const PresenceTables tables(device, csr, block, offsets_);
   std::unordered_map<std::size_t, std::int32_t> shape_by_hash;
   std::vector<Crossing> shape;
   for (Index tile = 0; tile < tiles(); ++tile) {
@@ -110,7 +112,8 @@ std::pair<Index, Index> TilePattern::diagonals_inside(Index tile) const {
   const auto rank = [&](Index offset) {
     return std::ranges::lower_bound(offsets_, offset) - offsets_.begin();
   };
-  return {rank(1 - (first_row + height(tile))), rank(cols_ - first_row)};
+  return {rank(1 - (first_row + height(tile))),
+          rank(cols_ - kernels::block_start(first_row, block_))};
 }
 
 Index TilePattern::height(Index tile) const {
@@ -149,15 +152,6 @@ std::vector<int> TilePattern::first_rows() const {
     }
   }
   return rows;
-}
-
-Index TilePattern::entries_on(Index diagonal) const {
-  const std::vector<Index> entries = by_shape([&](const Crossing& crossing) {
-    return crossing.diagonal == diagonal ? entries_in(crossing) : 0;
-  });
-  Index count = 0;
-  for (const std::int32_t shape : tile_shapes_) count += entries[shape];
-  return count;
 }
 
 }  // namespace slant::detail

@@ -22,10 +22,11 @@ struct Crossing {
 /// stencil needs a few hundred bytes beside a number for each tile.
 class TilePattern {
 public:
-  TilePattern(const Device& device, const CsrInput& csr);
+  TilePattern(const Device& device, const CsrInput& csr, int block);
 
   Index rows() const noexcept { return rows_; }
   Index cols() const noexcept { return cols_; }
+  int block() const noexcept { return block_; }
   Index tiles() const noexcept { return std::ssize(tile_shapes_); }
   Index diagonals() const noexcept { return std::ssize(offsets_); }
 
@@ -51,8 +52,6 @@ public:
   /// The first row with an entry, for each diagonal.
   std::vector<int> first_rows() const;
 
-  Index entries_on(Index diagonal) const;
-
 private:
   /// The sum of `measure` over each shape's crossings.
   template <class Measure>
@@ -60,6 +59,7 @@ private:
 
   Index rows_;
   Index cols_;
+  int block_;
   std::vector<int> offsets_;
   std::vector<std::int32_t> tile_shapes_;  // Shapes are numbered as they first appear.
   std::vector<Index> shape_starts_{0};

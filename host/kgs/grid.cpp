@@ -36,7 +36,7 @@ Point Grid::position(Index point) const {
   return x;
 }
 
-DeviceCsr Grid::laplacian(const Device& device, double factor) const {
+kernels::AssembleLaplacian Grid::stencil(double factor) const {
   constexpr double second_order[] = {-2, 1, 0};
   constexpr double fourth_order[] = {-30.0 / 12, 16.0 / 12, -1.0 / 12};
 
@@ -55,7 +55,11 @@ DeviceCsr Grid::laplacian(const Device& device, double factor) const {
                                (axes_[k].spacing * axes_[k].spacing);
     }
   }
+  return assemble;
+}
 
+DeviceCsr Grid::laplacian(const Device& device, double factor) const {
+  kernels::AssembleLaplacian assemble = stencil(factor);
   const Index entries = assemble.entries_before(points_);
   DeviceCsr csr{points_, detail::Array<Index>(device, points_ + 1),
                 detail::Array<int>(device, entries), detail::Array<double>(device, entries)};

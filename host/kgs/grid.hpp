@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "common/laplacian.hpp"
 #include "core/array.hpp"
 #include "slant/kgs.hpp"
 
@@ -34,6 +35,9 @@ public:
   Index points() const noexcept { return points_; }
   double cell_volume() const;
   Point position(Index point) const;
+
+  /// `factor` times the Laplacian, with no arrays to write to.
+  kernels::AssembleLaplacian stencil(double factor) const;
 
   /// Assembles `factor` times the Laplacian, on the device.
   DeviceCsr laplacian(const Device& device, double factor) const;

@@ -21,6 +21,19 @@ double count_points(const Options& options) {
   return points;
 }
 
+/// What the unfused formats add: both matrices in full, and two vectors for products.
+double unfused_bytes_per_point(const Options& options) {
+  const Format format = options.format;
+  if (format == Format::automatic || format == Format::dia || format == Format::brcsd1 ||
+      format == Format::brcsd2) {
+    return 0;
+  }
+  // With wrap-around, IndexBDIA has twice the diagonals, and up to three slots for each.
+  const auto row_length = static_cast<double>(1 + options.order * options.grid.size());
+  const double matrix = row_length * (format == Format::indexbdia ? 48 : 12) + 8;
+  return 2 * matrix + 32;
+}
+
 /// In floating point, since it must also describe grids whose size overflows an integer.
 double bytes_needed(const Options& options) {
   constexpr double real = sizeof(double);
@@ -30,7 +43,9 @@ double bytes_needed(const Options& options) {
   const bool walls_fold = options.boundary == Boundary::dirichlet && options.order == 4;
   const double fields = (walls_fold ? 7 : 6) * real;
   // Set-up holds a Laplacian in CSR, which is smaller than the solvers and is gone before them.
-  return count_points(options) * (fields + tables + solver_bytes_per_point(options.solver)) + fixed;
+  return count_points(options) * (fields + tables + unfused_bytes_per_point(options) +
+                                  solver_bytes_per_point(options.solver)) +
+         fixed;
 }
 
 template <class Enum>

@@ -6,6 +6,9 @@
 
 namespace slant::kgs {
 
+/// A grid has one unknown a node, so the smallest blocks pad least.
+inline constexpr int kgs_block_size = 2;
+
 /// Checked options, with the problem and the grid that they name.
 struct Setup {
   /// Throws `InvalidArgument`, or `OutOfMemory` for a grid that no device could index.

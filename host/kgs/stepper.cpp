@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/combination.hpp"
+#include "formats/diagonal_storage.hpp"
 #include "formats/matrix_state.hpp"
 
 namespace slant::kgs {
@@ -22,7 +23,10 @@ Matrix<double> make_laplacian(const Device& device, const Setup& setup, double f
                               std::vector<Index> varying) {
   return {device,
           setup.grid.laplacian(device, factor).view(device),
-          {.format = setup.options.format, .varying_diagonals = std::move(varying)}};
+          {.format = setup.options.format,
+           .varying_diagonals = std::move(varying),
+           .block_size = kgs_block_size,
+           .selector = Selector::class_rule}};
 }
 
 }  // namespace
@@ -32,6 +36,9 @@ Stepper::Stepper(const Device& device, Setup setup)
       setup_(if_it_fits(device, std::move(setup))),
       laplacian_(make_laplacian(device, setup_, 1, {})),
       hamiltonian_(make_laplacian(device, setup_, setup_.options.coefficients.a, {0})),
+      laplacian_of_psi_(laplacian_, Symmetry::hermitian),
+      laplacian_of_phi_(laplacian_, Symmetry::hermitian),
+      product_(device, is_fused() ? 0 : points()),
       psi_(device, points()),
       phi_(device, points()),
       v_(device, points()),
@@ -55,6 +62,10 @@ Options Stepper::psi_options() const {
     options.tolerance *= std::max(2 * energy / coupling, 0.1);
   }
   return options;
+}
+
+bool Stepper::is_fused() const noexcept {
+  return laplacian_.state()->storage().fused() != nullptr;
 }
 
 LinearOperator<double> Stepper::wave_operator(double tau) const {
@@ -95,14 +106,9 @@ SolveReport Stepper::solve_wave(StepSolver<double>& solver, double tau, Index st
   const Coefficients& e = setup_.options.coefficients;
   const double half = tau / 2;
   double* rhs = wave_rhs_.data();
-  launch(device_, kernels::WaveSource{points(), half * e.g, lower(psi_.data()), v_.data(), rhs});
-  launch(device_, kernels::Product<double, double>{.a = laplacian_.state()->view(),
-                                                   .alpha = half * e.c * e.c,
-                                                   .sigma = -half * e.m * e.m,
-                                                   .beta = 1,
-                                                   .x = phi_.data(),
-                                                   .z = rhs,
-                                                   .y = rhs});
+  launch(device_, kernels::WaveSource{points(), half * e.g, half * e.m * e.m, lower(psi_.data()),
+                                      phi_.data(), v_.data(), rhs});
+  laplacian_.multiply(phi_, wave_rhs_, half * e.c * e.c, 1.0);
   const SolveReport report = solver.solve(wave_rhs_);
   require_converged(report, "phi", step);
   return report;
@@ -111,15 +117,20 @@ SolveReport Stepper::solve_wave(StepSolver<double>& solver, double tau, Index st
 SolveReport Stepper::advance_wave(StepSolver<double>& solver, double tau) {
   const Coefficients& e = setup_.options.coefficients;
   const SolveReport report = solve_wave(solver, tau, steps_ + 1);
-  launch(device_, kernels::AdvanceWaveAndAssemble{
-                      .size = points(),
-                      .advance = {points(), tau, solver.solution(), phi_.data(), v_.data(),
-                                  phi_.data(), v_.data()},
-                      .a = e.a,
-                      .g = e.g,
-                      .laplacian = laplacian_.state()->view(),
-                      .laplacian_main = laplacian_.state()->pattern().find_diagonal(0),
-                      .hamiltonian = hamiltonian_.state()->view()});
+  const kernels::AdvanceWave advance{points(),  tau,         solver.solution(), phi_.data(),
+                                     v_.data(), phi_.data(), v_.data()};
+  if (is_fused()) {
+    const auto& laplacian = *laplacian_.state()->storage().fused();
+    launch(device_,
+           kernels::AdvanceWaveAndAssemble{points(), advance, e.a, e.g, laplacian.view(),
+                                           laplacian.pattern().find_diagonal(0),
+                                           hamiltonian_.state()->storage().fused()->view()});
+  } else {
+    Vector<double>& diagonal = wave_rhs_;  // The solve is done with it.
+    launch(device_, kernels::AdvanceWaveToDiagonal{points(), advance, e.a, e.g,
+                                                   setup_.grid.stencil(1), diagonal.data()});
+    hamiltonian_.update_diagonal(diagonal);
+  }
   return report;
 }
 
@@ -161,13 +172,14 @@ Invariants Stepper::invariants() const {
 // Every substep conserves mass and energy, so they are measured on the staggered state.
 Stepper::Integrals Stepper::integrate() const {
   const Coefficients& e = setup_.options.coefficients;
-  const auto laplacian_form = [&]<class T>(const T* x) {
-    return reducer_.run(kernels::Moments<double, T>{laplacian_.state()->view(), 0, x})[1];
+  const auto laplacian_form = [&]<class T>(const LinearOperator<T>& laplacian, const T* x) {
+    auto* product = reinterpret_cast<T*>(product_.data());
+    return laplacian.state().shifted_hermitian()->moments(x, 0, product, reducer_)[1];
   };
   const auto [mass, wave, coupling] = reducer_.run(
       kernels::PointwiseInvariants{points(), e.g, e.m, lower(psi_.data()), phi_.data(), v_.data()});
-  const double energy = wave + coupling - e.a * laplacian_form(lower(psi_.data())) -
-                        0.5 * e.c * e.c * laplacian_form(phi_.data());
+  const double energy = wave + coupling - e.a * laplacian_form(laplacian_of_psi_, psi_.data()) -
+                        0.5 * e.c * e.c * laplacian_form(laplacian_of_phi_, phi_.data());
   const double volume = setup_.grid.cell_volume();
   return {{mass * volume, energy * volume}, coupling * volume};
 }

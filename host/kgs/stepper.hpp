@@ -32,6 +32,7 @@ private:
   };
 
   Index points() const noexcept { return setup_.grid.points(); }
+  bool is_fused() const noexcept;
   LinearOperator<double> wave_operator(double tau) const;
   Integrals load_initial_fields();
   Integrals integrate() const;
@@ -45,6 +46,9 @@ private:
   Setup setup_;
   Matrix<double> laplacian_;
   Matrix<double> hamiltonian_;
+  LinearOperator<Complex> laplacian_of_psi_;
+  LinearOperator<double> laplacian_of_phi_;
+  detail::Array<Complex> product_;  // For the energy, in a format that is not fused.
   Vector<Complex> psi_;
   Vector<double> phi_;
   Vector<double> v_;

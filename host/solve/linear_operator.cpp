@@ -2,6 +2,7 @@
 
 #include "core/checks.hpp"
 #include "core/combination.hpp"
+#include "formats/diagonal_storage.hpp"
 #include "formats/matrix_state.hpp"
 #include "solve/operator_state.hpp"
 
@@ -12,6 +13,14 @@ namespace {
 template <class T>
 T from_real(double value) {
   return static_cast<RealOf<T>>(value);
+}
+
+/// Turns r = Ax into scale b - Ax, and measures it.
+template <class T>
+ResidualSums finish_residual(const OperatorState<T>& a, const T* b, double scale, T* r,
+                             const Reducer& reducer) {
+  Combination<T>(a.device(), a.size(), {r}).add({from_real<T>(scale)}, b).add({T{-1}}, r).run();
+  return {a.squared_norm(r, 1, reducer), a.squared_norm(b, 1, reducer)};
 }
 
 /// A caller's own operator, which runs unfused.
@@ -28,36 +37,40 @@ public:
   ResidualSums residual(const T* b, const T* x, double scale, T* r, bool /*keep*/,
                         const Reducer& reducer) const override {
     apply(x, r);
-    Combination<T>(this->device(), this->size(), {r})
-        .add({from_real<T>(scale)}, b)
-        .add({T{-1}}, r)
-        .run();
-    return {this->squared_norm(r, 1, reducer), this->squared_norm(b, 1, reducer)};
+    return finish_residual(*this, b, scale, r, reducer);
   }
 
 private:
   typename LinearOperator<T>::Function function_;
 };
 
-/// sigma I + alpha H. Each of its calls is one pass of the diagonal kernel.
+/// sigma I + alpha H. In DIA and BRCSD, each of its calls is one pass of the diagonal kernel.
 template <class M, class T>
 class MatrixOperator final : public OperatorState<T>, private ShiftedHermitian<T> {
 public:
   MatrixOperator(T sigma, T alpha, const Matrix<M>& h, Symmetry symmetry)
       : OperatorState<T>(h.device(), h.rows()),
         h_(h.state()),
+        fused_(h_->storage().fused()),
         sigma_(sigma),
         alpha_(alpha),
         symmetry_(symmetry) {}
 
   void apply(const T* x, T* y) const override {
-    launch(this->device(), product(alpha_, sigma_, x, T{}, nullptr, y));
+    if (fused_ != nullptr) return fused_->run(product(alpha_, sigma_, x, T{}, nullptr, y));
+    const bool shifted = sigma_ != T{};
+    if (shifted) Combination<T>(this->device(), this->size(), {y}).add({sigma_}, x).run();
+    multiply(alpha_, x, shifted ? T{1} : T{}, y);
   }
 
   ResidualSums residual(const T* b, const T* x, double scale, T* r, bool keep,
                         const Reducer& reducer) const override {
+    if (fused_ == nullptr) {
+      apply(x, r);
+      return finish_residual(*this, b, scale, r, reducer);
+    }
     const auto [r_sum, b_sum] =
-        reducer.run(product(-alpha_, -sigma_, x, from_real<T>(scale), b, keep ? r : nullptr));
+        sums_of(product(-alpha_, -sigma_, x, from_real<T>(scale), b, keep ? r : nullptr), reducer);
     return {r_sum, b_sum};
   }
 
@@ -70,27 +83,46 @@ private:
   T alpha() const noexcept override { return alpha_; }
 
   bool is_costly() const noexcept override {
-    return h_->streamed_bytes() > 2 * this->size() * Index{sizeof(T)};
+    return fused_ == nullptr || fused_->streamed_bytes() > 2 * this->size() * Index{sizeof(T)};
   }
 
   std::array<double, 3> moments(const T* x, double shift, T* w,
                                 const Reducer& reducer) const override {
-    return reducer.run(kernels::Moments<Lowered<M>, Lowered<T>>{
-        h_->view(), static_cast<RealOf<T>>(shift), lower(x), lower(w)});
+    const auto narrow_shift = static_cast<RealOf<T>>(shift);
+    if (fused_ != nullptr) {
+      return sums_of(kernels::Moments<Lowered<M>, Lowered<T>>{fused_->view(), narrow_shift,
+                                                              lower(x), lower(w)},
+                     reducer);
+    }
+    multiply(T{1}, x, T{}, w);
+    return reducer.run(
+        kernels::ShiftedMoments<Lowered<T>>{this->size(), narrow_shift, lower(x), lower(w)});
   }
 
   void recur(const T* x, double shift, double scale, const T* z, double weight,
              T* y) const override {
-    launch(this->device(), product(from_real<T>(scale), from_real<T>(-scale * shift), x,
-                                   from_real<T>(weight), z, y));
+    fused_->run(
+        product(from_real<T>(scale), from_real<T>(-scale * shift), x, from_real<T>(weight), z, y));
+  }
+
+  void multiply(T alpha, const T* x, T beta, T* y) const {
+    h_->storage().multiply(Axpby<Lowered<T>>{lower(alpha), lower(x), lower(beta), lower(y)});
   }
 
   kernels::Product<Lowered<M>, Lowered<T>> product(T of_hx, T of_x, const T* x, T of_z, const T* z,
                                                    T* y) const {
-    return {h_->view(), lower(of_hx), lower(of_x), lower(of_z), lower(x), lower(z), lower(y)};
+    return {fused_->view(), lower(of_hx), lower(of_x), lower(of_z), lower(x), lower(z), lower(y)};
+  }
+
+  template <class Operation>
+  auto sums_of(Operation operation, const Reducer& reducer) const {
+    operation.sums = reducer.sums();
+    fused_->run(operation);
+    return reducer.read<Operation::sum_count>();
   }
 
   std::shared_ptr<const MatrixState<M>> h_;
+  const DiagonalStorage<Lowered<M>>* fused_;  // Null for the other formats.
   T sigma_;
   T alpha_;
   Symmetry symmetry_;

@@ -23,7 +23,8 @@ public:
   virtual T sigma() const noexcept = 0;
   virtual T alpha() const noexcept = 0;
 
-  /// Whether storing a product and reading it back moves fewer bytes than repeating it.
+  /// Whether storing a product and reading it back moves fewer bytes than repeating it. It is
+  /// true of every unfused format, which needs `w` below and has no `recur`.
   virtual bool is_costly() const noexcept = 0;
 
   /// |x|², <x, w> and |w|² for w = (H - shift) x, which is stored unless `w` is null.

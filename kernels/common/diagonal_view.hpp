@@ -1,6 +1,7 @@
 #pragma once
 
-// What kernels see of DIA, BRCSD-I and BRCSD-II. The three differ only in where tiles point.
+// What kernels see of the diagonal formats. DIA, BRCSD-I and BRCSD-II differ only in where tiles
+// point. IndexBDIA also counts its offsets from the first row of a block.
 
 #include "common/arithmetic.hpp"
 
@@ -8,6 +9,11 @@ namespace slant::kernels {
 
 inline constexpr int tile_rows = 128;
 inline constexpr int presence_words = tile_rows / 32;
+
+/// The row from which `row` counts its offsets.
+SLANT_INLINE Index block_start(Index row, int block) {
+  return block == 1 ? row : row - static_cast<Word>(row) % static_cast<Word>(block);
+}
 
 /// Which rows of a tile have an entry on a diagonal.
 struct alignas(16) Presence {
@@ -19,7 +25,7 @@ struct alignas(16) Presence {
 /// The part of one diagonal that crosses a tile. It names no row, so like tiles share theirs.
 struct alignas(16) Segment {
   Presence presence;
-  int offset;     ///< Column minus row.
+  int offset;     ///< Column minus `block_start`.
   Word diagonal;  ///< The rank of `offset` among the occupied diagonals.
   Word stream;    ///< Which of its piece's streams holds the values, if they are stored.
   int by_offset;  ///< In a tile's kth segment: the place of the one with the kth least offset.
@@ -47,6 +53,7 @@ struct DiagonalView {
   const Segment* segments;
   M* values;
   M* constants;  ///< By diagonal.
+  int block;     ///< 1, but for IndexBDIA.
 
   SLANT_INLINE Index tile_count() const { return ceil_div(rows, tile_rows); }
 

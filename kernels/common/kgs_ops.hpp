@@ -2,20 +2,23 @@
 
 // The pointwise parts of a Klein-Gordon-Schrödinger step. v is phi's time derivative.
 
+#include "common/laplacian.hpp"
 #include "common/sums.hpp"
 
 namespace slant::kernels {
 
-/// out = v + weight |psi|²: the wave's right-hand side, less its Laplacian term.
+/// out = v + weight |psi|² - pull phi: the wave's right-hand side, less its Laplacian term.
 struct WaveSource {
   Index size;
   double weight;
+  double pull;
   const Complex<double>* psi;
+  const double* phi;
   const double* v;
   double* out;
 
   SLANT_INLINE void operator()(Index i) const {
-    out[i] = v[i] + weight * add_real_dot(psi[i], psi[i], 0);
+    out[i] = v[i] + weight * add_real_dot(psi[i], psi[i], 0) - pull * phi[i];
   }
 };
 
@@ -53,6 +56,20 @@ struct AdvanceWaveAndAssemble {
     const double centre = stored != nullptr ? *stored : laplacian.constants[laplacian_main];
     double* slot = hamiltonian.main_diagonal(i);
     *slot = a * centre + g * advance(i);
+  }
+};
+
+/// The same for a format that takes its main diagonal as a vector.
+struct AdvanceWaveToDiagonal {
+  Index size;
+  AdvanceWave advance;
+  double a;
+  double g;
+  AssembleLaplacian laplacian;
+  double* diagonal;
+
+  SLANT_INLINE void operator()(Index i) const {
+    diagonal[i] = a * laplacian.centre(i) + g * advance(i);
   }
 };
 

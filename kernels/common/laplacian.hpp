@@ -46,6 +46,18 @@ struct AssembleLaplacian {
     return count;
   }
 
+  SLANT_INLINE double centre(Index row) const {
+    double sum = 0;
+    for (int k = 0; k < dimensions; ++k) {
+      const StencilAxis& axis = axes[k];
+      const Index j = row / axis.stride % axis.points;
+      // Odd reflection at a wall folds the neighbour beyond it onto the point itself.
+      const bool at_wall = !periodic && (j == 0 || j == axis.points - 1);
+      sum += axis.weights[0] - (at_wall ? axis.weights[2] : 0);
+    }
+    return sum;
+  }
+
   SLANT_INLINE void operator()(Index row) const {
     Index entry = entries_before(row);
     if (row == 0) offsets[0] = 0;
@@ -56,7 +68,6 @@ struct AssembleLaplacian {
 
     // Columns rise if the slowest axis comes first on the left of the diagonal, and last on the
     // right, with the neighbours that wrap around outermost.
-    double centre = 0;
     for (int k = 0; k < dimensions; ++k) {
       const StencilAxis& axis = axes[k];
       const Index j = row / axis.stride % axis.points;
@@ -66,11 +77,8 @@ struct AssembleLaplacian {
       for (int d = reach; d >= 1; --d) {
         if (j - d >= 0) put(-d * axis.stride, axis.weights[d]);
       }
-      // Odd reflection at a wall folds the neighbour beyond it onto the point itself.
-      const bool at_wall = !periodic && (j == 0 || j == axis.points - 1);
-      centre += axis.weights[0] - (at_wall ? axis.weights[2] : 0);
     }
-    put(0, centre);
+    put(0, centre(row));
     for (int k = dimensions - 1; k >= 0; --k) {
       const StencilAxis& axis = axes[k];
       const Index j = row / axis.stride % axis.points;

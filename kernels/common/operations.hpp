@@ -3,11 +3,13 @@
 // The whole kernel interface: an operation is a plain struct, and each back end has a `run` for
 // it. The lists below name every operation once, for both back ends to instantiate.
 
+#include "common/entry_ops.hpp"
 #include "common/gram_schmidt.hpp"
 #include "common/kgs_ops.hpp"
 #include "common/laplacian.hpp"
 #include "common/pattern_ops.hpp"
 #include "common/products.hpp"
+#include "common/survey_ops.hpp"
 #include "common/value_ops.hpp"
 #include "common/vector_ops.hpp"
 
@@ -59,28 +61,27 @@ concept Summing = requires { Operation::sum_count; };
   SLANT_EACH_SCALAR(X, Project)          \
   SLANT_EACH_SCALAR(X, Subtract)
 
-#define SLANT_ELEMENTWISE_OPERATIONS(X)   \
-  SLANT_EACH_SCALAR(X, Fill)              \
-  X(Fill<Word>)                           \
-  X(SquaredNorm<float>)                   \
-  X(SquaredNorm<double>)                  \
-  X(CheckOffsets)                         \
-  X(MarkDiagonals)                        \
-  X(SampleOffsets)                        \
-  X(MarkPresence)                         \
-  X(LocateEntries)                        \
-  SLANT_EACH_SCALAR(X, ProposeConstants)  \
-  SLANT_EACH_SCALAR(X, FindVarying)       \
-  SLANT_EACH_SCALAR(X, StoreValues)       \
-  SLANT_EACH_SCALAR(X, ExportCsr)         \
-  SLANT_EACH_SCALAR(X, MergeValues)       \
-  SLANT_EACH_SCALAR(X, CheckUniform)      \
-  SLANT_EACH_SCALAR(X, StoreMainDiagonal) \
-  X(AssembleLaplacian)                    \
-  X(WaveSource)                           \
-  X(AdvanceWave)                          \
-  X(AdvanceWaveAndAssemble)               \
-  X(PointwiseInvariants)
+#define SLANT_SORTING_OPERATIONS(X) X(Scan) X(SortPairs)
+
+#define SLANT_ELEMENTWISE_OPERATIONS(X)                                                         \
+  SLANT_EACH_SCALAR(X, Fill)                                                                    \
+  X(Fill<Word>)                                                                                 \
+  X(SquaredNorm<float>)                                                                         \
+  X(SquaredNorm<double>)                                                                        \
+  X(CheckOffsets)                                                                               \
+  X(MarkDiagonals)                                                                              \
+  X(SampleOffsets)                                                                              \
+  X(MarkPresence)                                                                               \
+  X(KeyEntries)                                                                                 \
+  X(MarkNewKeys)                                                                                \
+  X(CompactKeys) X(FindRowStarts) SLANT_EACH_SCALAR(X, ProposeConstants)                        \
+      SLANT_EACH_SCALAR(X, FindVarying) SLANT_EACH_SCALAR(X, StoreValues)                       \
+          SLANT_EACH_SCALAR(X, ExportCsr) SLANT_EACH_SCALAR(X, GatherValues)                    \
+              SLANT_EACH_SCALAR(X, CheckUniform) SLANT_EACH_SCALAR(X, StoreMainDiagonal)        \
+                  SLANT_EACH_SCALAR(X, StoreBlockDiagonal) SLANT_EACH_SCALAR(X, ShiftedMoments) \
+                      X(MeasureRows) X(SampleTiles) X(AssembleLaplacian) X(WaveSource)          \
+                          X(AdvanceWave) X(AdvanceWaveAndAssemble) X(AdvanceWaveToDiagonal)     \
+                              X(PointwiseInvariants)
 
 #define SLANT_RUN_ON_CPU(...) template void run(const __VA_ARGS__&, int);
 #define SLANT_RUN_ON_CUDA(...) template int run(const __VA_ARGS__&, CUstream_st*);

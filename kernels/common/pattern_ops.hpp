@@ -25,7 +25,8 @@ struct CsrPattern {
 };
 
 /// The first position in [first, last) whose element is not below `key`.
-SLANT_INLINE Index lower_bound(const int* sorted, Index first, Index last, Index key) {
+template <class Element, class Sought>
+SLANT_INLINE Index lower_bound(const Element* sorted, Index first, Index last, Sought key) {
   while (first < last) {
     const Index middle = (first + last) / 2;
     if (sorted[middle] < key) {
@@ -42,7 +43,8 @@ struct Findings {
 
   unsigned long long decreasing_row = none;
   unsigned long long stray_entry = none;  ///< Its column is out of range.
-  Word disordered = 0;                    ///< Some row has unsorted or repeated columns.
+  unsigned long long row_without_diagonal = none;
+  Word disordered = 0;  ///< Some row has unsorted or repeated columns.
 };
 
 struct CheckOffsets {
@@ -59,11 +61,14 @@ struct CheckOffsets {
 struct MarkDiagonals {
   Index size;
   CsrPattern csr;
+  int block;
   Word* occupied;
   Findings* findings;
 
   SLANT_INLINE void operator()(Index row) const {
+    const Index first_bit = csr.rows - 1 - block_start(row, block);
     Index previous = -1;
+    bool has_diagonal = row >= csr.cols;
     for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
       const Index column = csr.columns[entry];
       if (column < 0 || column >= csr.cols) {
@@ -72,9 +77,11 @@ struct MarkDiagonals {
       }
       if (column <= previous) atomic_set_bits(&findings->disordered, 1);
       previous = column;
-      const Index bit = column - row + csr.rows - 1;
+      has_diagonal |= column == row;
+      const Index bit = first_bit + column;
       atomic_set_bits(occupied + bit / 32, 1U << (bit % 32));
     }
+    if (!has_diagonal) atomic_lower(&findings->row_without_diagonal, row);
   }
 };
 
@@ -94,6 +101,7 @@ struct SampleOffsets {
 struct MarkPresence {
   Index size;
   CsrPattern csr;
+  int block;
   const int* offsets;
   Index diagonals;
   Presence* presence;
@@ -110,31 +118,16 @@ struct MarkPresence {
   }
 
   SLANT_INLINE void operator()(Index row) const {
+    const Index start = block_start(row, block);
     Index diagonal = 0;
     for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
-      const Index offset = csr.columns[entry] - row;
+      const Index offset = csr.columns[entry] - start;
       // The next entry is most often on the next diagonal.
       if (diagonal == diagonals || offsets[diagonal] != offset) {
         diagonal = lower_bound(offsets, 0, diagonals, offset);
       }
       Presence& bits = presence[slot_of(row / tile_rows, diagonal++)];
       tile_set_bits(&bits.words[row % tile_rows / 32], 1U << (row % 32));
-    }
-  }
-};
-
-/// Finds where each entry of the caller's arrays falls in the sorted, merged ones.
-struct LocateEntries {
-  Index size;
-  CsrPattern csr;
-  const Index* sorted_offsets;
-  const int* sorted_columns;
-  Index* targets;
-
-  SLANT_INLINE void operator()(Index row) const {
-    for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
-      targets[entry] = lower_bound(sorted_columns, sorted_offsets[row], sorted_offsets[row + 1],
-                                   csr.columns[entry]);
     }
   }
 };

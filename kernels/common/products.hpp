@@ -10,6 +10,7 @@ namespace slant::kernels {
 template <class M, class T>
 struct Product {
   static constexpr int sum_count = 2;
+  static constexpr bool takes_blocks = true;
 
   DiagonalView<M> a;
   T alpha;
@@ -25,6 +26,7 @@ struct Product {
 template <class M, class T>
 struct Moments {
   static constexpr int sum_count = 3;
+  static constexpr bool takes_blocks = false;  // IndexBDIA runs unfused.
 
   DiagonalView<M> a;
   Real<T> shift;

@@ -115,29 +115,15 @@ struct ExportCsr {
   M* values;
 
   SLANT_INLINE void operator()(Index row) const {
+    const Index start = block_start(row, walk.a.block);
     const Index end = walk(row, [&](const Entry<M>& entry) {
-      if (columns != nullptr) columns[entry.number] = static_cast<int>(row + entry.segment.offset);
+      if (columns != nullptr)
+        columns[entry.number] = static_cast<int>(start + entry.segment.offset);
       if (values != nullptr) values[entry.number] = *entry.value;
     });
     if (offsets == nullptr) return;
     if (row == 0) offsets[0] = 0;
     offsets[row + 1] = end;
-  }
-};
-
-/// Adds the caller's values into sorted order. One thread adds a row's, so the order is fixed.
-template <class M>
-struct MergeValues {
-  Index size;
-  const Index* offsets;
-  const Index* targets;
-  const M* values;
-  M* merged;
-
-  SLANT_INLINE void operator()(Index row) const {
-    for (Index entry = offsets[row], end = offsets[row + 1]; entry < end; ++entry) {
-      merged[targets[entry]] = merged[targets[entry]] + values[entry];
-    }
   }
 };
 
@@ -159,6 +145,21 @@ struct StoreMainDiagonal {
   const M* values;
 
   SLANT_INLINE void operator()(Index row) const { *a.main_diagonal(row) = values[row]; }
+};
+
+/// For IndexBDIA, where the main diagonal passes through several streams.
+template <class M>
+struct StoreBlockDiagonal {
+  Index size;
+  EntryWalk<M> walk;
+  const M* values;
+
+  SLANT_INLINE void operator()(Index row) const {
+    const Index offset = row - block_start(row, walk.a.block);
+    walk(row, [&](const Entry<M>& entry) {
+      if (entry.segment.offset == offset) *entry.value = values[row];
+    });
+  }
 };
 
 }  // namespace slant::kernels

@@ -44,4 +44,24 @@ struct SquaredNorm {
   }
 };
 
+/// What `Moments` does after the product, for the other formats: w -= shift x, and its sums.
+template <class T>
+struct ShiftedMoments {
+  static constexpr int sum_count = 3;
+
+  Index size;
+  Real<T> shift;
+  const T* x;
+  T* w;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index i, double* sum) const {
+    const T element = x[i];
+    const T shifted = w[i] = multiply_add(-shift, element, w[i]);
+    sum[0] += add_real_dot(element, element, 0);
+    sum[1] += add_real_dot(element, shifted, 0);
+    sum[2] += add_real_dot(shifted, shifted, 0);
+  }
+};
+
 }  // namespace slant::kernels

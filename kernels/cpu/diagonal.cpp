@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cpu/block_strip.hpp"
 #include "cpu/diagonal_strip.hpp"
 #include "cpu/parallel.hpp"
 
@@ -50,7 +51,7 @@ inline int leading_offset(const Tile& tile, const Segment* all_segments) {
 }
 
 /// `op` is a copy, so that no store can be thought to change it.
-template <template <class, class> class Operation, class M, class T>
+template <bool Blocked, template <class, class> class Operation, class M, class T>
 void multiply_part(const Operation<M, T> op, const Part& part) {
   constexpr int sum_count = Operation<M, T>::sum_count;
   const Index last_tile = op.a.tile_count() - 1;
@@ -63,7 +64,11 @@ void multiply_part(const Operation<M, T> op, const Part& part) {
     for (Index row = tile_row; row < end; row += strip_rows<T>) {
       prefetch<strip_bytes>(op.x, (row + lead) * Index{sizeof(T)} + prefetch_bytes);
       Strip<T> products = {};
-      multiply_strip(op.a, tile, ahead, row, op.x, products);
+      if constexpr (Blocked) {
+        multiply_block_strip(op.a, tile, ahead, row, op.x, products);
+      } else {
+        multiply_strip(op.a, tile, ahead, row, op.x, products);
+      }
       finish_strip(op, row, products, sums);
     }
   }
@@ -77,7 +82,11 @@ void multiply_part(const Operation<M, T> op, const Part& part) {
 template <class Operation>
 void run(const Operation& operation, int threads) {
   const Partition partition(operation.a.rows);
-  partition.for_each(threads, [&](const Part& part) { multiply_part(operation, part); });
+  if (operation.a.block == 1) {
+    partition.for_each(threads, [&](const Part& part) { multiply_part<false>(operation, part); });
+  } else if constexpr (Operation::takes_blocks) {
+    partition.for_each(threads, [&](const Part& part) { multiply_part<true>(operation, part); });
+  }
   if (operation.sums.totals != nullptr)
     partition.add_partials(operation.sums, Operation::sum_count);
 }

@@ -80,7 +80,33 @@ void add_segment(std::uint64_t present, const T* x, Index first_column, Index co
   }
 }
 
-/// Adds a strip of A x to `sums`, and prefetches as many values of the tile `ahead`.
+/// Fetches as many values of the tile `ahead` as a strip uses of its own. Values that lie together
+/// are fetched in address order, which memory serves fastest.
+template <class M, class T>
+class ValuePrefetcher {
+public:
+  ValuePrefetcher(const DiagonalView<M>& a, const Tile& tile, const Tile& ahead, int local_row)
+      : values_(a.values + ahead.first_value) {
+    const bool together = ahead.first_value == tile.first_value + Index{tile.stored} * tile_rows;
+    position_ = together ? Index{local_row} * tile.stored : local_row;
+    step_ = together ? strip_rows<T> : 0;
+    stride_ = together ? 0 : ahead.stride;
+  }
+
+  void next(const Segment& segment) {
+    prefetch<strip_rows<T> * sizeof(M)>(values_,
+                                        (position_ + segment.stream * stride_) * sizeof(M));
+    position_ += step_;
+  }
+
+private:
+  const M* values_;
+  Index position_;
+  Index step_;
+  Index stride_;
+};
+
+/// Adds a strip of A x to `sums`.
 template <class M, class T>
 void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahead, Index first_row,
                     const T* x, Strip<T>& sums) {
@@ -90,14 +116,10 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
   const Segment* const full_end = stored_end + tile.full;
   const Segment* const end = full_end + tile.gapped;
 
-  // A tile whose values lie together is fetched in address order, which memory serves fastest.
-  const bool together = ahead.first_value == tile.first_value + Index{tile.stored} * tile_rows;
-  Index in_order = Index{local_row} * tile.stored;
-
-  for (; segment != stored_end; ++segment, in_order += strip_rows<T>) {
+  ValuePrefetcher<M, T> prefetcher(a, tile, ahead, local_row);
+  for (; segment != stored_end; ++segment) {
+    prefetcher.next(*segment);
     const M* values = a.stream(tile, segment->stream) + local_row;
-    const Index next = together ? in_order : Index{segment->stream} * ahead.stride + local_row;
-    prefetch<strip_rows<T> * sizeof(M)>(a.values, (ahead.first_value + next) * sizeof(M));
     const auto factors = [&](int p) {
       return Factors<M>::template from<T>(values + p * pack_size<T>);
     };

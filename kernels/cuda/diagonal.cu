@@ -53,7 +53,7 @@ __device__ __forceinline__ void finish_rows(const Moments<M, T>& op, Index first
   }
 }
 
-template <bool Paired, template <class, class> class Operation, class M, class T>
+template <bool Paired, bool Blocked, template <class, class> class Operation, class M, class T>
 __global__ void __launch_bounds__(product_threads, resident_warps / product_warps)
     diagonal_kernel(const Operation<M, T> op) {
   const auto lane = static_cast<int>(threadIdx.x % warp_size);
@@ -63,7 +63,8 @@ __global__ void __launch_bounds__(product_threads, resident_warps / product_warp
   for (int i = 0; i < tiles_per_warp && tile * tile_rows < op.a.rows; ++i, tile += product_warps) {
     const Index first_row = tile * tile_rows + lane;
     T products[rows_per_lane];
-    multiply_tile<Paired>(op.a, load_record(op.a.tiles + tile), op.x + first_row, lane, products);
+    multiply_tile<Paired, Blocked>(op.a, load_record(op.a.tiles + tile), op.x, first_row, lane,
+                                   products);
     finish_rows<Paired>(op, first_row, products, sums);
   }
   if (op.sums.totals != nullptr) {
@@ -86,7 +87,10 @@ void launch(const Operation<M, T>& op, Queue& queue) {
   const unsigned blocks = blocks_for(op.a.tile_count(), tiles_per_block);
   if (blocks > 0) {
     with_pairing<T>(all_paired(op), [&](auto paired) {
-      queue.launch(diagonal_kernel<paired.value, Operation, M, T>, blocks, product_threads, op);
+      constexpr bool takes_blocks = Operation<M, T>::takes_blocks;
+      queue.launch(op.a.block > 1 ? diagonal_kernel<paired.value, takes_blocks, Operation, M, T>
+                                  : diagonal_kernel<paired.value, false, Operation, M, T>,
+                   blocks, product_threads, op);
     });
   }
   if (op.sums.totals != nullptr) add_partials(op.sums, op.sum_count, blocks, queue);

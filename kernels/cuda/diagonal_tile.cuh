@@ -1,6 +1,6 @@
 #pragma once
 
-// The row-tile function of DIA, BRCSD-I and BRCSD-II. A warp takes a tile, and lane l its rows
+// The row-tile function of the diagonal formats. A warp takes a tile, and lane l its rows
 // l, l + 32, ..., so every access is coalesced and a presence word is one bit for each lane.
 
 #include "common/diagonal_view.hpp"
@@ -21,7 +21,7 @@ __device__ __forceinline__ const T* pinned(const T* pointer) {
 }
 
 /// One lane's share of a tile.
-template <bool Paired, class M, class T>
+template <bool Paired, bool Blocked, class M, class T>
 struct LaneRows {
   const M* values;  ///< Of stream 0, from the lane's first row.
   const M* constants;
@@ -29,6 +29,7 @@ struct LaneRows {
   Word stride;
   Word bit;
   T sums[rows_per_lane];
+  int starts[rows_per_lane];  ///< If `Blocked`: each row's block start, from the lane's first row.
 
   /// All of a batch's loads are issued before any is used.
   template <Group Kind, int Batch>
@@ -52,7 +53,8 @@ struct LaneRows {
         } else {
           factors[s][r] = present ? constant : M{};
         }
-        operands[s][r] = present ? load<Paired, Cache::read_only>(shifted + row) : T{};
+        operands[s][r] =
+            present ? load<Paired, Cache::read_only>(shifted + (Blocked ? starts[r] : row)) : T{};
       }
     }
 #pragma unroll
@@ -77,20 +79,31 @@ __host__ __device__ constexpr int batch_of(Index bytes_per_row) {
   return static_cast<int>(smaller(larger(batch_bytes / bytes_per_row, 1), 4));
 }
 
-/// Sets the lane's rows of A x. `x` points at the first of them.
-template <bool Paired, class M, class T>
+/// Sets the lane's rows of A x.
+template <bool Paired, bool Blocked, class M, class T>
 __device__ __forceinline__ void multiply_tile(const DiagonalView<M>& a, const Tile& tile,
-                                              const T* x, int lane, T (&sums)[rows_per_lane]) {
-  LaneRows<Paired, M, T> rows{pinned(a.values + tile.first_value + lane),
-                              a.constants,
-                              pinned(x),
-                              tile.stride,
-                              1U << lane,
-                              {}};
+                                              const T* x, Index first_row, int lane,
+                                              T (&sums)[rows_per_lane]) {
+  LaneRows<Paired, Blocked, M, T> rows{pinned(a.values + tile.first_value + lane),
+                                       a.constants,
+                                       pinned(x + first_row),
+                                       tile.stride,
+                                       1U << lane,
+                                       {},
+                                       {}};
+  if constexpr (Blocked) {
+#pragma unroll
+    for (int r = 0; r < rows_per_lane; ++r) {
+      rows.starts[r] =
+          static_cast<int>(block_start(first_row + Index{r} * warp_size, a.block) - first_row);
+    }
+  }
   const Segment* segments = a.segments + tile.first_segment;
   rows.template add<Group::stored, batch_of(sizeof(M) + sizeof(T))>(segments, tile.stored);
-  rows.template add<Group::full, batch_of(sizeof(T))>(segments, tile.full);
-  rows.template add<Group::gapped, 1>(segments, tile.gapped);
+  if constexpr (!Blocked) {
+    rows.template add<Group::full, batch_of(sizeof(T))>(segments, tile.full);
+    rows.template add<Group::gapped, 1>(segments, tile.gapped);
+  }
 #pragma unroll
   for (int r = 0; r < rows_per_lane; ++r) sums[r] = rows.sums[r];
 }

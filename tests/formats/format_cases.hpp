@@ -20,7 +20,8 @@ inline std::vector<FormatCase> format_cases(const std::vector<Types>& types_to_t
   std::vector<FormatCase> cases;
   for (const Case& device : both_devices) {
     std::size_t position = 0;
-    for (const Format format : {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2}) {
+    for (const Format format :
+         {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia}) {
       for (const Types types : types_to_test) {
         const std::string variant = std::string(to_string(format)) + "_" + types.name();
         cases.push_back({{device.kind, variant}, format, types, position++});
@@ -34,9 +35,12 @@ class FormatTest : public DeviceTest<FormatCase> {
 protected:
   static Types types() { return GetParam().types; }
 
+  static bool finds_constants() { return GetParam().format <= Format::brcsd2; }
+
   std::unique_ptr<AnyMatrix> make(const Csr& csr, MatrixOptions options = {},
                                   Arrays arrays = {}) const {
     options.format = GetParam().format;
+    options.selector = Selector::class_rule;
     return AnyMatrix::make(device, types(), csr, options, arrays);
   }
 

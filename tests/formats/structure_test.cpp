@@ -38,7 +38,8 @@ MatrixStructure brute_force_structure(const Csr& a) {
 
 class Structure : public DeviceTest<> {
 protected:
-  Matrix<double> make(const Csr& csr, const MatrixOptions& options = {}) const {
+  Matrix<double> make(const Csr& csr, MatrixOptions options = {}) const {
+    options.selector = Selector::class_rule;
     return {device, narrow<double>(csr), options};
   }
 

@@ -47,7 +47,7 @@ TEST_P(Update, ConstantDiagonalThatBeginsToVaryReplansOnce) {
   const Format format = a->format();
   for (const bool first_time : {true, false}) {
     csr.values.back() += 1;
-    EXPECT_EQ(a->update_values(csr.values, first_time).replanned, first_time);
+    EXPECT_EQ(a->update_values(csr.values, first_time).replanned, first_time && finds_constants());
     EXPECT_EQ(a->format(), format);
     expect_holds(*a, csr);
   }
@@ -73,7 +73,7 @@ TEST_P(Update, ValuesComeInTheOrderOfTheOriginalArrays) {
   // The order must also survive a new plan.
   for (const bool first_time : {true, false}) {
     csr = with_random_values(csr, first_time ? 2 : 3);
-    EXPECT_EQ(a->update_values(csr.values, first_time).replanned, first_time);
+    EXPECT_EQ(a->update_values(csr.values, first_time).replanned, first_time && finds_constants());
     expect_holds(*a, csr);
   }
 }
@@ -106,7 +106,8 @@ TEST_P(Update, ConstantMainDiagonalReplansOnlyWhenItBeginsToVary) {
   Values diagonal(150, {7, -1});
   for (const int update : {0, 1, 2}) {
     diagonal.back() += update;
-    EXPECT_EQ(a->update_diagonal(diagonal, update != 1).replanned, update == 1);
+    EXPECT_EQ(a->update_diagonal(diagonal, update != 1).replanned,
+              update == 1 && finds_constants());
     expect_holds(*a, with_diagonal(canonical(csr), diagonal));
   }
   a->update_values(csr.values, false);

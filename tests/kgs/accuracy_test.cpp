@@ -50,7 +50,7 @@ struct ReferenceCase : Case {
 /// Every reference in every format with both solvers. A slow back end takes the three smallest,
 /// each in one format.
 std::vector<ReferenceCase> reference_cases() {
-  constexpr std::array formats{Format::dia, Format::brcsd1, Format::brcsd2};
+  constexpr std::array formats{Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia};
   std::vector<ReferenceCase> cases;
   for (const Case& device : both_devices) {
     for (std::size_t r = 0; r < references.size(); ++r) {

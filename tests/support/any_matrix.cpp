@@ -70,7 +70,7 @@ public:
   Values multiply(const Values& x, const Values& y, const Product& product) const override {
     auto input = Guarded<V>::input(matrix_.device(), x, product.x_shift);
     auto output = Guarded<V>::output(matrix_.device(), y, product.y_shift);
-    matrix_.multiply(input.view(), output.view(), narrow<V>(product.alpha),
+    matrix_.multiply(product.op, input.view(), output.view(), narrow<V>(product.alpha),
                      narrow<V>(product.beta));
     return output.read();
   }

@@ -21,6 +21,7 @@ struct Product {
   Complex beta = 0;
   Index x_shift = 0;
   Index y_shift = 0;
+  Op op = Op::none;
 };
 
 /// A `Matrix` of any scalar type, seen through the reference's types.

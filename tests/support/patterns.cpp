@@ -208,6 +208,25 @@ Csr banded(Index rows, Index cols, const std::vector<Index>& offsets, std::uint6
   return from_diagonals(rows, cols, diagonals, seed);
 }
 
+Csr block_banded(Index rows, Index cols, Index block, const std::vector<Index>& block_offsets,
+                 Index hole_every) {
+  Random random(block);
+  Csr a{rows, cols};
+  for (Index row = 0; row < rows; ++row) {
+    for (const Index offset : block_offsets) {
+      const Index first = (row / block + offset) * block;
+      for (Index column = std::max<Index>(first, 0); column < std::min(first + block, cols);
+           ++column) {
+        if (hole_every > 0 && random.one_in(hole_every)) continue;
+        a.columns.push_back(static_cast<std::int32_t>(column));
+        a.values.push_back(random.value());
+      }
+    }
+    a.row_offsets.push_back(std::ssize(a.values));
+  }
+  return a;
+}
+
 Csr stencil(Index nx, Index ny) {
   const Index size = nx * ny;
   return from_diagonals(size, size,

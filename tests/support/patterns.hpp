@@ -44,6 +44,10 @@ Csr from_diagonals(Index rows, Index cols, const std::vector<Diagonal>& diagonal
 /// Full diagonals of random values.
 Csr banded(Index rows, Index cols, const std::vector<Index>& offsets, std::uint64_t seed = 1);
 
+/// Blocks on these block diagonals. One entry in `hole_every` is left out, if that is not 0.
+Csr block_banded(Index rows, Index cols, Index block, const std::vector<Index>& block_offsets,
+                 Index hole_every = 0);
+
 /// A periodic five-point stencil: constant diagonals with gaps, around a varying main one.
 Csr stencil(Index nx, Index ny);
 

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <optional>
 #include <vector>
 
 #include "slant/csr.hpp"
+#include "slant/selection.hpp"
 
 namespace slant {
 
-/// What `automatic` picks may change from one release to the next.
-enum class Format { automatic, dia, brcsd1, brcsd2 };
+/// How a product uses its matrix.
+enum class Op { none, transpose, conjugate_transpose };
 
-/// "auto", "dia", "brcsd1" or "brcsd2".
-SLANT_API std::string_view to_string(Format format);
+enum class Selector {
+  classifier,  ///< Among all formats.
+  class_rule,  ///< Among DIA, BRCSD-I and BRCSD-II, by the pattern alone.
+};
 
 struct MatrixOptions {
   Format format = Format::automatic;
@@ -22,9 +25,28 @@ struct MatrixOptions {
 
   /// Offsets (column minus row) of diagonals to store in full because updates will change them.
   std::vector<Index> varying_diagonals{};
+
+  /// IndexBDIA's. 0 finds the best from 2 to 16.
+  Index block_size = 0;
+
+  /// Lets a diagonal format that is asked for by name put stray entries in a side store.
+  bool remainder = false;
+
+  /// How `Format::automatic` chooses.
+  Selector selector = Selector::classifier;
+
+  /// Set-up spends only the time that this many products can repay.
+  Index expected_products = 1000;
+
+  /// Lets set-up time the candidates where it is unsure. Another run may then choose otherwise.
+  bool allow_timing = true;
+
+  /// In place of the classifier's own.
+  std::optional<Model> model{};
 };
 
-/// What analysis found. Slots count every diagonal as stored, so the pattern alone decides them.
+/// The diagonals of a diagonal format; all 0 for any other. Slots count every diagonal as stored,
+/// so the pattern alone decides them.
 struct MatrixStructure {
   Index diagonals = 0;
   Index constant_diagonals = 0;
@@ -62,6 +84,9 @@ public:
   Format format() const noexcept;
   MatrixStructure structure() const noexcept;
 
+  /// Why it has this format.
+  const Selection& selection() const noexcept;
+
   /// Device memory held.
   Index storage_bytes() const noexcept;
 
@@ -74,12 +99,28 @@ public:
 
   /// y = alpha A x + beta y, queued on the device's stream. With beta = 0, y is not read.
   /// x and y must not overlap.
-  void multiply(VectorView<const T> x, VectorView<T> y, T alpha = T{1}, T beta = T{0}) const;
+  void multiply(VectorView<const T> x, VectorView<T> y, T alpha = T{1}, T beta = T{0}) const {
+    multiply(Op::none, x, y, alpha, beta);
+  }
 
   /// The same, for a real matrix on complex vectors.
   void multiply(VectorView<const std::complex<RealOf<T>>> x, VectorView<std::complex<RealOf<T>>> y,
                 std::complex<RealOf<T>> alpha = 1, std::complex<RealOf<T>> beta = 0) const
+    requires std::floating_point<T>
+  {
+    multiply(Op::none, x, y, alpha, beta);
+  }
+
+  /// y = alpha op(A) x + beta y. A transpose is a second matrix, which the first such product
+  /// builds, and the first after an update refreshes.
+  void multiply(Op op, VectorView<const T> x, VectorView<T> y, T alpha = T{1}, T beta = T{0}) const;
+  void multiply(Op op, VectorView<const std::complex<RealOf<T>>> x,
+                VectorView<std::complex<RealOf<T>>> y, std::complex<RealOf<T>> alpha = 1,
+                std::complex<RealOf<T>> beta = 0) const
     requires std::floating_point<T>;
+
+  /// Does that building or refreshing now, so that the product neither allocates nor waits.
+  void prepare(Op op) const;
 
   /// Takes new values, on the host or the device, in the order of the original arrays.
   UpdateReport update_values(VectorView<const T> values);

@@ -7,6 +7,7 @@
 #include "slant/kgs.hpp"
 #include "slant/linear_operator.hpp"
 #include "slant/matrix.hpp"
+#include "slant/selection.hpp"
 #include "slant/solve.hpp"
 #include "slant/tgmres.hpp"
 #include "slant/types.hpp"

@@ -1,0 +1,169 @@
+#include "formats/diagonal_storage.hpp"
+
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "formats/class_rule.hpp"
+#include "formats/layout.hpp"
+
+namespace slant::detail {
+namespace {
+
+using kernels::Word;
+
+std::vector<bool> stored_from_the_start(const TilePattern& pattern, const MatrixOptions& options) {
+  std::vector<bool> stored(pattern.diagonals(),
+                           !options.find_constant_diagonals || pattern.block() > 1);
+  for (const Index offset : options.varying_diagonals) {
+    if (const Index diagonal = pattern.find_diagonal(offset); diagonal >= 0)
+      stored[diagonal] = true;
+  }
+  return stored;
+}
+
+Format settle(Format format, const MatrixStructure& structure, Index max_slots) {
+  if (format == Format::automatic) format = format_of_class(structure.matrix_class);
+  const Index slots = format == Format::dia      ? structure.dia_slots
+                      : format == Format::brcsd2 ? structure.brcsd2_slots
+                                                 : structure.brcsd1_slots;
+  if (slots <= max_slots) return format;
+  throw OutOfMemory(fmt::format("format {} needs {} slots, above the limit of {}",
+                                to_string(format), slots, max_slots));
+}
+
+std::vector<int> distinct(std::vector<int> numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+}  // namespace
+
+template <class M>
+DiagonalStorage<M>::DiagonalStorage(const Device& device, const CsrInput& csr, const M* values,
+                                    const MatrixOptions& options, Index max_slots)
+    : device_(device),
+      nnz_(csr.entries()),
+      pattern_(device, csr,
+               options.format == Format::indexbdia ? static_cast<int>(options.block_size) : 1),
+      structure_(classify(pattern_)),
+      format_(settle(options.format, structure_, max_slots)),
+      tables_(make_tables(stored_from_the_start(pattern_, options))),
+      constants_(device, pattern_.diagonals()),
+      first_entries_(device, pattern_.first_entries()),
+      first_rows_(device),
+      starting_rows_(device),
+      proposed_(device, pattern_.diagonals()),
+      varies_(device, pattern_.diagonals()) {
+  const std::vector<int> first_rows = pattern_.first_rows();
+  first_rows_ = Array<int>(device, first_rows);
+  starting_rows_ = Array<int>(device, distinct(first_rows));
+  DiagonalStorage::store_values(values);
+}
+
+template <class M>
+auto DiagonalStorage<M>::make_tables(std::vector<bool> stored) const -> Tables {
+  const Layout layout = lay_out(pattern_, format_, stored, sizeof(M), device_.kind());
+  require_memory(device_, vector_bytes(layout.values, sizeof(M)),
+                 fmt::format("this matrix of {} diagonals, in format {},", pattern_.diagonals(),
+                             to_string(format_)));
+  const Index constant_diagonals = std::count(stored.begin(), stored.end(), false);
+  return {std::move(stored),
+          constant_diagonals,
+          layout.streamed_bytes + constant_diagonals * Index{sizeof(M)},
+          {device_, layout.tiles},
+          {device_, layout.segments},
+          Array<M>(device_, layout.values)};
+}
+
+template <class M>
+MatrixStructure DiagonalStorage<M>::structure() const noexcept {
+  MatrixStructure structure = structure_;
+  structure.constant_diagonals = tables_.constant_diagonals;
+  return structure;
+}
+
+template <class M>
+Index DiagonalStorage<M>::storage_bytes() const noexcept {
+  const auto total = [](const auto&... arrays) {
+    return static_cast<Index>((arrays.bytes() + ...));
+  };
+  return total(tables_.tiles, tables_.segments, tables_.values, constants_, first_entries_,
+               first_rows_, starting_rows_, proposed_, varies_);
+}
+
+template <class M>
+auto DiagonalStorage<M>::view() const noexcept -> kernels::DiagonalView<M> {
+  return {pattern_.rows(),       pattern_.cols(),   tables_.tiles.data(), tables_.segments.data(),
+          tables_.values.data(), constants_.data(), pattern_.block()};
+}
+
+/// Takes the constants from new values. True if some now vary, and the storage was replaced.
+template <class M>
+bool DiagonalStorage<M>::refresh_constants(const M* values) {
+  launch(device_, kernels::Fill<Word>{varies_.size(), 0, varies_.data()});
+  launch(device_, kernels::ProposeConstants<M>{starting_rows_.size(), walk(), starting_rows_.data(),
+                                               first_rows_.data(), values, proposed_.data()});
+  launch(device_, kernels::FindVarying<M>{pattern_.rows(), walk(), values, proposed_.data(),
+                                          varies_.data()});
+  const std::vector<Word> varies = varies_.to_host();
+  std::vector<bool> stored = tables_.stored;
+  for (std::size_t d = 0; d < stored.size(); ++d) stored[d] = stored[d] || varies[d] != 0;
+  const bool replanned = stored != tables_.stored;
+  if (replanned) tables_ = make_tables(std::move(stored));
+  device_.state().copy(constants_.data(), proposed_.data(), constants_.bytes());
+  return replanned;
+}
+
+template <class M>
+UpdateReport DiagonalStorage<M>::store_values(const M* values) {
+  const bool replanned = tables_.constant_diagonals > 0 && refresh_constants(values);
+  if (tables_.values.size() > 0) {
+    launch(device_, kernels::StoreValues<M>{pattern_.rows(), walk(), values});
+  }
+  return {replanned};
+}
+
+template <class M>
+void DiagonalStorage<M>::store_diagonal_in_full(Index diagonal) {
+  const Array<M> values(device_, nnz_);
+  export_csr(nullptr, nullptr, values.data());
+  std::vector<bool> stored = tables_.stored;
+  stored[diagonal] = true;
+  tables_ = make_tables(std::move(stored));
+  launch(device_, kernels::StoreValues<M>{pattern_.rows(), walk(), values.data()});
+}
+
+template <class M>
+UpdateReport DiagonalStorage<M>::store_main_diagonal(const M* diagonal) {
+  const Index size = std::min(pattern_.rows(), pattern_.cols());
+  if (pattern_.block() > 1) {
+    launch(device_, kernels::StoreBlockDiagonal<M>{size, walk(), diagonal});
+    return {};
+  }
+  const Index main = pattern_.find_diagonal(0);
+  const bool was_constant = !tables_.stored[main];
+  if (was_constant) {
+    Word varies = 0;
+    launch(device_, kernels::Fill<Word>{1, 0, varies_.data()});
+    launch(device_, kernels::CheckUniform<M>{size, diagonal, varies_.data()});
+    device_.state().read_results(&varies, varies_.data(), sizeof(varies));
+    if (varies == 0) {
+      device_.state().copy(constants_.data() + main, diagonal, sizeof(M));
+      return {};
+    }
+    store_diagonal_in_full(main);
+  }
+  launch(device_, kernels::StoreMainDiagonal<M>{size, view(), diagonal});
+  return {was_constant};
+}
+
+template <class M>
+void DiagonalStorage<M>::export_csr(Index* offsets, int* columns, M* values) const {
+  launch(device_, kernels::ExportCsr<M>{pattern_.rows(), walk(), offsets, columns, values});
+}
+
+#define SLANT_INSTANTIATE(M) template class DiagonalStorage<M>;
+SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant::detail

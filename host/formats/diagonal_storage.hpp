@@ -1,0 +1,85 @@
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "formats/storage.hpp"
+#include "formats/tile_pattern.hpp"
+
+namespace slant::detail {
+
+/// DIA, BRCSD-I, BRCSD-II or IndexBDIA. It starts with every diagonal constant, and values that
+/// vary move theirs into storage, so construction and updates take the same path.
+template <class M>
+class DiagonalStorage final : public Storage<M> {
+public:
+  using typename Storage<M>::ComplexM;
+
+  /// `Format::automatic` follows the class rule. IndexBDIA needs its block size in the options.
+  /// Throws `OutOfMemory`, before storing any value, if the format has over `max_slots`.
+  DiagonalStorage(const Device& device, const CsrInput& csr, const M* values,
+                  const MatrixOptions& options,
+                  Index max_slots = std::numeric_limits<Index>::max());
+
+  Format format() const noexcept override { return format_; }
+  Index storage_bytes() const noexcept override;
+  Index streamed_bytes() const noexcept override { return tables_.streamed_bytes; }
+  UpdateReport store_values(const M* values) override;
+  UpdateReport store_main_diagonal(const M* diagonal) override;
+  void export_csr(Index* offsets, int* columns, M* values) const override;
+  void multiply_own(const Axpby<M>& product) const override { run(as_product(product)); }
+  void multiply_complex(const Axpby<ComplexM>& product) const override { run(as_product(product)); }
+  const DiagonalStorage* diagonal_part() const noexcept override { return this; }
+  const DiagonalStorage* fused() const noexcept override {
+    return pattern_.block() == 1 ? this : nullptr;
+  }
+
+  const TilePattern& pattern() const noexcept { return pattern_; }
+  MatrixStructure structure() const noexcept;
+
+  /// Valid until the next update.
+  kernels::DiagonalView<M> view() const noexcept;
+
+  /// Launches a `Product` or `Moments` whose matrix is `view()`.
+  template <class Operation>
+  void run(const Operation& operation) const {
+    launch(device_, operation);
+  }
+
+private:
+  struct Tables {
+    std::vector<bool> stored;  // By diagonal.
+    Index constant_diagonals;
+    Index streamed_bytes;
+    Array<kernels::Tile> tiles;
+    Array<kernels::Segment> segments;
+    Array<M> values;
+  };
+
+  template <class V>
+  kernels::Product<M, V> as_product(const Axpby<V>& p) const {
+    return {view(), p.alpha, V{}, p.beta, p.x, kernels::is_zero(p.beta) ? nullptr : p.y, p.y};
+  }
+
+  Tables make_tables(std::vector<bool> stored) const;
+  kernels::EntryWalk<M> walk() const noexcept { return {view(), first_entries_.data()}; }
+  bool refresh_constants(const M* values);
+  void store_diagonal_in_full(Index diagonal);
+
+  Device device_;
+  Index nnz_;
+  TilePattern pattern_;
+  MatrixStructure structure_;
+  Format format_;
+  Tables tables_;
+  Array<M> constants_;
+  Array<Index> first_entries_;
+
+  // Kept so that checking the constants in an update allocates nothing on the device.
+  Array<int> first_rows_;
+  Array<int> starting_rows_;
+  Array<M> proposed_;
+  Array<kernels::Word> varies_;
+};
+
+}  // namespace slant::detail

@@ -1,0 +1,27 @@
+#include "formats/make_storage.hpp"
+
+#include "core/checks.hpp"
+#include "formats/diagonal_storage.hpp"
+
+namespace slant::detail {
+
+template <class M>
+std::unique_ptr<Storage<M>> make_storage(const Device& device, const CsrInput& csr, const M* values,
+                                         const MatrixOptions& options) {
+  switch (options.format) {
+    case Format::automatic:
+    case Format::dia:
+    case Format::brcsd1:
+    case Format::brcsd2:
+    case Format::indexbdia:
+      return std::make_unique<DiagonalStorage<M>>(device, csr, values, options);
+  }
+  throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(options.format)));
+}
+
+#define SLANT_INSTANTIATE(M)                                                                  \
+  template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, \
+                                                    const MatrixOptions&);
+SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant::detail

@@ -1,0 +1,47 @@
+#include "formats/rearrangement.hpp"
+
+#include <bit>
+
+#include "core/scratch.hpp"
+
+namespace slant::detail {
+
+using kernels::Key;
+
+CsrInput Rearrangement::Pattern::input(const Device& device) const {
+  return {device, rows, cols, IndexView(device, offsets.data(), offsets.size()),
+          IndexView(device, columns.data(), columns.size())};
+}
+
+auto Rearrangement::sort(const Device& device, const kernels::CsrPattern& csr, Index entries,
+                         bool transposed) -> Sorted {
+  const Index rows = transposed ? csr.cols : csr.rows;
+  const Index cols = transposed ? csr.rows : csr.cols;
+  const auto low_bits = static_cast<int>(std::bit_width(static_cast<Key>(cols)));
+
+  const Array<Key> keys(device, entries);
+  Array<Index> sources(device, entries);
+  const Array<Index> ranks(device, entries + 1);
+  {
+    const Array<Key> unsorted(device, entries);
+    Index* const numbers = ranks.data();
+    launch(device,
+           kernels::KeyEntries{csr.rows, csr, transposed, low_bits, unsorted.data(), numbers});
+    launch_with_scratch(device, kernels::SortPairs{entries, rows, low_bits, unsorted.data(),
+                                                   numbers, keys.data(), sources.data()});
+  }
+  launch(device, kernels::MarkNewKeys{ranks.size(), keys.data(), ranks.data()});
+  launch_with_scratch(device, kernels::Scan{ranks.size(), ranks.data()});
+  Index distinct = 0;
+  device.state().read_results(&distinct, ranks.data() + entries, sizeof(distinct));
+
+  Array<Index> starts(device, distinct < entries ? distinct + 1 : 0);
+  Pattern pattern{rows, cols, Array<Index>(device, rows + 1), Array<int>(device, distinct)};
+  launch(device, kernels::CompactKeys{entries, keys.data(), ranks.data(), low_bits,
+                                      pattern.columns.data(), starts.data()});
+  launch(device, kernels::FindRowStarts{rows + 1, keys.data(), entries, ranks.data(), low_bits,
+                                        pattern.offsets.data()});
+  return {{std::move(sources), std::move(starts)}, std::move(pattern)};
+}
+
+}  // namespace slant::detail

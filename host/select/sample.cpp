@@ -1,0 +1,47 @@
+#include "select/sample.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "core/launch.hpp"
+
+namespace slant::detail {
+
+using kernels::tile_rows;
+
+Sample::Sample(const Device& device, const CsrInput& csr, const void* values, Index value_bytes) {
+  constexpr Index least_budget = Index{1} << 17;
+  const Index budget = std::max(least_budget, csr.entries() / 128);
+  const Index step = std::max<Index>(kernels::ceil_div(csr.entries(), budget), 1);
+  const std::vector<Index> starts = csr.sample_offsets(tile_rows).to_host();
+  const Index tile_count = std::ssize(starts) - 1;
+
+  // A fixed stride could fall in step with a grid's lines or planes.
+  std::minstd_rand jitter;  // NOLINT(*-random-generator-seed,cert-msc*): it must repeat
+  std::vector<Index> chosen;
+  std::vector<Index> firsts{0};
+  for (Index first = 0; first < tile_count; first += step) {
+    const Index tile = first + static_cast<Index>(jitter()) % std::min(step, tile_count - first);
+    const Index count = starts[tile + 1] - starts[tile];
+    if (count == 0 || count > 2 * budget) continue;
+    chosen.push_back(tile);
+    firsts.push_back(firsts.back() + count);
+  }
+
+  const Array<Index> chosen_there(device, chosen);
+  const Array<Index> firsts_there(device, firsts);
+  const Array<kernels::SampledEntry> sample(device, firsts.back());
+  launch(device, kernels::SampleTiles{
+                     chosen_there.size() * tile_rows, csr.pattern(), chosen_there.data(),
+                     firsts_there.data(), static_cast<const kernels::Word*>(values),
+                     static_cast<int>(value_bytes / Index{sizeof(kernels::Word)}), sample.data()});
+  entries_ = sample.to_host();
+  for (std::size_t k = 0; k < chosen.size(); ++k) {
+    const Index first_row = chosen[k] * tile_rows;
+    tiles_.push_back({first_row,
+                      std::min<Index>(tile_rows, csr.pattern().rows - first_row),
+                      {entries_.data() + firsts[k], entries_.data() + firsts[k + 1]}});
+  }
+}
+
+}  // namespace slant::detail
