@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 BUILD_PACKAGES = cmake ninja-build g++ libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev \
-                 libgtest-dev libgmock-dev librapidcheck-dev
+                 zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev
 LINT_PACKAGES = clang-format-22 clang-tidy-22 libomp-22-dev
 
 build_release = cmake --build --preset release --parallel $(JOBS)

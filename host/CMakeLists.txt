@@ -1,5 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED GLOBAL)
 
 add_library(slant_host OBJECT
   core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
@@ -9,9 +10,12 @@ add_library(slant_host OBJECT
   select/choose_storage.cpp select/diagonal_survey.cpp select/sample.cpp
   solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
   solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
+  io/matrix_market/assembly.cpp io/matrix_market/entries.cpp io/matrix_market/header.cpp
+  io/matrix_market/reader.cpp io/matrix_market/text_input.cpp io/matrix_market/words.cpp
+  io/matrix_market/writer.cpp io/output_file.cpp
   kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)
-target_link_libraries(slant_host PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
+target_link_libraries(slant_host PRIVATE fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
 set_target_properties(slant_host PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 if(SLANT_HAS_CUDA)
@@ -26,7 +30,7 @@ endif()
 function(slant_add_library target)
   add_library(${target} SHARED
     $<TARGET_OBJECTS:slant_host> $<TARGET_OBJECTS:slant_cpu_kernels> ${ARGN})
-  target_link_libraries(${target} PRIVATE fmt::fmt OpenMP::OpenMP_CXX)
+  target_link_libraries(${target} PRIVATE fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
   if(SLANT_HAS_CUDA)
     target_link_libraries(${target} PRIVATE CUDA::cudart)
   endif()

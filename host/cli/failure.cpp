@@ -21,8 +21,10 @@ int report(const char* message, int status) {
   return status;
 }
 
-bool is_lack_of_space(int error) {
-  return error == ENOSPC || error == EDQUOT || error == EFBIG || error == ENOMEM;
+int status_for(std::error_code code) {
+  const int error = code.value();
+  const bool no_space = error == ENOSPC || error == EDQUOT || error == EFBIG || error == ENOMEM;
+  return no_space ? no_resource : bad_input;
 }
 
 }  // namespace
@@ -42,8 +44,10 @@ int report_current_exception() noexcept {
     return report(error.what(), no_resource);
   } catch (const std::bad_alloc&) {
     return report("out of host memory", no_resource);
+  } catch (const FileError& error) {
+    return report(error.what(), status_for(error.code()));
   } catch (const std::system_error& error) {
-    return report(error.what(), is_lack_of_space(error.code().value()) ? no_resource : bad_input);
+    return report(error.what(), status_for(error.code()));
   } catch (const std::exception& error) {
     return report(error.what(), computation_failed);
   }

@@ -6,6 +6,7 @@
 
 #include "common/operations.hpp"
 #include "core/cuda_call.hpp"
+#include "core/scalars.hpp"
 #include "slant/device.hpp"
 
 namespace slant::detail {
@@ -47,5 +48,3 @@ const Lowered<T>* lower(const T* pointer) {
 }
 
 }  // namespace slant::detail
-
-#define SLANT_FOR_SCALARS(X) X(float) X(double) X(std::complex<float>) X(std::complex<double>)

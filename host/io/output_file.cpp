@@ -11,12 +11,19 @@
 
 namespace slant::io {
 
-OutputFile::OutputFile(std::filesystem::path path)
-    : path_(std::move(path)),
-      temporary_(fmt::format("{}.{:08x}.partial", path_.string(), std::random_device{}())) {
+OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code missing;
+  const std::filesystem::file_status status = std::filesystem::status(path_, missing);
   // The rename would find this out only after all the work.
-  if (std::filesystem::is_directory(path_)) fail(EISDIR);
-  stream_.reset(std::fopen(temporary_.c_str(), "wx"));
+  if (is_directory(status)) fail(EISDIR);
+  if (is_other(status)) {
+    stream_.reset(std::fopen(path_.c_str(), "w"));
+  } else {
+    target_ = std::filesystem::canonical(path_, missing);
+    if (missing) target_ = path_;
+    temporary_ = fmt::format("{}.{:08x}.partial", target_.string(), std::random_device{}());
+    stream_.reset(std::fopen(temporary_.c_str(), "wx"));
+  }
   if (!stream_) fail(errno);
 }
 
@@ -26,6 +33,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::reserve(std::int64_t bytes) {
+  if (in_place()) return;
   if (const int error = posix_fallocate(fileno(stream_.get()), 0, bytes)) fail(error);
 }
 
@@ -35,13 +43,14 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::flush() {
-  if (std::fflush(stream_.get()) != 0 || fsync(fileno(stream_.get())) != 0) fail(errno);
+  if (std::fflush(stream_.get()) != 0) fail(errno);
+  if (!in_place() && fsync(fileno(stream_.get())) != 0) fail(errno);
 }
 
 void OutputFile::commit() {
   flush();
   if (std::fclose(stream_.release()) != 0) fail(errno);
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail(errno);
+  if (!in_place() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
 }
 
 void OutputFile::fail(int error) const {

@@ -11,6 +11,7 @@ namespace slant::io {
 
 /// A file that appears whole or not at all. It is written under a temporary name beside its path,
 /// and removed unless it is committed. Failures throw `std::system_error`, naming the path.
+/// A pipe or a device, which a rename would destroy, is written in place.
 class OutputFile {
 public:
   explicit OutputFile(std::filesystem::path path);
@@ -35,9 +36,11 @@ private:
     void operator()(std::FILE* stream) const noexcept { std::fclose(stream); }
   };
 
+  bool in_place() const noexcept { return temporary_.empty(); }
   [[noreturn]] void fail(int error) const;
 
   std::filesystem::path path_;
+  std::filesystem::path target_;  ///< The path with its links followed.
   std::filesystem::path temporary_;
   std::unique_ptr<std::FILE, Close> stream_;
 };

@@ -50,6 +50,32 @@ std::string read_file(const std::filesystem::path& path) {
   return contents.str();
 }
 
+void write_file(const std::filesystem::path& path, const std::string& contents) {
+  if (!(std::ofstream(path, std::ios::binary) << contents << std::flush)) {
+    throw std::runtime_error("cannot write " + path.string());
+  }
+}
+
+std::filesystem::path folder_from(const char* variable) {
+  const char* folder = std::getenv(variable);
+  if (folder == nullptr) throw std::runtime_error(std::string(variable) + " is not set");
+  return folder;
+}
+
+std::vector<std::map<std::string, std::string>> read_tsv(const std::filesystem::path& path) {
+  std::istringstream lines(read_file(path));
+  std::string header;
+  std::getline(lines, header);
+  std::vector<std::map<std::string, std::string>> rows;
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream names(header);
+    std::istringstream cells(line);
+    auto& row = rows.emplace_back();
+    for (std::string name; std::getline(names, name, '\t');) std::getline(cells, row[name], '\t');
+  }
+  return rows;
+}
+
 NpyFile read_npy(const std::filesystem::path& path) {
   const std::string bytes = read_file(path);
   const auto byte = [&](std::size_t i) -> std::size_t { return bytes.at(i) & 0xff; };

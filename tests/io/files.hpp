@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -44,6 +45,14 @@ using FileNames = std::set<std::string>;
 FileNames files_in(const std::filesystem::path& directory);
 
 std::string read_file(const std::filesystem::path& path);
+
+void write_file(const std::filesystem::path& path, const std::string& contents);
+
+/// The folder that an environment variable names. Throws if it is not set.
+std::filesystem::path folder_from(const char* variable);
+
+/// The rows of a tab-separated table, by the names in its first line.
+std::vector<std::map<std::string, std::string>> read_tsv(const std::filesystem::path& path);
 
 struct NpyFile {
   std::string dict;  ///< Without its padding.

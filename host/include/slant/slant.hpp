@@ -7,6 +7,7 @@
 #include "slant/kgs.hpp"
 #include "slant/linear_operator.hpp"
 #include "slant/matrix.hpp"
+#include "slant/matrix_market.hpp"
 #include "slant/selection.hpp"
 #include "slant/solve.hpp"
 #include "slant/tgmres.hpp"

@@ -1,0 +1,220 @@
+#include "io/matrix_market/assembly.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/scalars.hpp"
+
+namespace slant::io::matrix_market {
+namespace {
+
+/// Every thread scans all the positions for its own rows, so more threads than this gain nothing.
+constexpr Index most_parts = 16;
+constexpr Index least_entries_in_part = 1 << 15;
+
+/// An array runs down each column, from the diagonal if it holds one triangle.
+template <class T>
+void place_array(Blocks<T>& blocks, const Header& header) {
+  const Index below = header.symmetry == Symmetry::skew_symmetric ? 1 : 0;
+  Index row = below;
+  Index column = 0;
+  for (Block<T>& block : blocks) {
+    block.positions.resize(block.values.size());
+    for (Position& position : block.positions) {
+      position = {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column)};
+      if (++row < header.rows) continue;
+      ++column;
+      row = header.symmetry == Symmetry::general ? 0 : column + below;
+    }
+  }
+}
+
+template <class T>
+void drop_zeros(Block<T>& block) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < block.values.size(); ++i) {
+    if (block.values[i] == T{}) continue;
+    block.positions[kept] = block.positions[i];
+    block.values[kept++] = block.values[i];
+  }
+  block.positions.resize(kept);
+  block.values.resize(kept);
+}
+
+/// Throws at the first entry for which `fault` returns a cause.
+template <class T>
+void check_each(const Blocks<T>& blocks, const std::string& name, const auto& fault) {
+  for (const Block<T>& block : blocks) {
+    for (Index i = 0; i < std::ssize(block.values); ++i) {
+      const auto [row, column] = block.positions[i];
+      if (const char* cause = fault(row, column, block.values[i])) {
+        throw ParseError(name, block.line_of(i),
+                         fmt::format("entry ({}, {}) {}", row + 1, column + 1, cause));
+      }
+    }
+  }
+}
+
+template <class T>
+void check_symmetry(const Blocks<T>& blocks, const std::string& name, Symmetry symmetry) {
+  std::vector<std::pair<int, int>> upper;
+  bool has_lower = false;
+  check_each(blocks, name, [&](int row, int column, T value) -> const char* {
+    if (row < column) upper.emplace_back(row, column);
+    has_lower |= row > column;
+    if (row != column) return nullptr;
+    if (symmetry == Symmetry::skew_symmetric && value != T{}) {
+      return "must be 0 in a skew-symmetric matrix";
+    }
+    const bool real = symmetry != Symmetry::hermitian || std::imag(value) == 0;
+    return real ? nullptr : "must be real in a Hermitian matrix";
+  });
+  if (upper.empty() || !has_lower) return;
+
+  // Mirroring a full matrix that is only labelled symmetric would double it.
+  std::sort(upper.begin(), upper.end());
+  check_each(blocks, name, [&](int row, int column, T) {
+    return std::binary_search(upper.begin(), upper.end(), std::pair(column, row))
+               ? "is listed in both triangles; list one, or make the banner's symmetry general"
+               : nullptr;
+  });
+}
+
+template <class T>
+T mirrored(T value, Symmetry symmetry) {
+  if constexpr (!std::floating_point<T>) {
+    if (symmetry == Symmetry::hermitian) return std::conj(value);
+  }
+  return symmetry == Symmetry::skew_symmetric ? -value : value;
+}
+
+/// Calls `visit(row, column, value)` for every entry and mirror image. A row belongs to one
+/// thread, which sees its entries in the file's order.
+template <class T>
+void visit_by_rows(const Blocks<T>& blocks, const Header& header, int parts, const auto& visit) {
+  const Symmetry symmetry = header.symmetry;
+#pragma omp parallel for num_threads(parts)
+  for (int part = 0; part < parts; ++part) {
+    const Index first = header.rows * part / parts;
+    const Index last = header.rows * (part + 1) / parts;
+    for (const Block<T>& block : blocks) {
+      for (std::size_t i = 0, count = block.positions.size(); i < count; ++i) {
+        const auto [row, column] = block.positions[i];
+        if (row >= first && row < last) visit(row, column, block.values[i]);
+        if (symmetry != Symmetry::general && column >= first && column < last && column != row) {
+          visit(column, row, mirrored(block.values[i], symmetry));
+        }
+      }
+    }
+  }
+}
+
+/// Faults on small pages would take longer than filling the array does.
+template <class E>
+void resize_on_huge_pages(std::vector<E>& array, Index size) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  array.reserve(size);
+  void* start = array.data();
+  std::size_t bytes = size * sizeof(E);
+  if (std::align(huge_page, huge_page, start, bytes)) {
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+  array.resize(size);
+}
+
+/// Sorts each row, keeping the order of repeats. Returns whether there are any.
+template <class T>
+bool sort_rows(CsrMatrix<T>& csr, int threads) {
+  bool repeats = false;
+  bool exhausted = false;
+#pragma omp parallel num_threads(threads) reduction(|| : repeats, exhausted)
+  {
+    std::vector<std::pair<std::int32_t, Index>> order;
+    std::vector<T> unsorted;
+#pragma omp for schedule(dynamic, 1024)
+    for (Index row = 0; row < csr.rows; ++row) try {
+        const Index count = csr.row_offsets[row + 1] - csr.row_offsets[row];
+        std::int32_t* columns = csr.columns.data() + csr.row_offsets[row];
+        T* values = csr.values.data() + csr.row_offsets[row];
+        if (std::is_sorted(columns, columns + count, std::less_equal{})) continue;
+
+        unsorted.assign(values, values + count);
+        order.resize(count);
+        for (Index i = 0; i < count; ++i) order[i] = {columns[i], i};
+        std::sort(order.begin(), order.end());
+        for (Index i = 0; i < count; ++i) {
+          columns[i] = order[i].first;
+          values[i] = unsorted[order[i].second];
+        }
+        repeats = repeats || std::adjacent_find(columns, columns + count) != columns + count;
+      } catch (const std::bad_alloc&) {
+        exhausted = true;
+      }
+  }
+  if (exhausted) throw std::bad_alloc();
+  return repeats;
+}
+
+template <class T>
+void sum_repeats(CsrMatrix<T>& csr) {
+  Index kept = 0;
+  for (Index row = 0, i = 0; row < csr.rows; ++row) {
+    for (const Index start = kept; i < csr.row_offsets[row + 1]; ++i) {
+      if (kept > start && csr.columns[kept - 1] == csr.columns[i]) {
+        csr.values[kept - 1] += csr.values[i];
+      } else {
+        csr.columns[kept] = csr.columns[i];
+        csr.values[kept++] = csr.values[i];
+      }
+    }
+    csr.row_offsets[row + 1] = kept;
+  }
+  csr.columns.resize(kept);
+  csr.values.resize(kept);
+}
+
+}  // namespace
+
+template <class T>
+CsrMatrix<T> assemble(Blocks<T> blocks, const std::string& name, const Header& header,
+                      int threads) {
+  if (header.layout == Layout::array) place_array(blocks, header);
+  if (header.symmetry != Symmetry::general) check_symmetry(blocks, name, header.symmetry);
+  if (header.layout == Layout::array) std::ranges::for_each(blocks, drop_zeros<T>);
+  const auto parts = static_cast<int>(
+      std::min({Index{threads}, most_parts, 1 + header.entries / least_entries_in_part}));
+
+  // Row r is counted at r + 2, so that its cursor at r + 1 ends as the next row's start.
+  CsrMatrix<T> csr{.rows = header.rows, .cols = header.cols};
+  std::vector<Index>& offsets = csr.row_offsets;
+  detail::require_memory(Device::cpu(), header.rows * sizeof(Index), name);
+  resize_on_huge_pages(offsets, header.rows + 2);
+  visit_by_rows(blocks, header, parts, [&](Index row, int, const T&) { ++offsets[row + 2]; });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  const Index entries = offsets.back();
+  offsets.pop_back();
+
+  detail::require_memory(Device::cpu(), entries * (sizeof(std::int32_t) + sizeof(T)), name);
+  resize_on_huge_pages(csr.columns, entries);
+  resize_on_huge_pages(csr.values, entries);
+  visit_by_rows(blocks, header, parts, [&](Index row, int column, const T& value) {
+    const Index at = offsets[row + 1]++;
+    csr.columns[at] = column;
+    csr.values[at] = value;
+  });
+  blocks.clear();
+
+  if (sort_rows(csr, parts)) sum_repeats(csr);
+  return csr;
+}
+
+#define SLANT_INSTANTIATE(T) \
+  template CsrMatrix<T> assemble(Blocks<T>, const std::string&, const Header&, int);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant::io::matrix_market

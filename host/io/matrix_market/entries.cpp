@@ -1,0 +1,200 @@
+#include "io/matrix_market/entries.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <cmath>
+#include <mutex>
+
+#include "core/scalars.hpp"
+#include "io/matrix_market/words.hpp"
+#include "slant/error.hpp"
+
+namespace slant::io::matrix_market {
+namespace {
+
+/// Parses blocks of lines. Plainly written ones take a short path; the rest, and with them every
+/// error, go word by word.
+template <class T>
+class EntryParser {
+public:
+  explicit EntryParser(const Header& header)
+      : header_(header),
+        numbers_(header.field == Field::pattern   ? 0
+                 : header.field == Field::complex ? 2
+                                                  : 1) {
+    constexpr std::array index_names{"", " index", " row column"};
+    constexpr std::array number_names{"", " value", " real imaginary"};
+    const std::string names = std::string(index_names[header.indices]) + number_names[numbers_];
+    expected_ = fmt::format("'{}'", names.substr(1));
+  }
+
+  void parse(std::string_view text, Block<T>& block) const {
+    const auto lines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
+    block.values.reserve(lines);
+    if (header_.indices > 0) block.positions.reserve(lines);
+
+    for (Index skipped = 0; !text.empty();) {
+      Entry entry;
+      if (const char* next = parse_plain(text, entry)) {
+        text.remove_prefix(next - text.data());
+      } else if (const Words words(take_line(text)); words.count > 0) {
+        entry = parse_words(words);
+      } else {
+        const Index coming = std::ssize(block.values);
+        if (block.gaps.empty() || block.gaps.back().entry != coming)
+          block.gaps.push_back({coming, 0});
+        block.gaps.back().total = ++skipped;
+        continue;
+      }
+      append(entry, block);
+    }
+
+    if (block.values.size() < lines / 2) {
+      block.values.shrink_to_fit();
+      block.positions.shrink_to_fit();
+    }
+  }
+
+private:
+  using Real = RealOf<T>;
+
+  struct Entry {
+    Index indices[2] = {1, 1};
+    Real numbers[2] = {1, 0};
+  };
+
+  Index extent(int axis) const { return axis == 0 ? header_.rows : header_.cols; }
+
+  bool suits_field(Real number) const {
+    return header_.field != Field::integer || number == std::trunc(number);
+  }
+
+  /// Returns the next line's start, or null. The line's end stops every scan.
+  const char* parse_plain(std::string_view text, Entry& entry) const {
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    const auto finish_word = [&at] {
+      const bool ended = is_blank(*at) || *at == '\n' || *at == '\r';
+      while (is_blank(*at)) ++at;
+      return ended;
+    };
+    finish_word();
+    for (int axis = 0; axis < header_.indices; ++axis) {
+      Index index = 0;
+      for (; *at >= '0' && *at <= '9' && index <= max_dimension; ++at)
+        index = 10 * index + (*at - '0');
+      if (index < 1 || index > extent(axis) || !finish_word()) return nullptr;
+      entry.indices[axis] = index;
+    }
+    for (int k = 0; k < numbers_; ++k) {
+      const auto [rest, error] = std::from_chars(at, end, entry.numbers[k]);
+      at = rest;
+      if (error != std::errc{} || !finish_word() || !suits_field(entry.numbers[k])) return nullptr;
+    }
+    if (*at == '\r' && at + 1 != end) ++at;
+    return *at == '\n' ? at + 1 : nullptr;
+  }
+
+  Entry parse_words(const Words& words) const {
+    require_words(words, header_.indices + numbers_, expected_);
+    Entry entry;
+    for (int axis = 0; axis < header_.indices; ++axis) {
+      const char* name = axis == 0 ? "the row index" : "the column index";
+      entry.indices[axis] = parse_whole(words.first[axis], name, 1, extent(axis));
+    }
+    for (int k = 0; k < numbers_; ++k) {
+      const std::string_view word = words.first[header_.indices + k];
+      entry.numbers[k] = parse_real<Real>(word);
+      if (!suits_field(entry.numbers[k])) {
+        throw BadText(fmt::format("the value {} is not whole, but the banner's field is integer",
+                                  quoted_word(word)));
+      }
+    }
+    return entry;
+  }
+
+  void append(const Entry& entry, Block<T>& block) const {
+    if (header_.indices > 0) {
+      block.positions.push_back({static_cast<std::int32_t>(entry.indices[0] - 1),
+                                 static_cast<std::int32_t>(entry.indices[1] - 1)});
+    }
+    if constexpr (std::floating_point<T>) {
+      block.values.push_back(entry.numbers[0]);
+    } else {
+      block.values.emplace_back(entry.numbers[0], entry.numbers[1]);
+    }
+  }
+
+  Header header_;
+  int numbers_;
+  std::string expected_;
+};
+
+/// Numbers the blocks' lines, and throws for the first fault in the file's order.
+template <class T>
+void check_blocks(Blocks<T>& blocks, const std::string& name, const Header& header) {
+  Index line = header.size_line + 1;
+  Index missing = header.entries;
+  for (Block<T>& block : blocks) {
+    block.first_line = line;
+    const Index count = std::ssize(block.values);
+    if (count > missing) {
+      throw ParseError(name, block.line_of(missing),
+                       fmt::format("more entries than the {} that line {} promises", header.entries,
+                                   header.size_line));
+    }
+    missing -= count;
+    line = block.line_of(count);
+    try {
+      if (block.failure) std::rethrow_exception(block.failure);
+    } catch (const BadText& fault) {
+      throw ParseError(name, line, fault.what());
+    }
+  }
+  if (missing > 0) {
+    throw ParseError(name, line - 1,
+                     fmt::format("the file ends after {} of the {} entries that line {} promises",
+                                 header.entries - missing, header.entries, header.size_line));
+  }
+}
+
+}  // namespace
+
+template <class T>
+Blocks<T> read_entries(TextInput& input, const Header& header, int threads) {
+  const EntryParser<T> parser(header);
+  Blocks<T> blocks;
+  std::mutex reading;
+  std::atomic<bool> finished = false;
+  std::atomic<Index> found = 0;
+
+  // Threads take turns at the file, so that one reads or inflates while the others parse.
+  constexpr Index worth_threads = 1 << 15;
+#pragma omp parallel num_threads(threads) if (header.entries > worth_threads)
+  for (std::string text; !finished;) {
+    std::unique_lock turn(reading);
+    if (finished) break;
+    Block<T>& place = blocks.emplace_back();
+    Block<T> block;  // Filled apart, as neighbours in the deque share cache lines.
+    try {
+      if (!input.next_block(text)) break;
+      turn.unlock();
+      parser.parse(text, block);
+    } catch (...) {
+      block.failure = std::current_exception();
+    }
+    if (block.failure || (found += std::ssize(block.values)) > header.entries) finished = true;
+    place = std::move(block);
+  }
+
+  check_blocks(blocks, input.name(), header);
+  return blocks;
+}
+
+#define SLANT_INSTANTIATE(T) template Blocks<T> read_entries(TextInput&, const Header&, int);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant::io::matrix_market

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "slant/types.hpp"
+
+struct gzFile_s;
+
+namespace slant::io::matrix_market {
+
+/// A fault in the text, thrown where the line's number is not known.
+class BadText : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Removes the first line from `text` and returns it without its end: LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
+
+/// A plain or gzipped file, read first by lines and then by blocks of whole lines.
+class TextInput {
+public:
+  explicit TextInput(const std::filesystem::path& path);
+
+  const std::string& name() const noexcept { return name_; }
+
+  /// The number of the last line that `next_line` gave.
+  Index line() const noexcept { return line_; }
+
+  /// Valid until the next call. Throws `BadText`, as `next_block` does.
+  std::optional<std::string_view> next_line();
+
+  /// Replaces `block` with about a megabyte that ends in LF or CR. False at the end of the file.
+  bool next_block(std::string& block);
+
+private:
+  struct Close {
+    void operator()(gzFile_s* file) const noexcept;
+  };
+
+  std::size_t append_to(std::string& block);
+
+  std::string name_;
+  std::unique_ptr<gzFile_s, Close> file_;
+  std::string lines_;        ///< The block that `next_line` is in.
+  std::string_view unread_;  ///< What is left of it.
+  std::string partial_line_;
+  Index line_ = 0;
+};
+
+}  // namespace slant::io::matrix_market

@@ -1,0 +1,164 @@
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <exception>
+#include <functional>
+
+#include "core/checks.hpp"
+#include "core/scalars.hpp"
+#include "io/output_file.hpp"
+#include "slant/matrix_market.hpp"
+
+namespace slant {
+namespace {
+
+constexpr Index lines_in_piece = 1 << 15;
+
+template <class T>
+constexpr std::string_view field_name = std::floating_point<T> ? "real" : "complex";
+
+/// A real number gets the fewest digits that read back as the same bits.
+template <class Number>
+void append(std::string& text, Number number, char separator) {
+  char digits[32];
+  text.append(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
+  text += separator;
+}
+
+template <class R>
+void append(std::string& text, std::complex<R> number, char separator) {
+  append(text, number.real(), ' ');
+  append(text, number.imag(), separator);
+}
+
+/// A gzip file may be a series of members, so pieces are compressed apart.
+std::string gzip_member(const std::string& text) {
+  constexpr int gzip_wrapper = 16;
+  constexpr int memory_level = 8;
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + gzip_wrapper,
+                   memory_level, Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, deflateEnd);
+  std::string member(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<const Bytef*>(text.data());
+  stream.avail_in = static_cast<uInt>(text.size());
+  stream.next_out = reinterpret_cast<Bytef*>(member.data());
+  stream.avail_out = static_cast<uInt>(member.size());
+  deflate(&stream, Z_FINISH);  // It cannot fail with room for deflateBound.
+  member.resize(stream.total_out);
+  return member;
+}
+
+template <class T>
+void check_arrays(const CsrMatrix<T>& a) {
+  using detail::require;
+  require(a.rows >= 0 && a.rows <= max_dimension && a.cols >= 0 && a.cols <= max_dimension,
+          "the matrix is {} x {}; rows and cols must be from 0 to {}", a.rows, a.cols,
+          max_dimension);
+  detail::require_size("row_offsets", std::ssize(a.row_offsets), a.rows + 1);
+  require(a.row_offsets[0] == 0 && std::ranges::is_sorted(a.row_offsets),
+          "row_offsets must start at 0 and never decrease");
+  detail::require_size("columns", std::ssize(a.columns), a.row_offsets.back());
+  detail::require_size("values", std::ssize(a.values), a.row_offsets.back());
+  for (const int column : a.columns) {
+    require(column >= 0 && column < a.cols, "column {} is out of range for a matrix of {} columns",
+            column, a.cols);
+  }
+}
+
+}  // namespace
+
+class MatrixMarketWriter::Sink {
+public:
+  /// Appends the lines from `first` up to `last`.
+  using Lines = std::function<void(Index first, Index last, std::string& text)>;
+
+  explicit Sink(const std::filesystem::path& path) try
+      : file_(path), gzip_(path.extension() == ".gz") {
+  } catch (const std::system_error& error) {
+    throw FileError(error.what(), error.code());
+  }
+
+  void write(const std::string& header, Index count, const Lines& lines) try {
+    file_.write(gzip_ ? gzip_member(header) : header);
+    std::exception_ptr failure;
+    std::atomic<bool> failed = false;
+    const auto attempt = [&](const auto& step) {
+      try {
+        if (!failed) step();
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+    };
+#pragma omp parallel for ordered schedule(dynamic) if (count > lines_in_piece)
+    for (Index first = 0; first < count; first += lines_in_piece) {
+      std::string text;
+      attempt([&] {
+        lines(first, std::min(first + lines_in_piece, count), text);
+        if (gzip_) text = gzip_member(text);
+      });
+#pragma omp ordered
+      attempt([&] { file_.write(text); });
+    }
+    if (failure) std::rethrow_exception(failure);
+    file_.commit();
+  } catch (const std::system_error& error) {
+    throw FileError(error.what(), error.code());
+  }
+
+private:
+  io::OutputFile file_;
+  bool gzip_;
+};
+
+MatrixMarketWriter::MatrixMarketWriter(const std::filesystem::path& path)
+    : sink_(std::make_unique<Sink>(path)) {}
+
+MatrixMarketWriter::MatrixMarketWriter(MatrixMarketWriter&&) noexcept = default;
+MatrixMarketWriter& MatrixMarketWriter::operator=(MatrixMarketWriter&&) noexcept = default;
+MatrixMarketWriter::~MatrixMarketWriter() = default;
+
+std::unique_ptr<MatrixMarketWriter::Sink> MatrixMarketWriter::take_sink() {
+  detail::require(sink_ != nullptr, "this writer has written its file; make another");
+  return std::move(sink_);
+}
+
+template <Scalar T>
+void MatrixMarketWriter::write(const CsrMatrix<T>& matrix) {
+  check_arrays(matrix);
+  const std::vector<Index>& offsets = matrix.row_offsets;
+  const auto lines = [&](Index first, Index last, std::string& text) {
+    Index row_from_one = std::ranges::upper_bound(offsets, first) - offsets.begin();
+    for (Index i = first; i < last; ++i) {
+      while (offsets[row_from_one] <= i) ++row_from_one;
+      append(text, row_from_one, ' ');
+      append(text, matrix.columns[i] + 1, ' ');
+      append(text, matrix.values[i], '\n');
+    }
+  };
+  take_sink()->write(fmt::format("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n",
+                                 field_name<T>, matrix.rows, matrix.cols, offsets.back()),
+                     offsets.back(), lines);
+}
+
+template <Scalar T>
+void MatrixMarketWriter::write(const std::vector<T>& vector) {
+  const auto lines = [&](Index first, Index last, std::string& text) {
+    for (Index i = first; i < last; ++i) append(text, vector[i], '\n');
+  };
+  take_sink()->write(
+      fmt::format("%%MatrixMarket matrix array {} general\n{} 1\n", field_name<T>, vector.size()),
+      std::ssize(vector), lines);
+}
+
+#define SLANT_INSTANTIATE(T)                                    \
+  template void MatrixMarketWriter::write(const CsrMatrix<T>&); \
+  template void MatrixMarketWriter::write(const std::vector<T>&);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+
+}  // namespace slant
