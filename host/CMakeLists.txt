@@ -9,6 +9,7 @@ add_library(slant_host OBJECT
   formats/tile_pattern.cpp
   select/choose_storage.cpp select/diagonal_survey.cpp select/sample.cpp
   solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
+  solve/preconditioners.cpp
   solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
   io/matrix_market/assembly.cpp io/matrix_market/entries.cpp io/matrix_market/header.cpp
   io/matrix_market/reader.cpp io/matrix_market/text_input.cpp io/matrix_market/words.cpp

@@ -20,6 +20,7 @@ add_executable(slant-tests
   solve/contract_test.cpp
   solve/convergence_test.cpp
   solve/interface_test.cpp
+  solve/preconditioner_test.cpp
   solve/sequence_test.cpp)
 target_link_libraries(slant-tests PRIVATE slant_test_support GTest::gtest_main)
 # Optimising GoogleTest's macros takes longer than the tests run.

@@ -5,6 +5,7 @@
 
 #include "common/entry_ops.hpp"
 #include "common/gram_schmidt.hpp"
+#include "common/jacobi_ops.hpp"
 #include "common/kgs_ops.hpp"
 #include "common/laplacian.hpp"
 #include "common/pattern_ops.hpp"
@@ -56,6 +57,10 @@ concept Summing = requires { Operation::sum_count; };
 #define SLANT_COMBINE_OPERATIONS(X) \
   SLANT_EACH_SCALAR(X, Combine, 1)  \
   SLANT_EACH_SCALAR(X, Combine, 3)
+
+#define SLANT_JACOBI_OPERATIONS(X)   \
+  SLANT_EACH_SCALAR(X, InvertBlocks) \
+  SLANT_EACH_PAIRING(X, ApplyInverses)
 
 #define SLANT_GRAM_SCHMIDT_OPERATIONS(X) \
   SLANT_EACH_SCALAR(X, Project)          \

@@ -8,6 +8,7 @@
 #include "slant/linear_operator.hpp"
 #include "slant/matrix.hpp"
 #include "slant/matrix_market.hpp"
+#include "slant/preconditioners.hpp"
 #include "slant/selection.hpp"
 #include "slant/solve.hpp"
 #include "slant/tgmres.hpp"
