@@ -8,8 +8,8 @@ namespace slant::bench {
 
 std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   std::map<std::string, Format> formats;
-  for (const Format format :
-       {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia}) {
+  for (const Format format : {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2,
+                              Format::indexbdia, Format::csr, Format::sell}) {
     formats.emplace(to_string(format), format);
   }
 

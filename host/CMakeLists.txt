@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED GLOBAL)
 
 add_library(slant_host OBJECT
   core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
+  formats/csr_storage.cpp formats/sell_storage.cpp formats/split_storage.cpp
   formats/class_rule.cpp formats/csr_input.cpp formats/diagonal_storage.cpp formats/layout.cpp
   formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp formats/rearrangement.cpp
   formats/tile_pattern.cpp

@@ -8,7 +8,8 @@ function(slant_add_kernels target)
 endfunction()
 
 slant_add_kernels(slant_cpu_kernels
-  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp)
+  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp
+  cpu/csr.cpp cpu/sell.cpp)
 target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 # Packs never cross a library boundary, so how they are passed without AVX does not matter.
 target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)
@@ -17,7 +18,8 @@ if(SLANT_HAS_CUDA)
   # The diagonal kernel stands apart, as the GPU bundle builds it with other constants too.
   slant_add_kernels(slant_cuda_diagonal cuda/diagonal.cu)
   slant_add_kernels(slant_cuda_kernels
-    cuda/combine.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/reduce.cu cuda/sorting.cu)
+    cuda/combine.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/reduce.cu cuda/sorting.cu
+    cuda/csr.cu cuda/sell.cu)
   # With SLANT_WERROR, a spilled register or an array in local memory fails the build.
   foreach(target slant_cuda_diagonal slant_cuda_kernels)
     target_compile_options(${target} PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)

@@ -13,7 +13,9 @@ add_executable(slant-tests
   formats/refusal_test.cpp
   formats/structure_test.cpp
   formats/transpose_test.cpp
+  formats/unstructured_test.cpp
   formats/update_test.cpp
+  formats/remainder_test.cpp
   kgs/accuracy_test.cpp
   kgs/definition_test.cpp
   kgs/simulation_test.cpp
@@ -47,7 +49,8 @@ foreach(area IN LISTS areas)
 endforeach()
 
 if(SLANT_HAS_CUDA)
-  target_sources(slant-tests PRIVATE core/cost_test.cpp core/stream_test.cpp)
+  target_sources(slant-tests PRIVATE core/cost_test.cpp core/stream_test.cpp
+    formats/unstructured_cost_test.cpp)
   target_link_libraries(slant-tests PRIVATE CUDA::cudart)
 
   set(simulator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/slant-sim)

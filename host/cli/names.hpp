@@ -28,12 +28,14 @@ inline constexpr Names<DeviceChoice, 3> device_names{{
     {"cuda", DeviceChoice::cuda},
 }};
 
-inline constexpr Names<Format, 5> format_names{{
+inline constexpr Names<Format, 7> format_names{{
     {"auto", Format::automatic},
     {"dia", Format::dia},
     {"brcsd1", Format::brcsd1},
     {"brcsd2", Format::brcsd2},
     {"indexbdia", Format::indexbdia},
+    {"csr", Format::csr},
+    {"sell", Format::sell},
 }};
 
 inline constexpr Names<kgs::Problem, 4> problem_names{{

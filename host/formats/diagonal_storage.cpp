@@ -100,11 +100,12 @@ auto DiagonalStorage<M>::view() const noexcept -> kernels::DiagonalView<M> {
 
 /// Takes the constants from new values. True if some now vary, and the storage was replaced.
 template <class M>
-bool DiagonalStorage<M>::refresh_constants(const M* values) {
+bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) {
   launch(device_, kernels::Fill<Word>{varies_.size(), 0, varies_.data()});
-  launch(device_, kernels::ProposeConstants<M>{starting_rows_.size(), walk(), starting_rows_.data(),
-                                               first_rows_.data(), values, proposed_.data()});
-  launch(device_, kernels::FindVarying<M>{pattern_.rows(), walk(), values, proposed_.data(),
+  launch(device_,
+         kernels::ProposeConstants<M>{starting_rows_.size(), walk(gaps), starting_rows_.data(),
+                                      first_rows_.data(), values, proposed_.data()});
+  launch(device_, kernels::FindVarying<M>{pattern_.rows(), walk(gaps), values, proposed_.data(),
                                           varies_.data()});
   const std::vector<Word> varies = varies_.to_host();
   std::vector<bool> stored = tables_.stored;
@@ -116,10 +117,10 @@ bool DiagonalStorage<M>::refresh_constants(const M* values) {
 }
 
 template <class M>
-UpdateReport DiagonalStorage<M>::store_values(const M* values) {
-  const bool replanned = tables_.constant_diagonals > 0 && refresh_constants(values);
+UpdateReport DiagonalStorage<M>::store_values(const M* values, kernels::Gaps gaps) {
+  const bool replanned = tables_.constant_diagonals > 0 && refresh_constants(values, gaps);
   if (tables_.values.size() > 0) {
-    launch(device_, kernels::StoreValues<M>{pattern_.rows(), walk(), values});
+    launch(device_, kernels::StoreValues<M>{pattern_.rows(), walk(gaps), values});
   }
   return {replanned};
 }
@@ -159,8 +160,9 @@ UpdateReport DiagonalStorage<M>::store_main_diagonal(const M* diagonal) {
 }
 
 template <class M>
-void DiagonalStorage<M>::export_csr(Index* offsets, int* columns, M* values) const {
-  launch(device_, kernels::ExportCsr<M>{pattern_.rows(), walk(), offsets, columns, values});
+void DiagonalStorage<M>::export_csr(Index* offsets, int* columns, M* values,
+                                    kernels::Gaps gaps) const {
+  launch(device_, kernels::ExportCsr<M>{pattern_.rows(), walk(gaps), offsets, columns, values});
 }
 
 #define SLANT_INSTANTIATE(M) template class DiagonalStorage<M>;

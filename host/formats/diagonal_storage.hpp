@@ -24,15 +24,21 @@ public:
   Format format() const noexcept override { return format_; }
   Index storage_bytes() const noexcept override;
   Index streamed_bytes() const noexcept override { return tables_.streamed_bytes; }
-  UpdateReport store_values(const M* values) override;
+  UpdateReport store_values(const M* values) override { return store_values(values, {}); }
   UpdateReport store_main_diagonal(const M* diagonal) override;
-  void export_csr(Index* offsets, int* columns, M* values) const override;
+  void export_csr(Index* offsets, int* columns, M* values) const override {
+    export_csr(offsets, columns, values, {});
+  }
   void multiply_own(const Axpby<M>& product) const override { run(as_product(product)); }
   void multiply_complex(const Axpby<ComplexM>& product) const override { run(as_product(product)); }
   const DiagonalStorage* diagonal_part() const noexcept override { return this; }
   const DiagonalStorage* fused() const noexcept override {
     return pattern_.block() == 1 ? this : nullptr;
   }
+
+  /// These two pass over the places of a remainder's entries. The offsets do not count those.
+  UpdateReport store_values(const M* values, kernels::Gaps gaps);
+  void export_csr(Index* offsets, int* columns, M* values, kernels::Gaps gaps) const;
 
   const TilePattern& pattern() const noexcept { return pattern_; }
   MatrixStructure structure() const noexcept;
@@ -62,8 +68,10 @@ private:
   }
 
   Tables make_tables(std::vector<bool> stored) const;
-  kernels::EntryWalk<M> walk() const noexcept { return {view(), first_entries_.data()}; }
-  bool refresh_constants(const M* values);
+  kernels::EntryWalk<M> walk(kernels::Gaps gaps = {}) const noexcept {
+    return {view(), first_entries_.data(), gaps};
+  }
+  bool refresh_constants(const M* values, kernels::Gaps gaps);
   void store_diagonal_in_full(Index diagonal);
 
   Device device_;

@@ -1,7 +1,10 @@
 #include "formats/make_storage.hpp"
 
 #include "core/checks.hpp"
+#include "formats/csr_storage.hpp"
 #include "formats/diagonal_storage.hpp"
+#include "formats/sell_storage.hpp"
+#include "formats/split_storage.hpp"
 
 namespace slant::detail {
 
@@ -15,13 +18,27 @@ std::unique_ptr<Storage<M>> make_storage(const Device& device, const CsrInput& c
     case Format::brcsd2:
     case Format::indexbdia:
       return std::make_unique<DiagonalStorage<M>>(device, csr, values, options);
+    case Format::csr:
+      return std::make_unique<CsrStorage<M>>(device, csr, values);
+    case Format::sell:
+      return std::make_unique<SellStorage<M>>(device, csr, values);
   }
   throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(options.format)));
 }
 
+template <class M>
+std::unique_ptr<Storage<M>> make_split_storage(const Device& device, const CsrInput& csr,
+                                               const M* values, std::span<const int> kept_offsets,
+                                               const MatrixOptions& options, Index max_slots) {
+  return std::make_unique<SplitStorage<M>>(device, csr, values, kept_offsets, options, max_slots);
+}
+
 #define SLANT_INSTANTIATE(M)                                                                  \
   template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, \
-                                                    const MatrixOptions&);
+                                                    const MatrixOptions&);                    \
+  template std::unique_ptr<Storage<M>> make_split_storage(const Device&, const CsrInput&,     \
+                                                          const M*, std::span<const int>,     \
+                                                          const MatrixOptions&, Index);
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
 
 }  // namespace slant::detail

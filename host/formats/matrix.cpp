@@ -34,6 +34,10 @@ std::string_view to_string(Format format) {
       return "brcsd2";
     case Format::indexbdia:
       return "indexbdia";
+    case Format::csr:
+      return "csr";
+    case Format::sell:
+      return "sell";
   }
   throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(format)));
 }

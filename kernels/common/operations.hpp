@@ -3,6 +3,7 @@
 // The whole kernel interface: an operation is a plain struct, and each back end has a `run` for
 // it. The lists below name every operation once, for both back ends to instantiate.
 
+#include "common/csr_ops.hpp"
 #include "common/entry_ops.hpp"
 #include "common/gram_schmidt.hpp"
 #include "common/jacobi_ops.hpp"
@@ -10,6 +11,8 @@
 #include "common/laplacian.hpp"
 #include "common/pattern_ops.hpp"
 #include "common/products.hpp"
+#include "common/sell_ops.hpp"
+#include "common/split_ops.hpp"
 #include "common/survey_ops.hpp"
 #include "common/value_ops.hpp"
 #include "common/vector_ops.hpp"
@@ -66,27 +69,49 @@ concept Summing = requires { Operation::sum_count; };
   SLANT_EACH_SCALAR(X, Project)          \
   SLANT_EACH_SCALAR(X, Subtract)
 
+#define SLANT_CSR_OPERATIONS(X) SLANT_EACH_PAIRING(X, CsrProduct)
+#define SLANT_SELL_OPERATIONS(X) SLANT_EACH_PAIRING(X, SellProduct)
+
 #define SLANT_SORTING_OPERATIONS(X) X(Scan) X(SortPairs)
 
-#define SLANT_ELEMENTWISE_OPERATIONS(X)                                                         \
-  SLANT_EACH_SCALAR(X, Fill)                                                                    \
-  X(Fill<Word>)                                                                                 \
-  X(SquaredNorm<float>)                                                                         \
-  X(SquaredNorm<double>)                                                                        \
-  X(CheckOffsets)                                                                               \
-  X(MarkDiagonals)                                                                              \
-  X(SampleOffsets)                                                                              \
-  X(MarkPresence)                                                                               \
-  X(KeyEntries)                                                                                 \
-  X(MarkNewKeys)                                                                                \
-  X(CompactKeys) X(FindRowStarts) SLANT_EACH_SCALAR(X, ProposeConstants)                        \
-      SLANT_EACH_SCALAR(X, FindVarying) SLANT_EACH_SCALAR(X, StoreValues)                       \
-          SLANT_EACH_SCALAR(X, ExportCsr) SLANT_EACH_SCALAR(X, GatherValues)                    \
-              SLANT_EACH_SCALAR(X, CheckUniform) SLANT_EACH_SCALAR(X, StoreMainDiagonal)        \
-                  SLANT_EACH_SCALAR(X, StoreBlockDiagonal) SLANT_EACH_SCALAR(X, ShiftedMoments) \
-                      X(MeasureRows) X(SampleTiles) X(AssembleLaplacian) X(WaveSource)          \
-                          X(AdvanceWave) X(AdvanceWaveAndAssemble) X(AdvanceWaveToDiagonal)     \
-                              X(PointwiseInvariants)
+#define SLANT_ELEMENTWISE_OPERATIONS(X)                                                           \
+  SLANT_EACH_SCALAR(X, Fill)                                                                      \
+  X(Fill<Word>)                                                                                   \
+  X(SquaredNorm<float>)                                                                           \
+  X(SquaredNorm<double>)                                                                          \
+  X(CheckOffsets)                                                                                 \
+  X(MarkDiagonals)                                                                                \
+  X(SampleOffsets)                                                                                \
+  X(MarkPresence)                                                                                 \
+  X(KeyEntries)                                                                                   \
+  X(MarkNewKeys)                                                                                  \
+  X(CompactKeys)                                                                                  \
+  X(FindRowStarts) SLANT_EACH_SCALAR(X, ProposeConstants) SLANT_EACH_SCALAR(X, FindVarying)       \
+      SLANT_EACH_SCALAR(X, StoreValues) SLANT_EACH_SCALAR(X, ExportCsr)                           \
+          SLANT_EACH_SCALAR(X, GatherValues) SLANT_EACH_SCALAR(X, CheckUniform)                   \
+              SLANT_EACH_SCALAR(X, StoreMainDiagonal) SLANT_EACH_SCALAR(X, StoreBlockDiagonal)    \
+                  SLANT_EACH_SCALAR(X, ShiftedMoments) X(MeasureRows) X(SampleTiles)              \
+                      X(AssembleLaplacian) X(WaveSource) X(AdvanceWave) X(AdvanceWaveAndAssemble) \
+                          X(AdvanceWaveToDiagonal) X(PointwiseInvariants)
+
+// clang-format off
+#define SLANT_UNSTRUCTURED_SET_UP_OPERATIONS(X) \
+  X(FindParts)                                  \
+  SLANT_EACH_SCALAR(X, PackParts)               \
+  SLANT_EACH_SCALAR(X, UnpackParts)             \
+  SLANT_EACH_SCALAR(X, StoreCsrDiagonal)        \
+  X(MeasureSlices)                              \
+  SLANT_EACH_SCALAR(X, PackSlices)              \
+  SLANT_EACH_SCALAR(X, UnpackSlices)            \
+  SLANT_EACH_SCALAR(X, StoreSellValues)         \
+  SLANT_EACH_SCALAR(X, StoreSellDiagonal)       \
+  X(CountStrays)                                \
+  SLANT_EACH_SCALAR(X, SplitEntries)            \
+  SLANT_EACH_SCALAR(X, GatherStrays)            \
+  SLANT_EACH_SCALAR(X, ScatterStrays)           \
+  X(ScatterStrays<int>)                         \
+  X(AddStrayOffsets)
+// clang-format on
 
 #define SLANT_RUN_ON_CPU(...) template void run(const __VA_ARGS__&, int);
 #define SLANT_RUN_ON_CUDA(...) template int run(const __VA_ARGS__&, CUstream_st*);

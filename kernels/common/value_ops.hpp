@@ -26,13 +26,36 @@ struct Entry {
   M* value;  ///< Its slot, or its diagonal's constant.
 };
 
+/// The places in sorted CSR order of the entries that a remainder holds.
+struct Gaps {
+  Index count = 0;
+  const Index* kept_before = nullptr;  ///< By gap: the other entries that come before it.
+
+  SLANT_INLINE Index place_of(Index gap) const { return kept_before[gap] + gap; }
+
+  /// How many gaps come before a kept entry, given that `known` of them do.
+  SLANT_INLINE Index before(Index kept, Index known) const {
+    if (known == count || kept_before[known] > kept) return known;
+    for (Index last = count; known < last;) {
+      const Index middle = (known + last) / 2;
+      if (kept_before[middle] <= kept) {
+        known = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    return known;
+  }
+};
+
 /// Recovers CSR order from the presence bits, so that a matrix need keep no row offsets.
 template <class M>
 struct EntryWalk {
   DiagonalView<M> a;
   const Index* first_entries;  ///< By tile.
+  Gaps gaps{};
 
-  /// Visits a row's entries by rising column. Returns the number of the next row's first.
+  /// Visits a row's entries by rising column. Returns how many lie above the next row.
   template <class Visit>
   SLANT_INLINE Index operator()(Index row, Visit visit) const {
     const Tile tile = a.tiles[row / tile_rows];
@@ -43,13 +66,15 @@ struct EntryWalk {
     for (int k = 0; k < tile.segments(); ++k)
       number += entries_above(segments[k].presence, local_row);
 
+    Index skipped = 0;
     for (int k = 0; k < tile.segments(); ++k) {
       const Segment& segment = segments[segments[k].by_offset];
       const bool is_stored = segments[k].by_offset < tile.stored;
       if (!segment.presence.has(local_row)) continue;
       M* value =
           is_stored ? a.stream(tile, segment.stream) + local_row : a.constants + segment.diagonal;
-      visit(Entry<M>{number++, segment, is_stored, value});
+      skipped = gaps.before(number, skipped);
+      visit(Entry<M>{number++ + skipped, segment, is_stored, value});
     }
     return number;
   }

@@ -23,5 +23,6 @@ void run(const Operation& operation, int threads) {
 
 SLANT_ELEMENTWISE_OPERATIONS(SLANT_RUN_ON_CPU)
 SLANT_JACOBI_OPERATIONS(SLANT_RUN_ON_CPU)
+SLANT_UNSTRUCTURED_SET_UP_OPERATIONS(SLANT_RUN_ON_CPU)
 
 }  // namespace slant::kernels::cpu

@@ -41,5 +41,6 @@ int run(const Operation& operation, cudaStream_t stream) {
 
 SLANT_ELEMENTWISE_OPERATIONS(SLANT_RUN_ON_CUDA)
 SLANT_JACOBI_OPERATIONS(SLANT_RUN_ON_CUDA)
+SLANT_UNSTRUCTURED_SET_UP_OPERATIONS(SLANT_RUN_ON_CUDA)
 
 }  // namespace slant::kernels::cuda

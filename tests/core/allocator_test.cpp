@@ -53,7 +53,8 @@ protected:
 };
 
 TEST_P(CustomAllocator, HoldsExactlyWhatAMatrixReports) {
-  for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia}) {
+  for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia,
+                              Format::csr, Format::sell}) {
     const Matrix<double> a(device, narrow<double>(csr), {.format = format});
     EXPECT_EQ(allocator->live_bytes, static_cast<std::size_t>(a.storage_bytes()));
     EXPECT_EQ(allocator->live_bytes, device.memory_use().current);
@@ -92,7 +93,8 @@ TEST_P(CustomAllocator, TimeLoopAsksForNothing) {
 }
 
 TEST_P(CustomAllocator, FailedConversionLeaksNothing) {
-  for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia}) {
+  for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia,
+                              Format::csr, Format::sell}) {
     fail_each_request([&] {
       const Matrix<double> a(device, narrow<double>(csr), {.format = format});
       EXPECT_TRUE(same(widen(a.to_csr()), canonical(csr)));

@@ -20,8 +20,8 @@ inline std::vector<FormatCase> format_cases(const std::vector<Types>& types_to_t
   std::vector<FormatCase> cases;
   for (const Case& device : both_devices) {
     std::size_t position = 0;
-    for (const Format format :
-         {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia}) {
+    for (const Format format : {Format::automatic, Format::dia, Format::brcsd1, Format::brcsd2,
+                                Format::indexbdia, Format::csr, Format::sell}) {
       for (const Types types : types_to_test) {
         const std::string variant = std::string(to_string(format)) + "_" + types.name();
         cases.push_back({{device.kind, variant}, format, types, position++});

@@ -6,7 +6,8 @@ add_library(slant_test_support STATIC
   patterns.cpp
   plain_kgs.cpp
   reference.cpp
-  scalars.cpp)
+  scalars.cpp
+  scattered.cpp)
 target_include_directories(slant_test_support PUBLIC ..)
 target_link_libraries(slant_test_support PUBLIC slant GTest::gtest)
 # The plain loops run on a million rows; more than -O1 only costs compile time.

@@ -13,7 +13,7 @@
 namespace slant {
 
 /// What `automatic` picks may change from one release to the next.
-enum class Format { automatic, dia, brcsd1, brcsd2, indexbdia };
+enum class Format { automatic, dia, brcsd1, brcsd2, indexbdia, csr, sell };
 
 /// The enumerator's name, and "auto" for `automatic`.
 SLANT_API std::string_view to_string(Format format);
