@@ -35,6 +35,11 @@ include(cmake/Install.cmake)
 
 if(SLANT_TESTS)
   enable_testing()
+  # CTest runs this first, so that no test touches the user's own cache of generated kernels.
+  file(CONFIGURE OUTPUT test-environment.cmake
+    CONTENT "set(ENV{SLANT_CACHE_DIR} \"${PROJECT_BINARY_DIR}/kernel-cache\")\n")
+  set_property(DIRECTORY APPEND PROPERTY
+    TEST_INCLUDE_FILES ${PROJECT_BINARY_DIR}/test-environment.cmake)
   add_subdirectory(tests)
 endif()
 

@@ -9,6 +9,8 @@ add_library(slant_host OBJECT
   formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp formats/rearrangement.cpp
   formats/tile_pattern.cpp
   select/choose_storage.cpp select/diagonal_survey.cpp select/sample.cpp
+  select/generator/generator.cpp select/generator/matrix_kernels.cpp select/generator/source.cpp
+  select/generator/tile_shapes.cpp
   solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
   solve/preconditioners.cpp
   solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
@@ -20,8 +22,16 @@ target_include_directories(slant_host PRIVATE . include ../kernels)
 target_link_libraries(slant_host PRIVATE fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
 set_target_properties(slant_host PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+include(../cmake/EmbedHeaders.cmake)
+slant_embed_headers(embedded/diagonal_kernel.inc
+  common/arithmetic.hpp common/diagonal_view.hpp common/sums.hpp common/products.hpp cuda/tuning.cuh
+  cuda/access.cuh cuda/block_sums.cuh cuda/diagonal_tile.cuh cuda/diagonal_kernel.cuh)
+target_include_directories(slant_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
 if(SLANT_HAS_CUDA)
-  target_sources(slant_host PRIVATE core/cuda_device.cpp)
+  target_sources(slant_host PRIVATE core/cuda_device.cpp
+    select/generator/disk_cache.cpp select/generator/kernel_cache.cpp select/generator/nvrtc.cpp
+    select/generator/trial.cpp)
   target_compile_definitions(slant_host PRIVATE SLANT_HAS_CUDA)
   target_link_libraries(slant_host PRIVATE CUDA::cudart)
 else()
@@ -34,7 +44,7 @@ function(slant_add_library target)
     $<TARGET_OBJECTS:slant_host> $<TARGET_OBJECTS:slant_cpu_kernels> ${ARGN})
   target_link_libraries(${target} PRIVATE fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
   if(SLANT_HAS_CUDA)
-    target_link_libraries(${target} PRIVATE CUDA::cudart)
+    target_link_libraries(${target} PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
   endif()
   target_link_options(${target} PRIVATE LINKER:--no-undefined)
   # Options and reports are plain structs that grow, so programs are rebuilt for a minor release.

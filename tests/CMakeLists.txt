@@ -62,6 +62,7 @@ if(SLANT_HAS_CUDA)
   slant_add_cases(cuda.costs "Simulated*" ${simulator})
 endif()
 
+add_subdirectory(generator)
 add_subdirectory(install)
 if(SLANT_CLI)
   add_subdirectory(io)

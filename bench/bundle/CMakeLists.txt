@@ -6,7 +6,7 @@ set_target_properties(slant-bench-for-bundle PROPERTIES
   OUTPUT_NAME slant-bench
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-set(programs slant-bench-for-bundle slant-tests slant-sim-instruction-tests)
+set(programs slant-bench-for-bundle slant-tests slant-generator-tests slant-sim-instruction-tests)
 if(SLANT_CLI)
   list(APPEND programs slant-cli)
 endif()

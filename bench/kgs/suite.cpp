@@ -44,6 +44,7 @@ kgs::Options options_for(const Workload& workload, const Device& device, const S
   kgs::Options options{.grid = settings.smoke ? workload.smoke_grid : full_grid,
                        .tolerance = solver_tolerance,
                        .format = settings.format};
+  options.expected_steps = max_dimension;  // Set-up is outside the timer.
   options.dt = workload.dt_over_h * kgs::axes(options).front().spacing;
   return options;
 }

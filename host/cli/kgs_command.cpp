@@ -83,7 +83,9 @@ Report make_report(kgs::Simulation& simulation, const RunTotals& totals) {
 }  // namespace
 
 void run(const KgsCommand& command) {
-  kgs::Simulation simulation(open_device(command.device), command.options);
+  kgs::Options options = command.options;
+  options.expected_steps = command.steps;
+  kgs::Simulation simulation(open_device(command.device), options);
 
   defer_interruptions();
   std::optional<KgsOutput> output;

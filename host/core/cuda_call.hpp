@@ -14,7 +14,8 @@ private:
   int previous_ = -1;  // Negative where there is nothing to restore.
 };
 
-/// Throws `DeviceError` unless `status` is `cudaSuccess`.
+/// These throw `DeviceError` or `OutOfMemory` unless `status` is `cudaSuccess`.
+void check_cuda(int status, const char* doing);
 void check_launch(int status);
 
 }  // namespace slant::detail

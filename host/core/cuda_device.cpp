@@ -111,8 +111,12 @@ detail::CurrentGpu::~CurrentGpu() {
   if (previous_ >= 0) cudaSetDevice(previous_);
 }
 
+void detail::check_cuda(int status, const char* doing) {
+  check(static_cast<cudaError_t>(status), doing);
+}
+
 void detail::check_launch(int status) {
-  check(static_cast<cudaError_t>(status), "launching a kernel");
+  check_cuda(status, "launching a kernel");
 }
 
 int Device::cuda_count() noexcept {

@@ -4,7 +4,6 @@
 
 #include "core/checks.hpp"
 #include "formats/class_rule.hpp"
-#include "formats/layout.hpp"
 
 namespace slant::detail {
 namespace {
@@ -77,6 +76,23 @@ auto DiagonalStorage<M>::make_tables(std::vector<bool> stored) const -> Tables {
 }
 
 template <class M>
+void DiagonalStorage<M>::replan(std::vector<bool> stored) {
+  tables_ = make_tables(std::move(stored));
+  if (supplier_) supplier_->forget();
+}
+
+template <class M>
+Layout DiagonalStorage<M>::layout() const {
+  return lay_out(pattern_, format_, tables_.stored, sizeof(M), device_.kind());
+}
+
+template <class M>
+KernelReport DiagonalStorage<M>::report(KernelKind kind) const {
+  return supplier_ ? supplier_->report(kind)
+                   : KernelReport{false, "kernels are generated only for a GPU"};
+}
+
+template <class M>
 MatrixStructure DiagonalStorage<M>::structure() const noexcept {
   MatrixStructure structure = structure_;
   structure.constant_diagonals = tables_.constant_diagonals;
@@ -89,7 +105,8 @@ Index DiagonalStorage<M>::storage_bytes() const noexcept {
     return static_cast<Index>((arrays.bytes() + ...));
   };
   return total(tables_.tiles, tables_.segments, tables_.values, constants_, first_entries_,
-               first_rows_, starting_rows_, proposed_, varies_);
+               first_rows_, starting_rows_, proposed_, varies_) +
+         (supplier_ ? supplier_->storage_bytes() : 0);
 }
 
 template <class M>
@@ -111,7 +128,7 @@ bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) 
   std::vector<bool> stored = tables_.stored;
   for (std::size_t d = 0; d < stored.size(); ++d) stored[d] = stored[d] || varies[d] != 0;
   const bool replanned = stored != tables_.stored;
-  if (replanned) tables_ = make_tables(std::move(stored));
+  if (replanned) replan(std::move(stored));
   device_.state().copy(constants_.data(), proposed_.data(), constants_.bytes());
   return replanned;
 }
@@ -131,7 +148,7 @@ void DiagonalStorage<M>::store_diagonal_in_full(Index diagonal) {
   export_csr(nullptr, nullptr, values.data());
   std::vector<bool> stored = tables_.stored;
   stored[diagonal] = true;
-  tables_ = make_tables(std::move(stored));
+  replan(std::move(stored));
   launch(device_, kernels::StoreValues<M>{pattern_.rows(), walk(), values.data()});
 }
 

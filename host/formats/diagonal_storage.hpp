@@ -1,8 +1,11 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 #include <vector>
 
+#include "formats/kernel_supplier.hpp"
+#include "formats/layout.hpp"
 #include "formats/storage.hpp"
 #include "formats/tile_pattern.hpp"
 
@@ -49,8 +52,21 @@ public:
   /// Launches a `Product` or `Moments` whose matrix is `view()`.
   template <class Operation>
   void run(const Operation& operation) const {
-    launch(device_, operation);
+    launch(device_, operation,
+           supplier_ ? supplier_->find(kind_of(operation)) : kernels::GeneratedKernel{});
   }
+
+  /// The tables, rebuilt on the host.
+  Layout layout() const;
+
+  // These are const because every kernel gives the same bits.
+  void set_supplier(std::unique_ptr<KernelSupplier> supplier) const {
+    supplier_ = std::move(supplier);
+  }
+  void prepare(KernelKind kind) const {
+    if (supplier_) supplier_->prepare(kind);
+  }
+  KernelReport report(KernelKind kind) const;
 
 private:
   struct Tables {
@@ -68,6 +84,7 @@ private:
   }
 
   Tables make_tables(std::vector<bool> stored) const;
+  void replan(std::vector<bool> stored);
   kernels::EntryWalk<M> walk(kernels::Gaps gaps = {}) const noexcept {
     return {view(), first_entries_.data(), gaps};
   }
@@ -82,6 +99,7 @@ private:
   Tables tables_;
   Array<M> constants_;
   Array<Index> first_entries_;
+  mutable std::unique_ptr<KernelSupplier> supplier_;  // Null on the CPU.
 
   // Kept so that checking the constants in an update allocates nothing on the device.
   Array<int> first_rows_;

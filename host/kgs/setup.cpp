@@ -76,6 +76,9 @@ Options checked(Options options) {
   }
   require_up_to("problem", options.problem, Problem::cnoidal);
   require_up_to("boundary", options.boundary, Boundary::dirichlet);
+  require(options.expected_steps >= 0, "expected_steps is {}; it cannot be negative",
+          options.expected_steps);
+  require_up_to("generation", options.generation, Generation::always);
   require_up_to("solver", options.solver, Solver::gmres);
   return options;
 }

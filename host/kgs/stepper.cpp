@@ -13,6 +13,9 @@ namespace {
 using detail::launch;
 using detail::lower;
 
+/// A solve of a few iterations runs each of its kernels about this often.
+constexpr Index products_per_step = 6;
+
 Setup if_it_fits(const Device& device, Setup setup) {
   detail::require_memory(device, required_bytes(setup.options),
                          fmt::format("the grid {}", describe_grid(setup.options)));
@@ -26,7 +29,10 @@ Matrix<double> make_laplacian(const Device& device, const Setup& setup, double f
           {.format = setup.options.format,
            .varying_diagonals = std::move(varying),
            .block_size = kgs_block_size,
-           .selector = Selector::class_rule}};
+           .selector = Selector::class_rule,
+           .expected_products =
+               std::min(setup.options.expected_steps, max_dimension) * products_per_step,
+           .generation = setup.options.generation}};
 }
 
 }  // namespace

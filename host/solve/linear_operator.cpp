@@ -74,6 +74,14 @@ public:
     return {r_sum, b_sum};
   }
 
+  void prepare(bool moments) const override {
+    const auto* diagonals = h_->storage().diagonal_part();
+    if (diagonals == nullptr) return;
+    constexpr bool complex_vectors = kernels::is_complex<Lowered<T>>;
+    diagonals->prepare({complex_vectors});
+    if (moments && fused_ != nullptr) diagonals->prepare({complex_vectors, true});
+  }
+
   const ShiftedHermitian<T>* shifted_hermitian() const noexcept override {
     return symmetry_ == Symmetry::hermitian ? this : nullptr;
   }

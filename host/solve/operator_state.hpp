@@ -51,6 +51,9 @@ public:
   virtual ResidualSums residual(const T* b, const T* x, double scale, T* r, bool keep,
                                 const Reducer& reducer) const = 0;
 
+  /// Readies its kernels, so that no solve compiles. `moments` adds the short recurrence's.
+  virtual void prepare(bool /*moments*/) const {}
+
   /// Null for an operator of any other form.
   virtual const ShiftedHermitian<T>* shifted_hermitian() const noexcept { return nullptr; }
 

@@ -74,6 +74,8 @@ bool RestartedSolver<T>::is_short(const LinearOperator<T>& a) const noexcept {
 
 template <class T>
 void RestartedSolver<T>::prepare_for(const LinearOperator<T>& a) {
+  a.state().prepare(is_short(a));
+  if (options_.preconditioner) options_.preconditioner->state().prepare(false);
   if (!is_short(a) && !arnoldi_) {
     const Index length =
         std::clamp<Index>(std::min<Index>(size(), options_.max_iterations), 1, options_.restart);

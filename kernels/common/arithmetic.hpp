@@ -88,15 +88,27 @@ SLANT_INLINE bool is_zero(T x) {
   }
 }
 
+/// sum + a b. A GPU always rounds it once: left to choose, two compilations of one formula may fuse
+/// different pairs, and generated kernels must give the precompiled ones' bits.
+template <class R>
+SLANT_INLINE R fused(R a, R b, R sum) {
+#ifdef __CUDA_ARCH__
+  return fma(a, b, sum);
+#else
+  return sum + a * b;
+#endif
+}
+
 /// sum + a x, where a is of x's type or is real.
 template <class M, class T>
 SLANT_INLINE T multiply_add(M a, T x, T sum) {
   if constexpr (is_complex<M>) {
-    return {sum.re + a.re * x.re - a.im * x.im, sum.im + a.re * x.im + a.im * x.re};
+    return {fused(-a.im, x.im, fused(a.re, x.re, sum.re)),
+            fused(a.im, x.re, fused(a.re, x.im, sum.im))};
   } else if constexpr (is_complex<T>) {
-    return {sum.re + a * x.re, sum.im + a * x.im};
+    return {fused<Real<T>>(a, x.re, sum.re), fused<Real<T>>(a, x.im, sum.im)};
   } else {
-    return sum + a * x;
+    return fused<T>(a, x, sum);
   }
 }
 
@@ -106,7 +118,7 @@ SLANT_INLINE double add_real_dot(T a, T b, double sum) {
   if constexpr (is_complex<T>) {
     return add_real_dot(a.im, b.im, add_real_dot(a.re, b.re, sum));
   } else {
-    return sum + static_cast<double>(a) * static_cast<double>(b);
+    return fused<double>(a, b, sum);
   }
 }
 

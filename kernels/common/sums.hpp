@@ -18,7 +18,7 @@ inline constexpr Index max_parts = 1024;
 inline constexpr int max_sums = 3;
 
 /// Parts are whole tiles in every kernel.
-constexpr Index partial_count(Index rows, Index vector_sums) {
+SLANT_INLINE constexpr Index partial_count(Index rows, Index vector_sums) {
   const Index tiles = ceil_div(rows, tile_rows);
   return larger(tiles * max_sums, smaller(tiles, max_parts) * vector_sums);
 }

@@ -31,15 +31,16 @@ struct LaneRows {
   T sums[rows_per_lane];
   int starts[rows_per_lane];  ///< If `Blocked`: each row's block start, from the lane's first row.
 
-  /// All of a batch's loads are issued before any is used.
-  template <Group Kind, int Batch>
+  /// All of a batch's loads are issued before any is used. `Literal` segments are constants that
+  /// fold into the addresses and the tests.
+  template <Group Kind, int Batch, bool Literal = false>
   __device__ __forceinline__ void add_batch(const Segment* segments) {
     M factors[Batch][rows_per_lane];
     T operands[Batch][rows_per_lane];
 #pragma unroll
     for (int s = 0; s < Batch; ++s) {
-      const Segment segment = load_record(segments + s);
-      const T* shifted = pinned(x + segment.offset);
+      const Segment segment = Literal ? segments[s] : load_record(segments + s);
+      const T* shifted = Literal ? x + segment.offset : pinned(x + segment.offset);
       const M* source = Kind == Group::stored ? pinned(values + Index{segment.stream} * stride)
                                               : constants + segment.diagonal;
       const M constant = Kind == Group::stored ? M{} : load<true, Cache::read_only>(source);
@@ -73,17 +74,21 @@ struct LaneRows {
     for (; count >= Batch; count -= Batch, segments += Batch) add_batch<Kind, Batch>(segments);
     if constexpr (Batch > 1) add<Kind, Batch / 2>(segments, count);
   }
+
+  /// Adds all of a tile's segments, as the table gives them.
+  __device__ __forceinline__ void add_table(const Tile& tile, const Segment* segments) {
+    add<Group::stored, batch_of(sizeof(M) + sizeof(T))>(segments, tile.stored);
+    if constexpr (!Blocked) {
+      add<Group::full, batch_of(sizeof(T))>(segments, tile.full);
+      add<Group::gapped, 1>(segments, tile.gapped);
+    }
+  }
 };
 
-__host__ __device__ constexpr int batch_of(Index bytes_per_row) {
-  return static_cast<int>(smaller(larger(batch_bytes / bytes_per_row, 1), 4));
-}
-
-/// Sets the lane's rows of A x.
 template <bool Paired, bool Blocked, class M, class T>
-__device__ __forceinline__ void multiply_tile(const DiagonalView<M>& a, const Tile& tile,
-                                              const T* x, Index first_row, int lane,
-                                              T (&sums)[rows_per_lane]) {
+__device__ __forceinline__ LaneRows<Paired, Blocked, M, T> start_tile(const DiagonalView<M>& a,
+                                                                      const Tile& tile, const T* x,
+                                                                      Index first_row, int lane) {
   LaneRows<Paired, Blocked, M, T> rows{pinned(a.values + tile.first_value + lane),
                                        a.constants,
                                        pinned(x + first_row),
@@ -98,14 +103,18 @@ __device__ __forceinline__ void multiply_tile(const DiagonalView<M>& a, const Ti
           static_cast<int>(block_start(first_row + Index{r} * warp_size, a.block) - first_row);
     }
   }
-  const Segment* segments = a.segments + tile.first_segment;
-  rows.template add<Group::stored, batch_of(sizeof(M) + sizeof(T))>(segments, tile.stored);
-  if constexpr (!Blocked) {
-    rows.template add<Group::full, batch_of(sizeof(T))>(segments, tile.full);
-    rows.template add<Group::gapped, 1>(segments, tile.gapped);
-  }
-#pragma unroll
-  for (int r = 0; r < rows_per_lane; ++r) sums[r] = rows.sums[r];
+  return rows;
+}
+
+// Generated code spells out a tile's segments with the next two.
+
+__device__ __forceinline__ Presence every_row() {
+  return {{~0U, ~0U, ~0U, ~0U}};
+}
+
+template <Group Kind, class Rows, int Batch>
+__device__ __forceinline__ void add_terms(Rows& rows, const Segment (&terms)[Batch]) {
+  rows.template add_batch<Kind, Batch, true>(terms);
 }
 
 }  // namespace slant::kernels::cuda

@@ -13,9 +13,15 @@ struct Queue {
   template <class... Parameters>
   void launch(void (*kernel)(Parameters...), dim3 grid, unsigned threads,
               std::type_identity_t<Parameters>... arguments) {
+    launch_entry(reinterpret_cast<const void*>(kernel), grid, threads, arguments...);
+  }
+
+  /// Nothing checks that the arguments fit the kernel.
+  template <class... Arguments>
+  void launch_entry(const void* entry, dim3 grid, unsigned threads, Arguments... arguments) {
     void* addresses[] = {&arguments...};
     if (status == cudaSuccess)
-      status = cudaLaunchKernel(kernel, grid, threads, addresses, 0, stream);
+      status = cudaLaunchKernel(entry, grid, threads, addresses, 0, stream);
   }
 };
 

@@ -2,6 +2,8 @@
 
 // Tuning constants. The GPU bundle sweeps the macros; see bench/bundle/CMakeLists.txt.
 
+#include "common/arithmetic.hpp"
+
 #ifndef SLANT_PRODUCT_WARPS
 #define SLANT_PRODUCT_WARPS 8
 #endif
@@ -28,6 +30,10 @@ inline constexpr int resident_warps = SLANT_RESIDENT_WARPS;
 /// What a thread loads for one row before it uses any of it. This sets how many diagonals are in
 /// flight together, and with that the registers.
 inline constexpr int batch_bytes = SLANT_BATCH_BYTES;
+
+SLANT_INLINE constexpr int batch_of(Index bytes_per_row) {
+  return static_cast<int>(smaller(larger(batch_bytes / bytes_per_row, 1), 4));
+}
 
 inline constexpr int vector_threads = 256;
 

@@ -38,6 +38,7 @@ add_library(slant_simulator SHARED
   runtime/error_api.cpp
   runtime/kernels.cpp
   runtime/launch_api.cpp
+  runtime/library_api.cpp
   runtime/memory_api.cpp
   runtime/queue.cpp
   runtime/runtime.cpp
@@ -64,7 +65,8 @@ add_dependencies(slant-sim slant_simulator)
 # The instruction tests hold on a real GPU too, which checks the simulator against hardware.
 add_executable(slant-sim-instruction-tests
   tests/arithmetic_test.cu tests/execution_test.cu tests/thrust_test.cu)
-add_executable(slant-sim-check-tests tests/planted_bugs_test.cu tests/runtime_test.cu)
+add_executable(slant-sim-check-tests
+  tests/library_test.cu tests/planted_bugs_test.cu tests/runtime_test.cu)
 foreach(program slant-sim-instruction-tests slant-sim-check-tests)
   target_link_libraries(${program} PRIVATE slant_simulator_control GTest::gtest_main)
   add_dependencies(${program} slant-sim)

@@ -36,6 +36,8 @@ struct Options {
   Solver solver = Solver::tgmres;
   Format format = Format::automatic;
   Coefficients coefficients{};
+  Generation generation = Generation::automatic;
+  Index expected_steps = 1000;  ///< Set-up spends only the time that this many can repay.
 };
 
 /// Point j lies at first + j * spacing.

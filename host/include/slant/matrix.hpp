@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "slant/csr.hpp"
+#include "slant/generation.hpp"
 #include "slant/selection.hpp"
 
 namespace slant {
@@ -43,6 +44,8 @@ struct MatrixOptions {
 
   /// In place of the classifier's own.
   std::optional<Model> model{};
+
+  Generation generation = Generation::automatic;
 };
 
 /// The diagonals of a diagonal format; all 0 for any other. Slots count every diagonal as stored,
@@ -122,6 +125,28 @@ public:
   /// Does that building or refreshing now, so that the product neither allocates nor waits.
   void prepare(Op op) const;
 
+  /// Whether a generated kernel runs y = Ax on vectors of V, and why.
+  template <class V = T>
+    requires ActsOn<T, V>
+  KernelReport kernel() const {
+    return kernel_for(!std::floating_point<V>, false);
+  }
+
+  /// Applies `MatrixOptions::generation` to products on vectors of V, and so may compile. The
+  /// constructor has done it for V = T; an update that re-plans the matrix undoes it.
+  template <class V = T>
+    requires ActsOn<T, V>
+  KernelReport prepare_kernel() const {
+    return kernel_for(!std::floating_point<V>, true);
+  }
+
+  /// That kernel's source, on any device and in any build. It needs a diagonal format.
+  template <class V = T>
+    requires ActsOn<T, V>
+  std::string cuda_source() const {
+    return cuda_source_for(!std::floating_point<V>);
+  }
+
   /// Takes new values, on the host or the device, in the order of the original arrays.
   UpdateReport update_values(VectorView<const T> values);
 
@@ -136,6 +161,8 @@ public:
 
 private:
   Index product_bytes_for(Index element_bytes) const noexcept;
+  KernelReport kernel_for(bool complex_vectors, bool prepare_first) const;
+  std::string cuda_source_for(bool complex_vectors) const;
 
   std::shared_ptr<detail::MatrixState<T>> state_;
 };

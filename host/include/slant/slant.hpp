@@ -3,6 +3,7 @@
 #include "slant/csr.hpp"
 #include "slant/device.hpp"
 #include "slant/error.hpp"
+#include "slant/generation.hpp"
 #include "slant/gmres.hpp"
 #include "slant/kgs.hpp"
 #include "slant/linear_operator.hpp"

@@ -28,6 +28,14 @@ Description describe(cudaError_t error) {
       return {"cudaErrorNoDevice", "no CUDA-capable device is detected"};
     case cudaErrorInvalidDevice:
       return {"cudaErrorInvalidDevice", "invalid device ordinal"};
+    case cudaErrorNoKernelImageForDevice:
+      return {"cudaErrorNoKernelImageForDevice",
+              "no kernel image is available for execution on the device"};
+    case cudaErrorUnsupportedPtxVersion:
+      return {"cudaErrorUnsupportedPtxVersion",
+              "the provided PTX was compiled with an unsupported toolchain."};
+    case cudaErrorSymbolNotFound:
+      return {"cudaErrorSymbolNotFound", "named symbol not found"};
     case cudaErrorInvalidResourceHandle:
       return {"cudaErrorInvalidResourceHandle", "invalid resource handle"};
     case cudaErrorNotReady:

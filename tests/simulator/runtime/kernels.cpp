@@ -38,8 +38,44 @@ void Kernels::add(const void* fatbin, const void* host_function, const char* nam
 }
 
 void Kernels::remove_all_from(const void* fatbin) {
-  std::erase_if(entries_, [&](const auto& entry) { return entry.second.fatbin == fatbin; });
+  std::erase_if(entries_, [&](const auto& entry) { return entry.second.container == fatbin; });
   modules_.erase(fatbin);
+}
+
+void* Kernels::add_library(std::string_view ptx) {
+  Library& library = libraries_.emplace_back(Library{std::string(ptx)});
+  try {
+    modules_.try_emplace(&library, library.ptx);
+  } catch (const Unsupported& what) {
+    stop(text("cannot read a library's PTX: ", what.what()));
+  }
+  return &library;
+}
+
+Kernels::Library* Kernels::find_library(const void* handle) {
+  for (Library& library : libraries_) {
+    if (&library == handle) return &library;
+  }
+  return nullptr;
+}
+
+Kernels::Library& Kernels::loaded_library(const void* handle) {
+  Library* library = find_library(handle);
+  if (library == nullptr || !library->loaded) stop("a library that is not loaded was used");
+  return *library;
+}
+
+const void* Kernels::find_in_library(const void* library, const std::string& name) {
+  std::set<std::string>& names = loaded_library(library).kernel_names;
+  if (!modules_.at(library).functions.contains(name)) return nullptr;
+  const void* handle = &*names.insert(name).first;
+  add(library, handle, name.c_str());
+  return handle;
+}
+
+void Kernels::remove_library(const void* library) {
+  loaded_library(library).loaded = false;
+  remove_all_from(library);
 }
 
 Kernel& Kernels::get(const void* host_function, Memory& memory) {
@@ -55,9 +91,11 @@ Kernel& Kernels::get(const void* host_function, Memory& memory) {
 }
 
 Kernel Kernels::load(const Entry& entry, Memory& memory) {
-  const Fatbin fatbin = read_fatbin(entry.fatbin);
-  Module& module = modules_.try_emplace(entry.fatbin, fatbin.ptx).first->second;
-  Kernel kernel{.program = decode_kernel(module, entry.name, memory)};
+  const Library* library = find_library(entry.container);
+  const Fatbin fatbin = library ? Fatbin{library->ptx, {}} : read_fatbin(entry.container);
+  Module& module = modules_.try_emplace(entry.container, fatbin.ptx).first->second;
+  Kernel kernel{.program = decode_kernel(module, entry.name, memory),
+                .from_library = library != nullptr};
   kernel.registers = registers_per_thread(fatbin.cubin, entry.name).value_or(assumed_registers);
   kernel.max_block_threads =
       std::min(h100::max_block_threads, warps_that_registers_allow(kernel.registers) * warp_size);

@@ -47,6 +47,7 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
                              std::size_t shared_bytes, cudaStream_t stream) {
   const LockedRuntime runtime;
   const Kernel& kernel = runtime->kernel(function);
+  if (runtime->refuses(kernel)) return fail(cudaErrorUnsupportedPtxVersion);
   const Program& program = kernel.program;
   Launch launch{.program = &program,
                 .grid = {{grid.x, grid.y, grid.z}},
@@ -59,6 +60,7 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
     std::memcpy(launch.parameters.data() + parameter.offset, arguments[i], parameter.bytes);
   }
   ++runtime->counters.launches;
+  if (kernel.from_library) ++runtime->counters.library_launches;
   runtime->queue.enqueue(stream, [&machine = runtime->machine,
                                   launch = std::move(launch)]() mutable { machine.run(launch); });
   return cudaSuccess;
@@ -68,6 +70,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
   if (attributes == nullptr) return fail(cudaErrorInvalidValue);
   const LockedRuntime runtime;
   const Kernel& kernel = runtime->kernel(function);
+  if (runtime->refuses(kernel)) return fail(cudaErrorUnsupportedPtxVersion);
   *attributes = {};
   attributes->sharedSizeBytes = kernel.program.static_shared_bytes;
   attributes->localSizeBytes = kernel.program.local_bytes;

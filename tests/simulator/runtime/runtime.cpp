@@ -61,6 +61,14 @@ void plan_failure(std::uint64_t n) {
   LockedRuntime()->allocations_until_failure = n;
 }
 
+void plan_library_fault(LibraryFault fault) {
+  LockedRuntime()->library_fault = fault;
+}
+
+void plan_elapsed_times(const std::vector<float>& milliseconds) {
+  LockedRuntime()->elapsed_times = milliseconds.empty() ? std::vector<float>{1} : milliseconds;
+}
+
 void* view_from_host(const void* pointer, std::size_t bytes) {
   const LockedRuntime runtime;
   runtime->queue.finish_all();
@@ -70,7 +78,8 @@ void* view_from_host(const void* pointer, std::size_t bytes) {
 }  // namespace
 
 extern "C" const detail::Control slant_simulator_control = {
-    read_counters, zero_counters, read_traffic, list_traffic, plan_failure, view_from_host};
+    read_counters, zero_counters,  read_traffic,       list_traffic,
+    plan_failure,  view_from_host, plan_library_fault, plan_elapsed_times};
 
 LockedRuntime::LockedRuntime() : lock_(runtime_mutex), runtime_(shared_runtime()) {}
 

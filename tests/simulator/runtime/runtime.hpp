@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <vector>
 
 #include "machine/machine.hpp"
 #include "runtime/kernels.hpp"
@@ -16,6 +17,9 @@ namespace slant::simulator {
 
 struct Runtime {
   Kernel& kernel(const void* function) { return kernels.get(function, machine.memory()); }
+  bool refuses(const Kernel& used) const {
+    return used.from_library && library_fault == LibraryFault::at_first_use;
+  }
   void wait_for(const Marker& marker);
   void wait_for_device();
   /// The memory behind a device or pinned range. Stops, naming `call`, if it is not allocated.
@@ -26,6 +30,8 @@ struct Runtime {
   Queue queue;
   Counters counters;
   std::uint64_t allocations_until_failure = 0;
+  LibraryFault library_fault = LibraryFault::none;
+  std::vector<float> elapsed_times{1};  ///< Given in turn, from the front.
 };
 
 /// Holds the runtime for one call; host threads take turns.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "runtime/runtime.hpp"
 
 using namespace slant::simulator;
@@ -93,6 +95,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     }
     if (!Queue::reached(event.recorded)) return cudaErrorNotReady;
   }
-  *milliseconds = 1;  // The simulator has no clock.
+  std::vector<float>& times = runtime->elapsed_times;  // The simulator has no clock.
+  *milliseconds = times.front();
+  std::ranges::rotate(times, times.begin() + 1);
   return cudaSuccess;
 }

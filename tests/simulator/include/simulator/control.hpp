@@ -26,6 +26,8 @@ struct Traffic {
 
 struct Counters {
   std::uint64_t launches = 0;
+  std::uint64_t library_launches = 0;  ///< Those of kernels that were loaded at run time.
+  std::uint64_t library_loads = 0;     ///< Successful ones.
   std::uint64_t host_waits = 0;        ///< Synchronisations, blocking copies and frees.
   std::uint64_t allocations = 0;       ///< Device and pinned.
   std::uint64_t live_allocations = 0;  ///< Device and pinned; survives a reset.
@@ -43,6 +45,9 @@ struct AllocationTraffic {
   Traffic traffic;
 };
 
+/// When a library's PTX is refused, as by a driver older than the toolkit.
+enum class LibraryFault { none, at_load, at_first_use };
+
 namespace detail {
 
 struct Control {
@@ -52,6 +57,8 @@ struct Control {
   std::vector<AllocationTraffic> (*traffic_by_allocation)();
   void (*fail_allocation)(std::uint64_t n);
   void* (*host_view)(const void* device_pointer, std::size_t bytes);
+  void (*fail_libraries)(LibraryFault fault);
+  void (*set_elapsed_times)(const std::vector<float>& milliseconds);
 };
 
 inline const Control* find_control() {
@@ -96,6 +103,16 @@ inline std::vector<AllocationTraffic> traffic_by_allocation() {
 /// Makes the nth device or pinned allocation from now fail, once. Zero cancels it.
 inline void fail_allocation(std::uint64_t n) {
   detail::control().fail_allocation(n);
+}
+
+/// Holds until it is called again.
+inline void fail_libraries(LibraryFault fault) {
+  detail::control().fail_libraries(fault);
+}
+
+/// Makes cudaEventElapsedTime give these in turn, over and over. With none it gives 1 ms.
+inline void set_elapsed_times(const std::vector<float>& milliseconds) {
+  detail::control().set_elapsed_times(milliseconds);
 }
 
 /// The memory behind a device range, for host-loop stand-ins of other CUDA libraries. Finishes

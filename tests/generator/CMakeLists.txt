@@ -1,0 +1,45 @@
+# The disk cache is private to the library, so it is compiled in again.
+add_executable(slant-generator-tests
+  disk_cache_test.cpp source_test.cpp ${PROJECT_SOURCE_DIR}/host/select/generator/disk_cache.cpp)
+target_include_directories(slant-generator-tests PRIVATE ${PROJECT_SOURCE_DIR}/host)
+find_package(fmt REQUIRED)
+target_link_libraries(slant-generator-tests PRIVATE slant_test_support fmt::fmt GTest::gtest_main)
+target_compile_options(slant-generator-tests PRIVATE -O0)
+
+# Adds a ctest entry for the cases that match `filter`. Further arguments are a launcher.
+function(add_generator_cases name filter)
+  add_test(NAME generator.${name}
+    COMMAND ${ARGN} $<TARGET_FILE:slant-generator-tests> --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(generator.${name} PROPERTIES
+    ENVIRONMENT SLANT_REQUIRE_CUDA=1
+    FAIL_REGULAR_EXPRESSION " 0 tests from|SKIPPED")
+endfunction()
+
+add_generator_cases(host "-*cuda*")
+if(NOT SLANT_HAS_CUDA)
+  return()
+endif()
+
+# Two files that take NVRTC's place: one cannot compile, and the other cannot be opened.
+add_library(slant_failing_nvrtc SHARED failing_nvrtc.cpp)
+target_include_directories(slant_failing_nvrtc SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+set_target_properties(slant_failing_nvrtc PROPERTIES
+  OUTPUT_NAME nvrtc
+  SUFFIX .so.${CUDAToolkit_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/failing)
+file(CONFIGURE OUTPUT broken/libnvrtc.so.${CUDAToolkit_VERSION_MAJOR} CONTENT "not a library")
+
+add_executable(slant-generator-probe probe.cpp)
+target_link_libraries(slant-generator-probe PRIVATE slant_test_support)
+target_compile_options(slant-generator-probe PRIVATE -O0)
+
+target_sources(slant-generator-tests PRIVATE policy_test.cpp processes_test.cpp same_bits_test.cpp)
+target_compile_definitions(slant-generator-tests PRIVATE
+  SLANT_PROBE="$<TARGET_FILE:slant-generator-probe>" SLANT_STAND_INS="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(slant-generator-tests
+  slant-generator-probe slant_failing_nvrtc slant-on-gpu slant-sim)
+
+set(simulator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/slant-sim)
+add_generator_cases(same-bits "Generated*cuda*" slant-on-gpu ${simulator})
+add_generator_cases(processes "Processes*cuda*" slant-on-gpu ${simulator})
+add_generator_cases(policy "Simulated*cuda*" ${simulator})
