@@ -1,31 +1,37 @@
 find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED GLOBAL)
 
 add_library(slant_host OBJECT
   core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
-  formats/csr_storage.cpp formats/sell_storage.cpp formats/split_storage.cpp
-  formats/class_rule.cpp formats/csr_input.cpp formats/diagonal_storage.cpp formats/layout.cpp
-  formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp formats/rearrangement.cpp
+  formats/class_rule.cpp formats/csr_input.cpp formats/csr_storage.cpp formats/diagonal_storage.cpp
+  formats/layout.cpp formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp
+  formats/rearrangement.cpp formats/sell_storage.cpp formats/split_storage.cpp
   formats/tile_pattern.cpp
-  select/choose_storage.cpp select/diagonal_survey.cpp select/sample.cpp
+  select/analysis.cpp select/choose_storage.cpp select/decision_tree.cpp select/diagonal_survey.cpp
+  select/ranking.cpp select/sample.cpp
   select/generator/generator.cpp select/generator/matrix_kernels.cpp select/generator/source.cpp
   select/generator/tile_shapes.cpp
   solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
-  solve/preconditioners.cpp
-  solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp solve/tgmres.cpp
+  solve/preconditioners.cpp solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp
+  solve/tgmres.cpp
   io/matrix_market/assembly.cpp io/matrix_market/entries.cpp io/matrix_market/header.cpp
   io/matrix_market/reader.cpp io/matrix_market/text_input.cpp io/matrix_market/words.cpp
   io/matrix_market/writer.cpp io/output_file.cpp
   kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)
-target_link_libraries(slant_host PRIVATE fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_link_libraries(slant_host PRIVATE
+  fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
 set_target_properties(slant_host PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 include(../cmake/EmbedHeaders.cmake)
 slant_embed_headers(embedded/diagonal_kernel.inc
   common/arithmetic.hpp common/diagonal_view.hpp common/sums.hpp common/products.hpp cuda/tuning.cuh
   cuda/access.cuh cuda/block_sums.cuh cuda/diagonal_tile.cuh cuda/diagonal_kernel.cuh)
+file(READ select/cpu_model.json cpu_model)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS select/cpu_model.json)
+file(CONFIGURE OUTPUT embedded/cpu_model.inc CONTENT [[R"json(@cpu_model@)json"]] @ONLY)
 target_include_directories(slant_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
 if(SLANT_HAS_CUDA)

@@ -19,6 +19,7 @@ add_executable(slant-tests
   kgs/accuracy_test.cpp
   kgs/definition_test.cpp
   kgs/simulation_test.cpp
+  select/selection_test.cpp
   solve/contract_test.cpp
   solve/convergence_test.cpp
   solve/interface_test.cpp

@@ -7,6 +7,11 @@ namespace slant::detail {
 
 /// Counts the slots of each format without building it, and applies the three-class rule.
 /// Leaves `constant_diagonals` at 0.
+/// Counts the diagonals and the slots of DIA and BRCSD-I, which the offsets alone decide.
+MatrixStructure count_piece_slots(Index rows, Index cols, int block, std::span<const int> offsets);
+
+int class_of(const MatrixStructure& slots);
+
 MatrixStructure classify(const TilePattern& pattern);
 
 Format format_of_class(int matrix_class);

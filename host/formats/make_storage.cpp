@@ -4,7 +4,6 @@
 #include "formats/csr_storage.hpp"
 #include "formats/diagonal_storage.hpp"
 #include "formats/sell_storage.hpp"
-#include "formats/split_storage.hpp"
 
 namespace slant::detail {
 
@@ -26,19 +25,8 @@ std::unique_ptr<Storage<M>> make_storage(const Device& device, const CsrInput& c
   throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(options.format)));
 }
 
-template <class M>
-std::unique_ptr<Storage<M>> make_split_storage(const Device& device, const CsrInput& csr,
-                                               const M* values, std::span<const int> kept_offsets,
-                                               const MatrixOptions& options, Index max_slots) {
-  return std::make_unique<SplitStorage<M>>(device, csr, values, kept_offsets, options, max_slots);
-}
-
-#define SLANT_INSTANTIATE(M)                                                                  \
-  template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, \
-                                                    const MatrixOptions&);                    \
-  template std::unique_ptr<Storage<M>> make_split_storage(const Device&, const CsrInput&,     \
-                                                          const M*, std::span<const int>,     \
-                                                          const MatrixOptions&, Index);
+#define SLANT_INSTANTIATE(M) \
+  template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, const MatrixOptions&);
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
 
 }  // namespace slant::detail

@@ -76,13 +76,9 @@ private:
   Index cols_;
 };
 
-double ratio(Index part, Index whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 }  // namespace
 
-DiagonalSurvey survey_diagonals(const Sample& sample, Index cols) {
+DiagonalSurvey survey_diagonals(const Sample& sample, Index cols, const MatrixOptions& options) {
   OffsetNumbers numbers(sample.entries());
   std::vector<Tally> tallies;
   std::vector<Key> shapes;
@@ -91,7 +87,10 @@ DiagonalSurvey survey_diagonals(const Sample& sample, Index cols) {
     for (const SampledEntry& entry : tile.entries) {
       const int offset = entry.column - entry.row;
       const Index number = numbers(offset);
-      if (number == std::ssize(tallies)) tallies.push_back({entry.fingerprint});
+      if (number == std::ssize(tallies)) {
+ const bool varying = std::ranges::count(options.varying_diagonals, offset) > 0;
+ tallies.push_back({entry.fingerprint, options.find_constant_diagonals && !varying});
+}
       Tally& tally = tallies[number];
       tally.constant = tally.constant && tally.fingerprint == entry.fingerprint;
       ++tally.load.entries;

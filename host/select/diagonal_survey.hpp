@@ -3,8 +3,13 @@
 #include <vector>
 
 #include "select/sample.hpp"
+#include "slant/matrix.hpp"
 
 namespace slant::detail {
+
+inline double ratio(Index part, Index whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
 
 /// What some diagonals take in a sample, when each tile keeps only those that cross it.
 struct DiagonalLoad {
@@ -24,7 +29,7 @@ struct DiagonalSurvey {
   std::vector<int> kept_offsets;  ///< Rising.
 };
 
-DiagonalSurvey survey_diagonals(const Sample& sample, Index cols);
+DiagonalSurvey survey_diagonals(const Sample& sample, Index cols, const MatrixOptions& options);
 
 struct BlockSurvey {
   int size = 2;

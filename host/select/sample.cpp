@@ -20,13 +20,16 @@ Sample::Sample(const Device& device, const CsrInput& csr, const void* values, In
   std::minstd_rand jitter;  // NOLINT(*-random-generator-seed,cert-msc*): it must repeat
   std::vector<Index> chosen;
   std::vector<Index> firsts{0};
-  for (Index first = 0; first < tile_count; first += step) {
-    const Index tile = first + static_cast<Index>(jitter()) % std::min(step, tile_count - first);
-    const Index count = starts[tile + 1] - starts[tile];
-    if (count == 0 || count > 2 * budget) continue;
+  const auto take = [&](Index tile) {
+    const Index count = std::min(starts[tile + 1] - starts[tile], budget);
+    if (count == 0) return;
     chosen.push_back(tile);
     firsts.push_back(firsts.back() + count);
+  };
+  for (Index first = 0; first < tile_count; first += step) {
+    take(first + static_cast<Index>(jitter()) % std::min(step, tile_count - first));
   }
+  if (chosen.empty() && csr.entries() > 0) take(std::ranges::upper_bound(starts, 0) - starts.begin() - 1);
 
   const Array<Index> chosen_there(device, chosen);
   const Array<Index> firsts_there(device, firsts);

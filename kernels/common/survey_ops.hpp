@@ -45,7 +45,7 @@ struct SampleTiles {
   Index size;
   CsrPattern csr;
   const Index* tiles;
-  const Index* firsts;  ///< Where each tile's entries go.
+  const Index* firsts;  ///< Where each tile's entries go. Those past its room are left out.
   const Word* values;
   int words_per_value;
   SampledEntry* sample;
@@ -55,7 +55,8 @@ struct SampleTiles {
     const Index row = tile_start + i % tile_rows;
     if (row >= csr.rows) return;
     const Index shift = firsts[i / tile_rows] - csr.offsets[tile_start];
-    for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
+    const Index end = smaller(csr.offsets[row + 1], firsts[i / tile_rows + 1] - shift);
+    for (Index entry = csr.offsets[row]; entry < end; ++entry) {
       Key fingerprint = 0;
       for (int k = 0; k < words_per_value; ++k) {
         fingerprint = fingerprint * 0x9E3779B97F4A7C15ULL + values[entry * words_per_value + k];

@@ -30,7 +30,7 @@ struct MatrixOptions {
   /// IndexBDIA's. 0 finds the best from 2 to 16.
   Index block_size = 0;
 
-  /// Lets a diagonal format that is asked for by name put stray entries in a side store.
+  /// Lets DIA or BRCSD, asked for by name or by the class rule, put stray entries in a side store.
   bool remainder = false;
 
   /// How `Format::automatic` chooses.

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "formats/csr_input.hpp"
+#include "select/label.hpp"
+#include "slant/matrix.hpp"
+
+namespace slant::detail {
+
+/// All that the classifier learns of a matrix, in a few passes over its rows and one over a sample.
+struct Analysis {
+  Features features;
+  int matrix_class = 1;
+  std::array<Candidate, 3> by_class;  ///< DIA, BRCSD-I and BRCSD-II.
+  ByLabel<Candidate> by_label;
+  ByLabel<Index> slots{};         ///< Of the diagonal formats, constant diagonals included.
+  std::vector<int> kept_offsets;  ///< The diagonals that stay out of a remainder.
+};
+
+/// The matrix is sorted, and has entries.
+Analysis analyse(const Device& device, const CsrInput& csr, const void* values, Index value_bytes,
+                 const MatrixOptions& options);
+
+}  // namespace slant::detail

@@ -1,0 +1,91 @@
+#include "select/ranking.hpp"
+
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "select/decision_tree.hpp"
+#include "select/diagonal_survey.hpp"
+
+namespace slant::detail {
+namespace {
+
+/// What building each takes beyond building CSR, in CSR products.
+constexpr ByLabel<double> conversion_products{10, 20, 12, 2, 0};
+
+constexpr Index max_storage_over_csr = 4;
+constexpr double max_remainder_share = 0.3;
+
+/// Formats that move this much more than the leanest do not win.
+constexpr double hopeless_bytes = 1.6;
+constexpr double sure_enough = 0.8;
+
+/// A trial costs a conversion and some products, and gains perhaps a tenth.
+constexpr Index products_per_trial = 300;
+constexpr Index max_contenders = 3;
+
+/// Below this, a product is too short for a clock to judge.
+constexpr Index least_timed_entries = Index{1} << 17;
+
+double bytes_over_csr(const Analysis& analysis, Label label) {
+  return ratio(analysis.by_label[label].product_bytes, analysis.by_label[csr_label].product_bytes);
+}
+
+bool is_eligible(const Analysis& analysis, Label label, Index expected_products) {
+  if (label == csr_label) return true;
+  const double strays = analysis.features.remainder_share;
+  if (label == remainder_label && (strays == 0 || strays > max_remainder_share)) return false;
+  if (analysis.by_label[label].storage_bytes >
+      max_storage_over_csr * analysis.by_label[csr_label].storage_bytes) {
+    return false;
+  }
+  // A regular format is somewhat faster than CSR even at the same bytes.
+  const double gain = std::max(1 - bytes_over_csr(analysis, label), 0.1);
+  return gain * static_cast<double>(expected_products) > conversion_products[label];
+}
+
+}  // namespace
+
+bool worth_analysing(Index expected_products) {
+  return expected_products >= 16;
+}
+
+Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& options) {
+  Ranking ranking;
+  std::vector<Label>& labels = ranking.labels;
+  for (const Label label : {diagonal_label, remainder_label, indexbdia_label, sell_label, csr_label}) {
+    if (is_eligible(analysis, label, options.expected_products)) labels.push_back(label);
+  }
+  const auto bytes = [&](Label label) { return bytes_over_csr(analysis, label); };
+  std::ranges::stable_sort(labels, {}, bytes);
+  const double least = bytes(labels.front());
+  Index hopeful = std::ranges::count_if(labels, [&](Label label) { return bytes(label) <= hopeless_bytes * least; });
+
+  const DecisionTree* tree = options.model ? &options.model->tree() : DecisionTree::built_in(device);
+  if (labels.size() == 1) {
+    ranking.reason = "no other format is small enough, and would repay its conversion";
+  } else if (tree != nullptr) {
+    const DecisionTree::Verdict verdict = tree->judge(analysis.features);
+    // A caller's own model is trusted with every candidate.
+    if (options.model) hopeful = std::ssize(labels);
+    std::ranges::stable_sort(labels.begin(), labels.begin() + hopeful, std::greater{},
+                             [&](Label label) { return verdict.scores[label]; });
+    ranking.confidence = hopeful == 1 ? 1 : verdict.scores[labels.front()];
+    ranking.reason = hopeful == 1
+                         ? fmt::format("a product moves {:.2g} of CSR's bytes, far fewer than in any other format", least)
+                         : fmt::format("the model favours '{}'{}{}", label_names[labels.front()],
+                                       verdict.path.empty() ? "" : " where ", verdict.path);
+  } else {
+    // Sure where the runner-up moves a third more.
+    ranking.confidence = std::min(0.5 + 1.5 * (bytes(labels[1]) / least - 1), 1.0);
+    ranking.reason = fmt::format("a product moves the fewest bytes, {:.2g} of CSR's", least);
+  }
+
+  if (ranking.confidence < sure_enough && options.allow_timing &&
+      analysis.features.nnz >= least_timed_entries) {
+    ranking.contenders =
+        std::min({hopeful, max_contenders, 1 + options.expected_products / products_per_trial});
+  }
+  return ranking;
+}
+
+}  // namespace slant::detail

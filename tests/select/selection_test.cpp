@@ -1,0 +1,223 @@
+// The classifier: its features, its choices, and the products of what it builds.
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "support/any_matrix.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+#include "support/patterns.hpp"
+
+namespace slant::test {
+namespace {
+
+/// Adds entries in random columns to each row. Repeats are summed.
+Csr with_strays(const Csr& a, const std::function<Index(Index row)>& count) {
+  Random random(3);
+  Csr result{a.rows, a.cols};
+  for (Index row = 0; row < a.rows; ++row) {
+    for (Index k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
+      result.columns.push_back(a.columns[k]);
+      result.values.push_back(a.values[k]);
+    }
+    for (Index k = count(row); k > 0; --k) {
+      result.columns.push_back(static_cast<std::int32_t>(random.between(0, a.cols - 1)));
+      result.values.push_back(random.value());
+    }
+    result.row_offsets.push_back(std::ssize(result.values));
+  }
+  return canonical(result);
+}
+
+Csr scattered(Index size, const std::function<Index(Index row)>& count) {
+  return with_strays(banded(size, size, {}), count);
+}
+
+Csr band_with_strays(Index size) {
+  return with_strays(banded(size, size, {-40, -2, -1, 0, 1, 2, 40}),
+                     [](Index row) { return row % 16 == 0 ? 1 : 0; });
+}
+
+/// A model whose only leaf has these scores for "sell" and "csr".
+Model favouring(DeviceKind kind, const std::string& scores) {
+  const std::string device = kind == DeviceKind::cpu ? "cpu" : "cuda";
+  return Model::parse(R"({"version": 1, "labels": ["sell", "csr"], "device": ")" + device +
+                      R"(", "nodes": [{"scores": [)" + scores + "]}]}");
+}
+
+class Classifier : public DeviceTest<> {
+protected:
+  Matrix<double> make(const Csr& csr, const MatrixOptions& options = {}) const {
+    return {device, narrow<double>(csr), options};
+  }
+
+  Features features_of(const Csr& csr) const {
+    return make(csr, {.allow_timing = false}).selection().features.value_or(Features{});
+  }
+
+  void expect_right(Types types, const Csr& csr, const MatrixOptions& options = {}) const {
+    const auto a = AnyMatrix::make(device, types, csr, options);
+    const Values x = types.vector(Random(1).values(csr.cols));
+    EXPECT_TRUE(same(a->multiply(x, Values(csr.rows), {}), product(types.matrix(csr), x)));
+    EXPECT_TRUE(same(a->to_csr(), canonical(types.matrix(csr))));
+  }
+};
+
+TEST_P(Classifier, AwkwardAndRandomMatricesGiveTheRightProduct) {
+  std::size_t turn = 0;
+  for (const auto& [name, csr] : awkward_matrices()) {
+    SCOPED_TRACE(name);
+    expect_right(all_types[turn++ % all_types.size()], csr);
+  }
+  for (int seed = 0; seed < small_or_large(12, 120); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    const Csr csr = with_strays(random_pattern(seed, 900), [&](Index row) { return row % 50 < seed % 4 ? 1 : 0; });
+    expect_right(all_types[seed % all_types.size()], csr);
+    expect_right(real64, csr, {.format = Format::brcsd2, .remainder = true});
+  }
+}
+
+TEST_P(Classifier, FeaturesMatchTheirDefinitions) {
+  const auto half_full = [](Index row) { return row % 2 == 0; };
+  const Csr csr = from_diagonals(256, 300, {{0, true}, {3}, {7, false, half_full}, {44}});
+  const Features f = features_of(csr);
+  EXPECT_EQ(f.rows, 256);
+  EXPECT_EQ(f.cols, 300);
+  EXPECT_EQ(f.nnz, 896);
+  EXPECT_EQ(f.mean_row_length, 3.5);
+  EXPECT_EQ(f.max_row_length, 4);
+  EXPECT_EQ(f.row_length_variance, 0.25);
+  EXPECT_EQ(f.diagonals, 4);
+  EXPECT_EQ(f.true_diagonal_ratio, 0.75);
+  EXPECT_EQ(f.constant_share, 0.25);
+  EXPECT_EQ(f.remainder_share, 0);
+  EXPECT_EQ(f.power_law_exponent, 0);
+  for (const double fill : {f.dia_fill, f.ell_fill, f.sell_fill, f.tile_fill}) EXPECT_EQ(fill, 0.875);
+}
+
+TEST_P(Classifier, PowerLawExponentIsThatOfTheRows) {
+  // The rows longer than k are 1 / k of all, so the histogram falls as the square.
+  constexpr Index size = 4096;
+  const Csr csr = scattered(size, [](Index row) { return std::min<Index>(size / (row + 1), 255); });
+  EXPECT_NEAR(features_of(csr).power_law_exponent, 2, 0.25);
+}
+
+TEST_P(Classifier, EachFamilyGetsItsFormat) {
+  constexpr Index size = 3072;
+  EXPECT_EQ(make(banded(size, size, {-48, -1, 0, 1, 48})).format(), Format::dia);
+  EXPECT_EQ(make(banded(size, size, {-2000, -1, 0, 1, 1500})).format(), Format::brcsd1);
+
+  const Matrix<double> blocks = make(block_banded(size, size, 4, {-20, -3, 0, 3, 20}));
+  EXPECT_EQ(blocks.format(), Format::indexbdia);
+  EXPECT_EQ(blocks.selection().block_size, 4);
+
+  const Matrix<double> uneven = make(scattered(size, [](Index row) { return row % 32 == 0 ? 90 : 2; }));
+  EXPECT_EQ(uneven.format(), Format::csr);
+  EXPECT_FALSE(uneven.selection().reason.empty());
+}
+
+TEST_P(Classifier, StrayEntriesDoNotCostAStencilItsFormat) {
+  const Csr csr = with_strays(stencil(64, 64), [](Index row) { return row % 32 == 0 ? 1 : 0; });
+  const Matrix<double> a = make(csr);
+  EXPECT_TRUE(a.selection().remainder);
+  EXPECT_LE(a.structure().diagonals, 9);
+  expect_right(real64, csr);
+}
+
+TEST_P(Classifier, EstimatesAreNearTheBytesOfWhatIsBuilt) {
+  // The larger is several times the sample.
+  const Csr csr = band_with_strays(small_or_large(2000, 100000));
+  const Selection selection = make(csr, {.allow_timing = false}).selection();
+  ASSERT_EQ(selection.candidates.size(), 7U);
+  for (const Candidate& candidate : selection.candidates) {
+    if (candidate.format != Format::csr && candidate.format != Format::sell && !candidate.remainder) continue;
+    SCOPED_TRACE(to_string(candidate.format));
+    const Matrix<double> a = make(csr, {.format = candidate.format, .remainder = candidate.remainder});
+    EXPECT_NEAR(static_cast<double>(a.storage_bytes()) / static_cast<double>(candidate.storage_bytes), 1, 0.25);
+  }
+}
+
+TEST_P(Classifier, ScatteredMatrixTakesMemoryLinearInItsEntries) {
+  const Csr csr = scattered(small_or_large(2000, 60000), [](Index) { return 8; });
+  const Matrix<double> a = make(csr);
+  EXPECT_LE(a.storage_bytes(), 16 * a.nnz());
+  EXPECT_LE(device.memory_use().peak, static_cast<std::size_t>(64 * a.nnz()));
+}
+
+TEST_P(Classifier, FewProductsDoNotRepayAConversion) {
+  const Csr csr = banded(2000, 2000, {-48, -1, 0, 1, 48});
+  const Matrix<double> once = make(csr, {.expected_products = 1});
+  EXPECT_EQ(once.format(), Format::csr);
+  EXPECT_FALSE(once.selection().features);
+  const Matrix<double> seldom = make(csr, {.expected_products = 18});
+  EXPECT_EQ(seldom.format(), Format::csr);
+  EXPECT_TRUE(seldom.selection().features);
+}
+
+TEST_P(Classifier, CallersModelDecides) {
+  const Csr csr = banded(2000, 2000, {-48, -1, 0, 1, 48});
+  const Matrix<double> a = make(csr, {.model = favouring(kind(), "0.9, 0.2")});
+  EXPECT_EQ(a.format(), Format::sell);
+  EXPECT_EQ(a.selection().confidence, 0.9);
+  EXPECT_EQ(make(csr, {.model = favouring(kind(), "0.2, 0.9")}).format(), Format::csr);
+
+  const DeviceKind other = kind() == DeviceKind::cpu ? DeviceKind::cuda : DeviceKind::cpu;
+  EXPECT_REFUSED(make(csr, {.model = favouring(other, "1, 0")}), "another kind of device");
+}
+
+TEST_P(Classifier, TimesTheLeadersOnlyWhereUnsureAndAllowed) {
+  std::vector<Index> offsets(33);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  const Csr csr = banded(4000, 4100, offsets);
+  const auto timed = [&](const std::string& scores, bool allow) {
+    const Matrix<double> a =
+        make(csr, {.expected_products = 400, .allow_timing = allow, .model = favouring(kind(), scores)});
+    std::set<std::pair<double, Format>> times;
+    for (const Candidate& candidate : a.selection().candidates) {
+      if (candidate.seconds) times.emplace(*candidate.seconds, candidate.format);
+    }
+    EXPECT_EQ(a.format(), times.empty() ? Format::sell : times.begin()->second);
+    return times.size();
+  };
+  EXPECT_EQ(timed("0.6, 0.5", true), 2U);
+  if (slow(kind())) return;
+  EXPECT_EQ(timed("0.6, 0.5", false), 0U);
+  EXPECT_EQ(timed("0.9, 0.5", true), 0U);
+}
+
+INSTANTIATE_CASES(Formats, Classifier, both_devices);
+
+std::string model_with(const std::string& nodes) {
+  return R"({"version": 1, "device": "cpu", "labels": ["sell", "csr"], "nodes": [)" + nodes + "]}";
+}
+
+TEST(FormatsModel, TreeIsFollowedAndItsPathIsTheReason) {
+  const Model model = Model::parse("\xEF\xBB\xBF" + model_with(R"(
+      {"feature": "mean_row_length", "threshold": 2, "below": 1, "above": 2},
+      {"scores": [1, 0]}, {"scores": [0, 1]})"));
+  const auto make = [&](const std::vector<Index>& offsets) {
+    return Matrix<double>(Device::cpu(), narrow<double>(banded(640, 700, offsets)), {.model = model});
+  };
+  EXPECT_EQ(make({0, 1}).format(), Format::sell);
+  EXPECT_EQ(make({0, 1, 2}).format(), Format::csr);
+  EXPECT_TRUE(mentions(make({0, 1, 2}).selection().reason, {"mean_row_length > 2"}));
+}
+
+TEST(FormatsModel, BadOnesAreRefusedWithTheCause) {
+  const std::string leaf = R"(, {"scores": [0, 1]})";
+  EXPECT_REFUSED(Model::parse("{"), "malformed");
+  EXPECT_REFUSED(Model::parse(std::string(1000000, '[') + std::string(1000000, ']')), "malformed");
+  EXPECT_REFUSED(Model::parse(R"({"version": 2})"), "version");
+  EXPECT_REFUSED(Model::parse(model_with("")), "no nodes");
+  EXPECT_REFUSED(Model::parse(model_with(R"({"scores": [1]})")), "1 scores", "2 labels");
+  EXPECT_REFUSED(Model::parse(model_with(R"({"scores": [1, 7]})")), "7");
+  EXPECT_REFUSED(Model::parse(model_with(R"({"feature": "hue", "threshold": 1, "below": 1, "above": 1})" + leaf)), "hue");
+  for (const std::string child : {"0", "2", "-1"}) {
+    EXPECT_REFUSED(Model::parse(model_with(R"({"feature": "nnz", "threshold": 1, "below": 1, "above": )" + child + "}" + leaf)), "children");
+  }
+  EXPECT_REFUSED(Model::parse(std::string(5000000, ' ')), "limit");
+  EXPECT_REFUSED(Model::load("no/such/model.json"), "no/such/model.json", "No such file");
+}
+
+}  // namespace
+}  // namespace slant::test
