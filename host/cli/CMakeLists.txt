@@ -4,13 +4,17 @@ find_package(nlohmann_json 3.11 REQUIRED)
 add_executable(slant-cli
   command_line.cpp
   failure.cpp
+  info_command.cpp
   interruption.cpp
   kgs_command.cpp
   kgs_output.cpp
   main.cpp
+  matrix_input.cpp
   option_values.cpp
   progress_bar.cpp
-  report.cpp)
+  report.cpp
+  solve_command.cpp
+  spmv_command.cpp)
 set_target_properties(slant-cli PROPERTIES OUTPUT_NAME slant)
 target_compile_definitions(slant-cli PRIVATE SLANT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slant-cli

@@ -18,8 +18,8 @@ namespace {
 /// Adds an option whose text `parse` turns into `target`. CLI11's own conversions would take
 /// "010" as 8 and clamp a number that overflows.
 template <class T, class Parse>
-void add_value(CLI::App& app, const std::string& flag, const std::string& placeholder, T& target,
-               Parse parse, const std::string& help) {
+CLI::Option* add_value(CLI::App& app, const std::string& flag, const std::string& placeholder,
+                       T& target, Parse parse, const std::string& help) {
   const auto store = [flag, &target, parse = std::move(parse)](const std::string& text) {
     try {
       target = parse(text);
@@ -27,7 +27,7 @@ void add_value(CLI::App& app, const std::string& flag, const std::string& placeh
       throw InvalidArgument(fmt::format("{} '{}': {}", flag, text, error.what()));
     }
   };
-  app.add_option_function<std::string>(flag, store, help)->type_name(placeholder);
+  return app.add_option_function<std::string>(flag, store, help)->type_name(placeholder);
 }
 
 std::string with_default(std::string_view help, const auto& value) {
@@ -79,6 +79,76 @@ void add_kgs(CLI::App& program, KgsCommand& command, Command& chosen) {
   add_common_options(app, command.device, options.format, command.json);
 }
 
+void add_matrix_options(CLI::App& app, MatrixArguments& matrix, const std::string& block_help) {
+  MatrixOptions& options = matrix.options;
+  add_value(app, "matrix", "FILE", matrix.path, parse_path,
+            "A Matrix Market file, plain or gzipped")
+      ->required();
+  add_common_options(app, matrix.device, options.format, matrix.json);
+  add_value(app, "--block-size", "N", options.block_size, parse_count, block_help);
+  app.add_flag("--remainder", options.remainder,
+               "Let the diagonal format named keep stray entries apart");
+  add_value(
+      app, "--model", "FILE", options.model,
+      [](std::string_view text) { return Model::load(parse_path(text)); },
+      "Choose the format by this decision tree");
+  app.add_flag_callback(
+      "--no-timing", [&options] { options.allow_timing = false; },
+      "Choose without trials, and so alike in every run");
+  add_value(app, "--max-empty", "N", matrix.reading.max_empty, parse_count,
+            with_default("Most rows or columns beyond the entries", matrix.reading.max_empty));
+}
+
+constexpr const char* indexbdia_block_help = "Of indexbdia (default: the best from 2 to 16)";
+
+void add_info(CLI::App& program, InfoCommand& command, Command& chosen) {
+  CLI::App& app = *program.add_subcommand("info", "Show which format a matrix gets, and why");
+  app.callback([&] { chosen = command; });
+
+  Index& products = command.matrix.options.expected_products;
+  add_value(app, "--plot", "FILE", command.plot, parse_path, "Draw the pattern as a PNG");
+  add_value(app, "--products", "N", products, parse_count,
+            with_default("Products that must repay the set-up", products));
+  add_matrix_options(app, command.matrix, indexbdia_block_help);
+}
+
+void add_spmv(CLI::App& program, SpmvCommand& command, Command& chosen) {
+  CLI::App& app = *program.add_subcommand("spmv", "Multiply a matrix by a vector");
+  app.callback([&] { chosen = command; });
+
+  add_value(app, "--x", "FILE", command.x, parse_path, "The vector (default ones)");
+  add_value(app, "-o,--output", "FILE", command.output, parse_path, "Write the product there")
+      ->required();
+  CLI::Option* transpose = app.add_flag_callback(
+      "--transpose", [&] { command.op = Op::transpose; }, "Multiply by the transpose");
+  app.add_flag_callback(
+         "--conjugate-transpose", [&] { command.op = Op::conjugate_transpose; },
+         "Multiply by the conjugate transpose")
+      ->excludes(transpose);
+  add_matrix_options(app, command.matrix, indexbdia_block_help);
+}
+
+void add_solve(CLI::App& program, SolveCommand& command, Command& chosen) {
+  CLI::App& app = *program.add_subcommand("solve", "Solve Ax = b by GMRES");
+  app.callback([&] { chosen = command; });
+
+  GmresOptions<double>& limits = command.limits;
+  add_value(app, "--rhs", "FILE", command.rhs, parse_path, "The vector b (default ones)");
+  add_value(app, "--x0", "FILE", command.x0, parse_path, "The guess (default zeros)");
+  add_value(app, "-o,--output", "FILE", command.output, parse_path, "Write x there")->required();
+  add_value(app, "--tol", "X", limits.tolerance, parse_positive,
+            with_default("Relative residual to reach", limits.tolerance));
+  add_value(app, "--restart", "M", limits.restart, parse_limit,
+            with_default("Iterations in a cycle", limits.restart));
+  add_value(app, "--max-iter", "N", limits.max_iterations, parse_limit,
+            with_default("Most iterations", limits.max_iterations));
+  add_choice(app, "--precond", command.preconditioner, preconditioner_names, "Preconditioner");
+  add_value(app, "--history", "FILE", command.history, parse_path,
+            "Write each iteration's residual as CSV");
+  add_matrix_options(app, command.matrix,
+                     with_default("Of block-jacobi", default_jacobi_block_size) + " and indexbdia");
+}
+
 }  // namespace
 
 void run(const PrintCommand& command) {
@@ -96,7 +166,13 @@ Command parse_command(int argc, const char* const* argv) {
 
   Command chosen;
   KgsCommand kgs;
+  InfoCommand info;
+  SpmvCommand spmv;
+  SolveCommand solve;
   add_kgs(program, kgs, chosen);
+  add_info(program, info, chosen);
+  add_spmv(program, spmv, chosen);
+  add_solve(program, solve, chosen);
 
   try {
     program.parse(argc, argv);

@@ -3,7 +3,10 @@
 #include <string>
 #include <variant>
 
+#include "cli/info_command.hpp"
 #include "cli/kgs_command.hpp"
+#include "cli/solve_command.hpp"
+#include "cli/spmv_command.hpp"
 
 namespace slant::cli {
 
@@ -15,7 +18,7 @@ struct PrintCommand {
 void run(const PrintCommand& command);
 
 /// Each alternative has an overload of `run`.
-using Command = std::variant<PrintCommand, KgsCommand>;
+using Command = std::variant<PrintCommand, KgsCommand, InfoCommand, SpmvCommand, SolveCommand>;
 
 /// Throws `InvalidArgument` for bad usage.
 Command parse_command(int argc, const char* const* argv);

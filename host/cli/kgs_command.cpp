@@ -1,7 +1,6 @@
 #include "cli/kgs_command.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <string>
 
@@ -11,6 +10,7 @@
 #include "cli/option_values.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
+#include "cli/stopwatch.hpp"
 
 namespace slant::cli {
 namespace {
@@ -33,7 +33,7 @@ RunTotals take_steps(kgs::Simulation& simulation, Index steps, std::optional<Kgs
 
   RunTotals totals{.last = first};
   ProgressBar progress(simulation.device().description(), steps);
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stepping;
   while (simulation.steps() < steps) {
     throw_if_interrupted();
     const kgs::StepReport solves = simulation.step();
@@ -46,7 +46,7 @@ RunTotals take_steps(kgs::Simulation& simulation, Index steps, std::optional<Kgs
     if (output) output->record_step(simulation, now, solves);
     progress.update(simulation.steps());
   }
-  totals.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  totals.seconds = stepping.seconds();
   return totals;
 }
 

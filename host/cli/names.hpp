@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/device_choice.hpp"
+#include "cli/solve_command.hpp"
 #include "slant/kgs.hpp"
 
 namespace slant::cli {
@@ -53,6 +54,12 @@ inline constexpr Names<kgs::Boundary, 2> boundary_names{{
 inline constexpr Names<kgs::Solver, 2> solver_names{{
     {"tgmres", kgs::Solver::tgmres},
     {"gmres", kgs::Solver::gmres},
+}};
+
+inline constexpr Names<Preconditioner, 3> preconditioner_names{{
+    {"none", Preconditioner::none},
+    {"jacobi", Preconditioner::jacobi},
+    {"block-jacobi", Preconditioner::block_jacobi},
 }};
 
 inline constexpr Names<int, 2> order_names{{{"2", 2}, {"4", 4}}};

@@ -35,8 +35,11 @@ void replace_line(const std::string& text) {
 
 }  // namespace
 
-ProgressBar::ProgressBar(std::string label, Index total)
-    : label_(std::move(label)), total_(total), visible_(total > 0 && isatty(STDERR_FILENO) != 0) {
+ProgressBar::ProgressBar(std::string label, Index total, std::function<std::string()> status)
+    : label_(std::move(label)),
+      total_(total),
+      status_(std::move(status)),
+      visible_(total > 0 && isatty(STDERR_FILENO) != 0) {
   if (visible_) draw(0, "");
 }
 
@@ -58,7 +61,7 @@ void ProgressBar::draw(Index done, const std::string& note) const {
   // A line that wraps cannot be replaced, so the bar gives way and the last column stays empty.
   const Index columns = terminal_columns() - 1;
   const std::string head = label_ + " [";
-  const std::string tail = fmt::format("] {}/{}{}", done, total_, note);
+  const std::string tail = "] " + (status_ ? status_() : fmt::format("{}/{}", done, total_)) + note;
   const Index width =
       std::clamp(columns - std::ssize(head) - std::ssize(tail), Index{0}, widest_bar);
   std::string bar(width * done / total_, '#');

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 
 #include "slant/types.hpp"
@@ -10,7 +11,8 @@ namespace slant::cli {
 /// A bar with the time left, on standard error if that is a terminal. It erases itself at the end.
 class ProgressBar {
 public:
-  ProgressBar(std::string label, Index total);
+  /// `status`, if given, is shown in place of "done/total".
+  ProgressBar(std::string label, Index total, std::function<std::string()> status = {});
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
@@ -25,6 +27,7 @@ private:
 
   std::string label_;
   Index total_;
+  std::function<std::string()> status_;
   bool visible_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_draw_ = start_;

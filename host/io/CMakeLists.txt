@@ -8,6 +8,7 @@ add_library(slant_io STATIC
   mid_plane.cpp
   npy.cpp
   output_file.cpp
-  png.cpp)
+  png.cpp
+  spy.cpp)
 target_include_directories(slant_io PUBLIC .. ../include)
 target_link_libraries(slant_io PUBLIC fmt::fmt PRIVATE PNG::PNG)

@@ -1,6 +1,6 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_executable(slant-cli-tests kgs_test.cpp process.cpp usage_test.cpp)
+add_executable(slant-cli-tests kgs_test.cpp matrix_commands_test.cpp process.cpp usage_test.cpp)
 target_compile_definitions(slant-cli-tests PRIVATE SLANT_HAS_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
 target_link_libraries(slant-cli-tests
   PRIVATE slant::slant slant_test_files nlohmann_json::nlohmann_json GTest::gmock_main util)
@@ -8,9 +8,10 @@ target_link_libraries(slant-cli-tests
 target_compile_options(slant-cli-tests PRIVATE -O0)
 add_dependencies(slant-cli-tests slant-cli)
 
-add_test(NAME cli.usage COMMAND slant-cli-tests --gtest_filter=-Kgs*)
+add_test(NAME cli.usage COMMAND slant-cli-tests --gtest_filter=-Kgs*:Matrix*)
+add_test(NAME cli.matrix COMMAND slant-cli-tests --gtest_filter=MatrixCommands.*)
 add_test(NAME cli.kgs COMMAND slant-cli-tests --gtest_filter=Kgs.*)
 if(SLANT_HAS_CUDA)
   add_dependencies(slant-cli-tests slant-sim)
-  add_test(NAME cli.cuda COMMAND slant-cli-tests --gtest_filter=KgsOnCuda.*)
+  add_test(NAME cli.cuda COMMAND slant-cli-tests --gtest_filter=*OnCuda.*)
 endif()

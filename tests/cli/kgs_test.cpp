@@ -210,11 +210,6 @@ TEST(Kgs, TheWholeProcessTakesAtMost320BytesAPoint) {
 
 #if SLANT_HAS_CUDA
 
-Launch on_gpu_or_simulator() {
-  if (Device::cuda_count() > 0) return {};
-  return {.prefix = {program_path("slant-sim")}};
-}
-
 TEST(KgsOnCuda, AutoTakesTheGpu) {
   EXPECT_EQ(text(run_kgs("--grid 8x8 --steps 0", on_gpu_or_simulator()), "device"), "cuda");
 }

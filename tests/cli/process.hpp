@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "files.hpp"
+#include "slant/device.hpp"
 
 namespace slant::test {
 
@@ -26,6 +27,11 @@ struct Outcome {
 };
 
 std::filesystem::path program_path(const std::string& name);
+
+inline Launch on_gpu_or_simulator() {
+  if (Device::cuda_count() > 0) return {};
+  return {.prefix = {program_path("slant-sim")}};
+}
 
 /// A running `slant`, which is killed if nobody waits for it.
 class Process {

@@ -1,0 +1,81 @@
+#include "cli/info_command.hpp"
+
+#include <cmath>
+
+#include "io/png.hpp"
+#include "io/spy.hpp"
+
+namespace slant::cli {
+namespace {
+
+Report feature_table(const Features& features) {
+  Report table;
+  for (const auto& [name, value] : named(features)) {
+    ReportEntry& entry = table.emplace_back(ReportEntry{std::string(name), value});
+    if (value == std::trunc(value) && std::abs(value) < 0x1p53) {
+      entry.value = static_cast<Index>(value);
+    }
+  }
+  return table;
+}
+
+void add_candidates(Report& report, const std::vector<Candidate>& candidates) {
+  Report moved;
+  Report stored;
+  Report timed;
+  for (const Candidate& candidate : candidates) {
+    const std::string name =
+        std::string(to_string(candidate.format)) + (candidate.remainder ? "+remainder" : "");
+    moved.push_back({name, candidate.product_bytes});
+    stored.push_back({name, candidate.storage_bytes});
+    if (candidate.seconds) timed.push_back({name, *candidate.seconds});
+  }
+  report.push_back({"bytes", moved});
+  report.push_back({"storage_bytes", stored});
+  if (!timed.empty()) report.push_back({"trial_seconds", timed});
+}
+
+/// What the classifier finds, also for a matrix whose format was named.
+template <class M>
+Selection analysis_of(const Matrix<M>& a, const CsrMatrix<M>& csr, MatrixOptions options) {
+  if (a.selection().features) return a.selection();
+  options.format = Format::automatic;
+  options.allow_timing = false;
+  return Matrix<M>(a.device(), csr, options).selection();
+}
+
+template <class M>
+void explain(const InfoCommand& command, const Device& device, const CsrMatrix<M>& csr) {
+  const Matrix<M> a(device, csr, command.matrix.options);
+  const Selection& choice = a.selection();
+  const Selection analysis = analysis_of(a, csr, command.matrix.options);
+
+  Report report = describe(a);
+  if (choice.block_size > 0) report.push_back({"block_size", choice.block_size});
+  report.push_back({"remainder", choice.remainder});
+  report.push_back({"reason", choice.reason});
+  if (choice.features) report.push_back({"confidence", choice.confidence});
+  report.push_back({"class", Index{analysis.matrix_class}});
+  report.push_back({"features", feature_table(analysis.features.value_or(Features{}))});
+  add_candidates(report, analysis.candidates);
+
+  if (command.plot) {
+    const io::Image picture = io::draw_spy(csr.cols, csr.row_offsets, csr.columns);
+    io::OutputFile file(*command.plot);
+    io::write_png(file, picture);
+    file.commit();
+    report.push_back({"picture", command.plot->string()});
+  }
+  print_report(report, command.matrix.json);
+}
+
+}  // namespace
+
+void run(const InfoCommand& command) {
+  const Device device = open_device(command.matrix.device);
+  MatrixMarketReader file(command.matrix.path, command.matrix.reading);
+  if (is_complex(file)) return explain(command, device, file.read_matrix<std::complex<double>>());
+  explain(command, device, file.read_matrix<double>());
+}
+
+}  // namespace slant::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/matrix_input.hpp"
+
+namespace slant::cli {
+
+struct InfoCommand {
+  MatrixArguments matrix{};
+  std::optional<std::filesystem::path> plot{};
+};
+
+void run(const InfoCommand& command);
+
+}  // namespace slant::cli

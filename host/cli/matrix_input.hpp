@@ -1,0 +1,68 @@
+// What the commands that take a matrix file have in common.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "cli/device_choice.hpp"
+#include "cli/report.hpp"
+#include "slant/matrix.hpp"
+#include "slant/matrix_market.hpp"
+
+namespace slant::cli {
+
+struct MatrixArguments {
+  std::filesystem::path path{};
+  MatrixMarketOptions reading{};
+  MatrixOptions options{};
+  DeviceChoice device = DeviceChoice::automatic;
+  bool json = false;
+};
+
+inline bool is_complex(const MatrixMarketReader& file) {
+  return file.header().field == MatrixMarketHeader::Field::complex;
+}
+
+/// A vector from a file, or of one value where no file is named.
+class VectorInput {
+public:
+  /// Reads the header, and refuses any length but `size`. `flag` names the option.
+  VectorInput(std::string_view flag, const std::optional<std::filesystem::path>& path, Index size);
+
+  bool is_complex() const { return file_ && cli::is_complex(*file_); }
+
+  template <Scalar T>
+  Vector<T> read(const Device& device, T otherwise) {
+    if (!file_) return {device, size_, otherwise};
+    const std::vector<T> elements = file_->read_vector<T>();
+    return {device, elements};
+  }
+
+private:
+  Index size_;
+  std::optional<MatrixMarketReader> file_;
+};
+
+/// Calls `function(M{}, T{})` with the types of the matrix and of its vectors.
+void with_scalar_types(bool complex_matrix, bool complex_vectors, const auto& function) {
+  using Complex = std::complex<double>;
+  if (complex_matrix) return function(Complex{}, Complex{});
+  if (complex_vectors) return function(double{}, Complex{});
+  function(double{}, double{});
+}
+
+/// The start of every report on a matrix.
+template <Scalar M>
+Report describe(const Matrix<M>& a) {
+  return {
+      {"rows", a.rows()},
+      {"cols", a.cols()},
+      {"nnz", a.nnz()},
+      {"device", a.device().kind() == DeviceKind::cuda ? "cuda" : "cpu"},
+      {"device_name", a.device().description()},
+      {"format", std::string(to_string(a.format()))},
+  };
+}
+
+}  // namespace slant::cli

@@ -1,0 +1,34 @@
+#include "cli/spmv_command.hpp"
+
+#include "cli/interruption.hpp"
+#include "cli/stopwatch.hpp"
+
+namespace slant::cli {
+
+void run(const SpmvCommand& command) {
+  const Device device = open_device(command.matrix.device);
+  const Stopwatch reading;
+  MatrixMarketReader file(command.matrix.path, command.matrix.reading);
+  const bool transposed = command.op != Op::none;
+  VectorInput x_file("--x", command.x, transposed ? file.header().rows : file.header().cols);
+
+  with_scalar_types(is_complex(file), x_file.is_complex(), [&]<class M, class T>(M, T) {
+    const CsrMatrix<M> csr = file.read_matrix<M>();
+    const double read_seconds = reading.seconds();
+    const Matrix<M> a(device, csr, command.matrix.options);
+    const Vector<T> x = x_file.read(device, T{1});
+    Vector<T> y(device, transposed ? a.cols() : a.rows());
+    a.multiply(command.op, x, y);
+
+    defer_interruptions();
+    write_matrix_market(command.output, y.to_host());
+    throw_if_interrupted();
+
+    Report report = describe(a);
+    report.push_back({"read_seconds", read_seconds});
+    report.push_back({"output", command.output.string()});
+    print_report(report, command.matrix.json);
+  });
+}
+
+}  // namespace slant::cli
