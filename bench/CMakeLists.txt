@@ -5,6 +5,9 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Everything but the choice of peers, so that the bundle's program and the tests reuse it.
 add_library(slant_bench OBJECT
+  formats/contest.cpp
+  formats/families.cpp
+  formats/suite.cpp
   harness/memory_system.cpp
   harness/table.cpp
   harness/timing.cpp
@@ -13,7 +16,10 @@ add_library(slant_bench OBJECT
   kgs/difference.cpp
   kgs/laplacian.cpp
   kgs/suite.cpp
-  spmv/matrices.cpp
+  matrices/files.cpp
+  matrices/generated.cpp
+  matrices/shapes.cpp
+  peers/block_rows.cpp
   spmv/suite.cpp)
 target_include_directories(slant_bench PUBLIC .)
 target_compile_definitions(slant_bench PUBLIC SLANT_BENCH_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)

@@ -16,14 +16,18 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   Command command;
   Settings& settings = command.settings;
   std::string format = "auto";
+  std::string model;
   CLI::App app("Times slant against cuSPARSE or MKL, after checking both results.", "slant-bench");
   app.add_option("suite", command.suite, "What to measure")
       ->required()
-      ->check(CLI::IsMember({"spmv", "kgs"}));
+      ->check(CLI::IsMember({"spmv", "formats", "kgs"}));
+  app.add_option("files", command.files, "Matrix Market files, in place of the seeded cases")
+      ->check(CLI::ExistingFile);
   app.add_option("--device", command.device, "Where to run; auto prefers a GPU")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--format", format, "slant's matrix format")->check(CLI::IsMember(formats));
-  app.add_option("--case", settings.cases, "Run only this case; may be repeated")
+  app.add_option("--model", model, "The classifier's model, as train_model.py writes it");
+  app.add_option("--case", settings.cases, "Run only this case or group; may be repeated")
       ->allow_extra_args(false)
       ->delimiter(',');
   app.add_flag("--quick", settings.quick, "Run only the headline cases");
@@ -41,6 +45,13 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     throw InvalidArgument(std::string(error.what()) + "; see --help");
   }
   settings.format = formats.at(format);
+  if (command.suite == "kgs" && (!command.files.empty() || !model.empty())) {
+    throw InvalidArgument("kgs takes no files and no --model");
+  }
+  if (command.suite == "formats" && settings.format != Format::automatic) {
+    throw InvalidArgument("formats tries every format, so it takes no --format");
+  }
+  if (!model.empty()) settings.model = Model::load(model);
   return command;
 }
 

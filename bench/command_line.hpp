@@ -9,6 +9,7 @@ namespace slant::bench {
 
 struct Command {
   std::string suite{};
+  std::vector<std::string> files{};
   std::string device = "auto";
   Settings settings{};
   bool json = false;

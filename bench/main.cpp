@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "command_line.hpp"
+#include "formats/suite.hpp"
 #include "harness/json.hpp"
 #include "harness/table.hpp"
 #include "kgs/suite.hpp"
@@ -22,9 +23,15 @@ Device open_device(const std::string& name) {
   return name == "cuda" ? Device::cuda() : Device::best();
 }
 
+Suite make_suite(const Command& command) {
+  if (command.suite == "kgs") return kgs_suite();
+  return command.suite == "spmv" ? spmv_suite(command.files) : formats_suite(command.files);
+}
+
 void check_case_names(const Suite& suite, const Settings& settings) {
   for (const std::string& name : settings.cases) {
-    if (std::ranges::find(suite.cases, name, &Case::name) != suite.cases.end()) continue;
+    const auto named = [&](const Case& each) { return each.name == name || each.group == name; };
+    if (std::ranges::any_of(suite.cases, named)) continue;
     std::string known;
     for (const Case& each : suite.cases) known += " " + each.name;
     throw InvalidArgument(fmt::format("{} has no case '{}'; it has:{}", suite.name, name, known));
@@ -34,7 +41,8 @@ void check_case_names(const Suite& suite, const Settings& settings) {
 /// A case that throws is a row that says so: the rest of a rare GPU run is still wanted.
 Row run_case(const Device& device, const Suite& suite, const Case& chosen,
              const Settings& settings) {
-  Row row{.suite = suite.name, .name = chosen.name, .device = device.location()};
+  Row row{
+      .suite = suite.name, .name = chosen.name, .group = chosen.group, .device = device.location()};
   try {
     chosen.run(device, settings, row);
   } catch (const std::exception& error) {
@@ -62,7 +70,7 @@ void print_line(const std::string& line) {
 }
 
 ExitStatus run(const Command& command) {
-  const Suite suite = command.suite == "spmv" ? spmv_suite() : kgs_suite();
+  const Suite suite = make_suite(command);
   check_case_names(suite, command.settings);
   const Device device = open_device(command.device);
   if (!times_are_real(device) && !command.settings.smoke) {
@@ -77,14 +85,18 @@ ExitStatus run(const Command& command) {
     print_line(table_heading(suite));
   }
   for (const Case& each : suite.cases) {
-    if (!command.settings.selects(each.name, each.headline)) continue;
+    if (!command.settings.selects(each.name, each.group, each.headline)) continue;
     rows.push_back(run_case(device, suite, each, command.settings));
     if (!command.save_path.empty()) save(command.save_path, rows);
     if (command.json) continue;
     if (rows.back().in_cache) print_line("in cache:");
     print_line(table_line(suite, rows.back()));
   }
-  if (command.json) fmt::print("{}", to_json(rows));
+  if (command.json) {
+    fmt::print("{}", to_json(rows));
+  } else if (suite.summarise) {
+    for (const std::string& line : suite.summarise(rows)) print_line(line);
+  }
   return std::ranges::all_of(rows, &Row::verified) ? done : unverified;
 }
 

@@ -11,11 +11,11 @@ add_executable(slant-tests
   formats/block_test.cpp
   formats/product_test.cpp
   formats/refusal_test.cpp
+  formats/remainder_test.cpp
   formats/structure_test.cpp
   formats/transpose_test.cpp
   formats/unstructured_test.cpp
   formats/update_test.cpp
-  formats/remainder_test.cpp
   kgs/accuracy_test.cpp
   kgs/definition_test.cpp
   kgs/simulation_test.cpp

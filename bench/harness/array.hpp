@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstring>
+#include <limits>
 #include <memory>
 
 #include "harness/gpu.hpp"
 #include "slant/csr.hpp"
+#include "slant/error.hpp"
 
 namespace slant::bench {
 
@@ -40,10 +42,38 @@ Array<T> upload(const Device& device, const T* elements, Index size) {
   return array;
 }
 
-/// A square pattern with sorted columns and 32-bit indices, the fastest kind for every peer.
+/// A copy from the host to any device, or back.
+template <class T>
+Array<T> copy_to(const Device& device, const Array<T>& from) {
+  if constexpr (built_with_cuda) {
+    if (is_gpu(from.device())) {
+      Array<T> array(device, from.size());
+      gpu::download(from.device(), from.data(), array.data(), array.bytes());
+      return array;
+    }
+  }
+  return upload(device, from.data(), from.size());
+}
+
+inline int narrow(Index count) {
+  if (count > std::numeric_limits<int>::max()) throw Error("too large for 32-bit indices");
+  return static_cast<int>(count);
+}
+
+/// Turns a host array that holds each row's length, one place late, into the rows' offsets.
+inline void accumulate_lengths(const Array<int>& offsets) {
+  int* at = offsets.data();
+  at[0] = 0;
+  for (Index row = 1; row < offsets.size(); ++row) at[row] = narrow(Index{at[row - 1]} + at[row]);
+}
+
+/// A pattern with sorted columns and 32-bit indices, the fastest kind for every peer.
 struct Pattern {
   Array<int> row_offsets;
   Array<int> columns;
+  Index cols;
+
+  Index rows() const noexcept { return row_offsets.size() - 1; }
 };
 
 template <Scalar T>
@@ -51,25 +81,29 @@ struct Csr {
   std::shared_ptr<const Pattern> pattern;
   Array<T> values;
   bool symmetric = false;  ///< Equal to its transpose, which a peer may exploit.
+  int block_size = 0;  ///< Of blocks that a peer may exploit. It divides the rows and the columns.
 
   const Device& device() const noexcept { return values.device(); }
-  Index rows() const noexcept { return pattern->row_offsets.size() - 1; }
+  Index rows() const noexcept { return pattern->rows(); }
+  Index cols() const noexcept { return pattern->cols; }
   Index nnz() const noexcept { return values.size(); }
   const int* row_offsets() const noexcept { return pattern->row_offsets.data(); }
   const int* columns() const noexcept { return pattern->columns.data(); }
 
   CsrView<T> view() const {
-    return {rows(), rows(), IndexView(device(), row_offsets(), rows() + 1),
+    return {rows(), cols(), IndexView(device(), row_offsets(), rows() + 1),
             IndexView(device(), columns(), nnz()), values.view()};
   }
 };
 
-/// A copy of a matrix on the host.
+inline Pattern copy_to(const Device& device, const Pattern& from) {
+  return {copy_to(device, from.row_offsets), copy_to(device, from.columns), from.cols};
+}
+
 template <Scalar T>
-Csr<T> upload(const Device& device, const Csr<T>& host) {
-  return {std::make_shared<Pattern>(Pattern{upload(device, host.row_offsets(), host.rows() + 1),
-                                            upload(device, host.columns(), host.nnz())}),
-          upload(device, host.values.data(), host.nnz()), host.symmetric};
+Csr<T> copy_to(const Device& device, const Csr<T>& from) {
+  return {std::make_shared<Pattern>(copy_to(device, *from.pattern)), copy_to(device, from.values),
+          from.symmetric, from.block_size};
 }
 
 }  // namespace slant::bench

@@ -16,9 +16,20 @@ Json or_null(const std::optional<Timing>& timing, double Timing::* statistic) {
   return timing ? Json((*timing).*statistic) : Json();
 }
 
+Json to_value(const auto& value) {
+  return value;
+}
+
+Json to_value(const Figures& figures) {
+  Json object = Json::object();
+  for (const auto& [name, value] : figures) object[name] = value;
+  return object;
+}
+
 Json describe(const Row& row) {
   Json object = {{"suite", row.suite},
                  {"case", row.name},
+                 {"group", row.group},
                  {"device", row.device.kind == DeviceKind::cuda ? "cuda" : "cpu"},
                  {"in_cache", row.in_cache},
                  {"seconds", or_null(row.timing, &Timing::median)},
@@ -33,7 +44,7 @@ Json describe(const Row& row) {
                  {"verified", row.verified},
                  {"note", row.note}};
   for (const Detail& detail : row.details) {
-    std::visit([&](const auto& value) { object[detail.key] = value; }, detail.value);
+    std::visit([&](const auto& value) { object[detail.key] = to_value(value); }, detail.value);
   }
   Json& trials = object["peer_trials"] = Json::array();
   for (const Trial& trial : row.peer_trials) {
@@ -49,7 +60,8 @@ Json describe(const Row& row) {
 std::string to_json(const std::vector<Row>& rows) {
   Json array = Json::array();
   for (const Row& row : rows) array.push_back(describe(row));
-  return array.dump(2) + '\n';
+  // A file's name need not be UTF-8.
+  return array.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace slant::bench

@@ -92,6 +92,11 @@ std::size_t cache_bytes(const Device& device) {
   return cpu_cache_bytes();
 }
 
+std::size_t assumed_cache_bytes(const Device& device) {
+  const std::size_t bytes = cache_bytes(device);
+  return bytes > 0 ? bytes : 32 * mebibyte;
+}
+
 CopyProbe::CopyProbe(const Device& device, std::size_t traffic)
     : from_(device, buffer_elements(traffic), copied_value), to_(device, from_.size()) {}
 

@@ -8,8 +8,13 @@
 
 namespace slant::bench {
 
+inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+
 /// The last-level cache that the device's threads can use; 0 if the system does not say.
 std::size_t cache_bytes(const Device& device);
+
+/// The same, but 32 MiB if the system does not say.
+std::size_t assumed_cache_bytes(const Device& device);
 
 /// Two buffers and every known way to copy one to the other. The fastest way is the yardstick.
 class CopyProbe {

@@ -1,6 +1,7 @@
 // The result of one case, and what a suite offers to the command line.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -19,15 +20,18 @@ struct Trial {
   std::string failure{};  ///< Empty if it gave the right answer.
 };
 
+using Figures = std::vector<std::pair<std::string, double>>;
+
 /// A figure that only one suite has.
 struct Detail {
   std::string key;
-  std::variant<Index, double, std::string> value;
+  std::variant<Index, double, std::string, Figures> value;
 };
 
 struct Row {
   std::string suite{};
   std::string name{};
+  std::string group{};
   Location device{};
   bool in_cache = false;
 
@@ -47,6 +51,12 @@ struct Row {
     return peer_timing->median / timing->median;
   }
 
+  /// Null if there is no such detail.
+  const Detail* find(std::string_view key) const {
+    const auto found = std::ranges::find(details, key, &Detail::key);
+    return found == details.end() ? nullptr : &*found;
+  }
+
   void fail(const std::string& reason) {
     verified = false;
     note += (note.empty() ? "" : "; ") + reason;
@@ -57,8 +67,10 @@ struct Case {
   std::string name;
   bool headline = false;  ///< Run by --quick.
 
-  /// Fills in everything but the row's suite, name and device.
+  /// Fills in everything but the row's suite, name, group and device.
   std::function<void(const Device&, const Settings&, Row&)> run;
+
+  std::string group{};  ///< Cases of one kind, which --case can name together.
 };
 
 /// A detail that the table shows.
@@ -69,8 +81,11 @@ struct Column {
 
 struct Suite {
   std::string name;
-  std::vector<Case> cases;
-  std::vector<Column> columns;
+  std::vector<Case> cases{};
+  std::vector<Column> columns{};
+
+  /// The lines that follow the table. May be empty.
+  std::function<std::vector<std::string>(const std::vector<Row>&)> summarise{};
 };
 
 }  // namespace slant::bench

@@ -14,11 +14,14 @@ struct Settings {
   bool smoke = false;  ///< Tiny sizes, which show that the code runs and nothing else.
   bool peers = true;
   Format format = Format::automatic;
-  std::vector<std::string> cases{};  ///< These, whatever `quick` says; empty for no filter.
+  std::optional<Model> model{};
+  std::vector<std::string>
+      cases{};  ///< These cases or groups, whatever `quick` says; empty for no filter.
 
-  bool selects(std::string_view name, bool headline) const {
+  bool selects(std::string_view name, std::string_view group, bool headline) const {
     if (cases.empty()) return headline || !quick;
-    return std::ranges::find(cases, name) != cases.end();
+    return std::ranges::any_of(cases,
+                               [&](const auto& each) { return each == name || each == group; });
   }
 };
 

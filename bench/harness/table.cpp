@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 namespace slant::bench {
 namespace {
 
-constexpr std::string_view shared_columns = "{:<18} {:>18} {:>18} {:>7}";
+constexpr std::string_view shared_columns = "{:<20} {:>18} {:>18} {:>7}";
 
 std::string show(const std::optional<Timing>& timing) {
   if (!timing) return "not measured";
@@ -15,16 +17,17 @@ std::string show(const std::optional<Timing>& timing) {
 }
 
 std::string show(const Row& row, const Column& column) {
-  const auto detail = std::ranges::find(row.details, column.key, &Detail::key);
-  if (detail == row.details.end()) return "-";
+  const Detail* detail = row.find(column.key);
+  if (detail == nullptr) return "-";
   if (const auto* number = std::get_if<double>(&detail->value)) {
     return fmt::format("{:.4g}", *number);
   }
-  return std::visit([](const auto& value) { return fmt::format("{}", value); }, detail->value);
+  if (const auto* count = std::get_if<Index>(&detail->value)) return fmt::format("{}", *count);
+  return std::get<std::string>(detail->value);
 }
 
 std::string cell(const Column& column, const std::string& text) {
-  return fmt::format(" {:>{}}", text, std::max<std::size_t>(column.heading.size(), 6) + 1);
+  return fmt::format(" {:>{}}", text, std::max<std::size_t>(column.heading.size(), 9));
 }
 
 }  // namespace
@@ -47,6 +50,33 @@ std::string table_line(const Suite& suite, const Row& row) {
   line += fmt::format("  {:<8}  {}", row.verified ? "yes" : "NO", row.peer.value_or("none"));
   if (!row.note.empty()) line += ": " + row.note;
   return line;
+}
+
+std::vector<std::string> mean_speedups(const std::vector<Row>& rows) {
+  struct Tally {
+    int rows = 0;
+    int counted = 0;
+    double log_sum = 0;
+  };
+  std::map<std::string, Tally> groups;
+  for (const Row& row : rows) {
+    if (row.in_cache) continue;
+    Tally& tally = groups[row.group];
+    ++tally.rows;
+    const std::optional<double> speedup = row.speedup();
+    if (!speedup || !row.verified) continue;
+    ++tally.counted;
+    tally.log_sum += std::log(*speedup);
+  }
+
+  std::vector<std::string> lines;
+  for (const auto& [group, tally] : groups) {
+    if (tally.counted == 0) continue;
+    lines.push_back(fmt::format("{}: geometric mean {:.2f}x, over {} of {} cases", group,
+                                std::exp(tally.log_sum / tally.counted), tally.counted,
+                                tally.rows));
+  }
+  return lines;
 }
 
 }  // namespace slant::bench

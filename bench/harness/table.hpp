@@ -11,4 +11,7 @@ namespace slant::bench {
 std::string table_heading(const Suite& suite);
 std::string table_line(const Suite& suite, const Row& row);
 
+/// A line for each group, on its verified rows that do not fit in the cache.
+std::vector<std::string> mean_speedups(const std::vector<Row>& rows);
+
 }  // namespace slant::bench

@@ -1,19 +1,15 @@
 #include "kgs/laplacian.hpp"
 
-#include <limits>
-
 #include "kgs/pointwise.hpp"
-#include "slant/error.hpp"
 
 namespace slant::bench {
 
 Csr<double> narrow_laplacian(const Device& device, const kgs::Options& options) {
   const CsrMatrix<double> wide = kgs::laplacian(options);
-  const Index nnz = wide.row_offsets.back();
-  if (nnz > std::numeric_limits<int>::max()) throw Error("too many entries for 32-bit offsets");
+  const Index nnz = narrow(wide.row_offsets.back());
   const std::vector<int> offsets(wide.row_offsets.begin(), wide.row_offsets.end());
   return {std::make_shared<Pattern>(Pattern{upload(device, offsets.data(), wide.rows + 1),
-                                            upload(device, wide.columns.data(), nnz)}),
+                                            upload(device, wide.columns.data(), nnz), wide.cols}),
           upload(device, wide.values.data(), nnz), true};
 }
 

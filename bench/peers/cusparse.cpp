@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "peers/block_rows.hpp"
 #include "peers/sliced_ell.hpp"
 #include "peers/vendors.hpp"
 #include "slant/error.hpp"
@@ -47,7 +48,7 @@ VectorDescriptor describe(Index size, const V* values) {
 template <Scalar M>
 MatrixDescriptor describe(const Csr<M>& a) {
   cusparseSpMatDescr_t raw = nullptr;
-  check(cusparseCreateCsr(&raw, a.rows(), a.rows(), a.nnz(), a.pattern->row_offsets.data(),
+  check(cusparseCreateCsr(&raw, a.rows(), a.cols(), a.nnz(), a.pattern->row_offsets.data(),
                           a.pattern->columns.data(), a.values.data(), CUSPARSE_INDEX_32I,
                           CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<M>),
         "cusparseCreateCsr");
@@ -57,7 +58,7 @@ MatrixDescriptor describe(const Csr<M>& a) {
 template <Scalar M>
 MatrixDescriptor describe(const Csr<M>& a, const SlicedEll<M>& ell) {
   cusparseSpMatDescr_t raw = nullptr;
-  check(cusparseCreateSlicedEll(&raw, a.rows(), a.rows(), a.nnz(), ell.values.size(),
+  check(cusparseCreateSlicedEll(&raw, a.rows(), a.cols(), a.nnz(), ell.values.size(),
                                 ell.slice_height, ell.slice_offsets.data(), ell.columns.data(),
                                 ell.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
                                 CUSPARSE_INDEX_BASE_ZERO, data_type<M>),
@@ -65,18 +66,35 @@ MatrixDescriptor describe(const Csr<M>& a, const SlicedEll<M>& ell) {
   return {raw, cusparseDestroySpMat};
 }
 
+template <Scalar M>
+MatrixDescriptor describe(const Csr<M>& a, const BlockRows<M>& bsr, BlockOrder order) {
+  const Pattern& blocks = bsr.blocks;
+  cusparseSpMatDescr_t raw = nullptr;
+  check(cusparseCreateBsr(&raw, blocks.rows(), blocks.cols, blocks.columns.size(), a.block_size,
+                          a.block_size, blocks.row_offsets.data(), blocks.columns.data(),
+                          bsr.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                          CUSPARSE_INDEX_BASE_ZERO, data_type<M>,
+                          order == BlockOrder::by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL),
+        "cusparseCreateBsr");
+  return {raw, cusparseDestroySpMat};
+}
+
 struct Method {
   const char* name;
   cusparseSpMVAlg_t algorithm;
-  int slice_height = 0;  ///< 0 for CSR.
+  int slice_height = 0;  ///< 0 for CSR and BSR.
+  std::optional<BlockOrder> blocks{};
 };
 
-constexpr Method methods[] = {{"CSR ALG1", CUSPARSE_SPMV_CSR_ALG1},
-                              {"CSR ALG2", CUSPARSE_SPMV_CSR_ALG2},
-                              {"Sliced ELL 32", CUSPARSE_SPMV_SELL_ALG1, 32},
-                              {"Sliced ELL 64", CUSPARSE_SPMV_SELL_ALG1, 64},
-                              {"Sliced ELL 128", CUSPARSE_SPMV_SELL_ALG1, 128},
-                              {"Sliced ELL 512", CUSPARSE_SPMV_SELL_ALG1, 512}};
+constexpr Method methods[] = {
+    {"CSR ALG1", CUSPARSE_SPMV_CSR_ALG1},
+    {"CSR ALG2", CUSPARSE_SPMV_CSR_ALG2},
+    {"Sliced ELL 32", CUSPARSE_SPMV_SELL_ALG1, 32},
+    {"Sliced ELL 64", CUSPARSE_SPMV_SELL_ALG1, 64},
+    {"Sliced ELL 128", CUSPARSE_SPMV_SELL_ALG1, 128},
+    {"Sliced ELL 512", CUSPARSE_SPMV_SELL_ALG1, 512},
+    {"BSR by rows", CUSPARSE_SPMV_BSR_ALG1, 0, BlockOrder::by_rows},
+    {"BSR by columns", CUSPARSE_SPMV_BSR_ALG1, 0, BlockOrder::by_columns}};
 
 template <Scalar M, Scalar V>
 class CusparseProduct final : public Product<M, V> {
@@ -85,10 +103,12 @@ public:
       : handle_(std::move(handle)),
         algorithm_(method.algorithm),
         storage_{a.values.data(), a.row_offsets()},
-        x_(describe(a.rows(), x)),
+        x_(describe(a.cols(), x)),
         y_(describe(a.rows(), y)),
         workspace_(a.device()) {
-    if (method.slice_height == 0) {
+    if (method.blocks) {
+      matrix_ = describe(a, bsr_.emplace(to_block_rows(a, *method.blocks)), *method.blocks);
+    } else if (method.slice_height == 0) {
       matrix_ = describe(a);
     } else {
       const SlicedEll<M>& ell = ell_.emplace(to_sliced_ell(a, method.slice_height));
@@ -128,6 +148,7 @@ private:
   Handle handle_;
   cusparseSpMVAlg_t algorithm_;
   std::optional<SlicedEll<M>> ell_;
+  std::optional<BlockRows<M>> bsr_;
   ValueStorage<M> storage_;
   VectorDescriptor x_;
   VectorDescriptor y_;
@@ -152,6 +173,7 @@ Configurations<M, V> cusparse_configurations(const Csr<M>& a) {
   const Handle handle = open(a.device());
   Configurations<M, V> configurations;
   for (const Method& method : methods) {
+    if (method.blocks && a.block_size == 0) continue;
     const auto prepare = [handle, method](const Csr<M>& matrix, const V* x, V* y) {
       return std::make_unique<CusparseProduct<M, V>>(handle, method, matrix, x, y);
     };

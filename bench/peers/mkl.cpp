@@ -11,7 +11,10 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <optional>
+#include <span>
 
+#include "peers/block_rows.hpp"
 #include "peers/vendors.hpp"
 #include "slant/error.hpp"
 
@@ -57,12 +60,25 @@ constexpr auto pick(auto s, auto d, auto c, auto z) {
 struct Method {
   const char* name;
   bool optimised;
-  sparse_matrix_type_t type;
+  sparse_matrix_type_t type = SPARSE_MATRIX_TYPE_GENERAL;
+  std::optional<BlockOrder> blocks{};  ///< Nothing for CSR.
 };
 
-constexpr Method methods[] = {{"CSR optimised", true, SPARSE_MATRIX_TYPE_GENERAL},
-                              {"CSR", false, SPARSE_MATRIX_TYPE_GENERAL},
-                              {"symmetric CSR optimised", true, SPARSE_MATRIX_TYPE_SYMMETRIC}};
+constexpr Method methods[] = {
+    {"CSR optimised", true},
+    {"CSR", false},
+    {"symmetric CSR optimised", true, SPARSE_MATRIX_TYPE_SYMMETRIC},
+    {"BSR by rows optimised", true, SPARSE_MATRIX_TYPE_GENERAL, BlockOrder::by_rows},
+    {"BSR by rows", false, SPARSE_MATRIX_TYPE_GENERAL, BlockOrder::by_rows},
+    {"BSR by columns optimised", true, SPARSE_MATRIX_TYPE_GENERAL, BlockOrder::by_columns},
+    {"BSR by columns", false, SPARSE_MATRIX_TYPE_GENERAL, BlockOrder::by_columns}};
+
+/// MKL takes column-major blocks only with Fortran's indices.
+void count_from_one(const Pattern& pattern) {
+  for (const Array<int>* indices : {&pattern.row_offsets, &pattern.columns}) {
+    for (int& index : std::span(indices->data(), indices->data() + indices->size())) ++index;
+  }
+}
 
 /// MKL has no real matrix on complex vectors, but such a vector is a row-major n x 2 matrix.
 template <Scalar M, Scalar V>
@@ -72,7 +88,13 @@ public:
       : optimised_(method.optimised),
         description_{method.type, SPARSE_FILL_MODE_UPPER, SPARSE_DIAG_NON_UNIT},
         pattern_(a.pattern),
-        values_(a.values.data()) {
+        values_(a.values.data()),
+        block_size_(a.block_size),
+        by_columns_(method.blocks == BlockOrder::by_columns) {
+    if (method.blocks) {
+      const BlockRows<M>& bsr = bsr_.emplace(to_block_rows(a, *method.blocks));
+      if (by_columns_) count_from_one(bsr.blocks);
+    }
     inspect();
   }
 
@@ -96,15 +118,32 @@ public:
 private:
   static constexpr sparse_operation_t operation = SPARSE_OPERATION_NON_TRANSPOSE;
 
-  void inspect() {
+  sparse_matrix_t describe_csr() const {
     constexpr auto create = pick<M>(mkl_sparse_s_create_csr, mkl_sparse_d_create_csr,
                                     mkl_sparse_c_create_csr, mkl_sparse_z_create_csr);
-    const auto rows = static_cast<int>(pattern_->row_offsets.size() - 1);
     int* offsets = pattern_->row_offsets.data();
     sparse_matrix_t raw = nullptr;
-    check(create(&raw, SPARSE_INDEX_BASE_ZERO, rows, rows, offsets, offsets + 1,
-                 pattern_->columns.data(), values_),
+    check(create(&raw, SPARSE_INDEX_BASE_ZERO, narrow(pattern_->rows()), narrow(pattern_->cols),
+                 offsets, offsets + 1, pattern_->columns.data(), values_),
           "mkl_sparse_create_csr");
+    return raw;
+  }
+
+  sparse_matrix_t describe(const BlockRows<M>& bsr) const {
+    constexpr auto create = pick<M>(mkl_sparse_s_create_bsr, mkl_sparse_d_create_bsr,
+                                    mkl_sparse_c_create_bsr, mkl_sparse_z_create_bsr);
+    int* offsets = bsr.blocks.row_offsets.data();
+    sparse_matrix_t raw = nullptr;
+    check(create(&raw, by_columns_ ? SPARSE_INDEX_BASE_ONE : SPARSE_INDEX_BASE_ZERO,
+                 by_columns_ ? SPARSE_LAYOUT_COLUMN_MAJOR : SPARSE_LAYOUT_ROW_MAJOR,
+                 narrow(bsr.blocks.rows()), narrow(bsr.blocks.cols), block_size_, offsets,
+                 offsets + 1, bsr.blocks.columns.data(), bsr.values.data()),
+          "mkl_sparse_create_bsr");
+    return raw;
+  }
+
+  void inspect() {
+    sparse_matrix_t raw = bsr_ ? describe(*bsr_) : describe_csr();
     matrix_.reset(raw);
     if (!optimised_) return;
 
@@ -121,6 +160,9 @@ private:
   matrix_descr description_;
   std::shared_ptr<const Pattern> pattern_;
   M* values_;
+  int block_size_;
+  bool by_columns_;
+  std::optional<BlockRows<M>> bsr_;
   std::unique_ptr<sparse_matrix, decltype(&mkl_sparse_destroy)> matrix_{nullptr,
                                                                         mkl_sparse_destroy};
 };
@@ -164,6 +206,7 @@ Configurations<M, V> mkl_configurations(const Csr<M>& a) {
   Configurations<M, V> configurations;
   for (const Method& method : methods) {
     if (method.type == SPARSE_MATRIX_TYPE_SYMMETRIC && !a.symmetric) continue;
+    if (method.blocks && a.block_size == 0) continue;
     const auto prepare = [method](const Csr<M>& matrix, const V*, V*) {
       return std::make_unique<MklProduct<M, V>>(method, matrix);
     };

@@ -27,6 +27,7 @@ public:
   /// y = Ax.
   virtual void multiply(const V* x, V* y) = 0;
 
+  /// Not for a matrix that has a block size.
   virtual ValueStorage<M> storage() = 0;
 
   /// To be called after a write to `storage()`.

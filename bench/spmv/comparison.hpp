@@ -5,13 +5,12 @@
 
 #include "harness/memory_system.hpp"
 #include "peers/audition.hpp"
-#include "spmv/matrices.hpp"
-#include "spmv/reference.hpp"
+#include "spmv/checked_vectors.hpp"
 
 namespace slant::bench {
 
 struct SpmvPlan {
-  Format format = Format::automatic;
+  MatrixOptions options{};
   Effort trial_effort{};
   Effort effort{};
   std::size_t copy_traffic = 0;
@@ -26,11 +25,8 @@ public:
         host_(host),
         plan_(plan),
         row_(row),
-        uploaded_(is_gpu(device) ? std::optional(upload(device, host)) : std::nullopt),
-        host_x_(random_array<V>(host.rows(), vector_seed)),
-        host_y_(host.device(), host.rows()),
-        x_(upload(device, host_x_.data(), host.rows())),
-        y_(device, host.rows()) {}
+        uploaded_(is_gpu(device) ? std::optional(copy_to(device, host)) : std::nullopt),
+        vectors_(device, host) {}
 
   /// The matrix where the device can read it. slant and the peer both start from these arrays.
   const Csr<M>& csr() const { return uploaded_ ? *uploaded_ : host_; }
@@ -39,29 +35,31 @@ public:
   /// and must outlive `finish`.
   template <Scalar P>
   void enter(const Csr<P>& a, const Configurations<P, V>& configurations) {
-    const Audition<V> audition{x_.data(), y_.data(), plan_.trial_effort,
-                               [this](const Work& multiply) { return gives_product(multiply); }};
+    const Audition<V> audition{
+        vectors_.x(), vectors_.y(), plan_.trial_effort,
+        [this](const Work& multiply) { return vectors_.gives_product(multiply); }};
     auto winner = audition.hold(a, configurations, row_.peer_trials);
     if (!winner || (peer_ && peer_->seconds <= winner->seconds)) return;
     const std::shared_ptr<Product<P, V>> product = std::move(winner->product);
     peer_ = Peer{winner->name, winner->seconds, winner->setup_seconds,
-                 [this, product] { product->multiply(x_.data(), y_.data()); }};
+                 [this, product] { product->multiply(vectors_.x(), vectors_.y()); }};
   }
 
   /// Measures, and fills in the row. The winner's name is added to `row.peer`.
   void finish() {
     double setup_seconds = 0;
-    const Matrix<M> a = timed_setup(device_, setup_seconds, [&] {
-      return Matrix<M>(device_, csr().view(), {.format = plan_.format});
-    });
+    const Matrix<M> a = timed_setup(
+        device_, setup_seconds, [&] { return Matrix<M>(device_, csr().view(), plan_.options); });
     const auto bytes = static_cast<double>(a.template product_bytes<V>());
     row_.details = {{"rows", a.rows()},
+                    {"cols", a.cols()},
                     {"nnz", a.nnz()},
                     {"format", std::string(to_string(a.format()))},
+                    {"reason", a.selection().reason},
                     {"bytes_per_row", bytes / static_cast<double>(a.rows())}};
 
-    const Work multiply = [&] { a.multiply(VectorView<const V>(x_.view()), y_.view()); };
-    if (!gives_product(multiply)) return row_.fail("slant's product is wrong");
+    const Work multiply = vectors_.product_with(a);
+    if (!vectors_.gives_product(multiply)) return row_.fail("slant's product is wrong");
     row_.verified = true;
     if (peer_) {
       row_.peer = row_.peer.value_or("") + " " + peer_->name;
@@ -72,8 +70,6 @@ public:
   }
 
 private:
-  static constexpr std::uint64_t vector_seed = 3;
-
   struct Peer {
     std::string name;
     double seconds;
@@ -81,12 +77,14 @@ private:
     Work multiply;
   };
 
-  bool gives_product(const Work& multiply) {
-    // Not NaN: a peer may compute 0 * y.
-    fill<V>(device_, y_.view(), V{RealOf<V>(1e30)});
-    multiply();
-    copy<V>(device_, y_.view(), host_y_.view());
-    return is_product(host_, host_x_.data(), host_y_.data());
+  /// Of the peer's fastest configuration that keeps the matrix in CSR.
+  std::optional<double> csr_seconds() const {
+    std::optional<double> least;
+    for (const Trial& trial : row_.peer_trials) {
+      if (!trial.seconds || trial.configuration.find("CSR") == std::string::npos) continue;
+      if (!least || trial.seconds < least) least = trial.seconds;
+    }
+    return least;
   }
 
   void time(const Work& multiply, double bytes, double setup_seconds) {
@@ -108,6 +106,9 @@ private:
     row_.details.push_back({"setup_products", setup_seconds / ours->median});
     if (!peer_) return;
     row_.peer_timing = timings.back();
+    if (const std::optional<double> csr = csr_seconds()) {
+      row_.details.push_back({"setup_csr_products", setup_seconds / *csr});
+    }
     row_.details.push_back({"peer_setup_products", peer_->setup_seconds / timings.back().median});
   }
 
@@ -116,10 +117,7 @@ private:
   SpmvPlan plan_;
   Row& row_;
   std::optional<Csr<M>> uploaded_;
-  Array<V> host_x_;
-  Array<V> host_y_;
-  Array<V> x_;
-  Array<V> y_;
+  CheckedVectors<M, V> vectors_;
   std::optional<Peer> peer_;
 };
 

@@ -1,13 +1,12 @@
 #include "spmv/suite.hpp"
 
+#include "harness/table.hpp"
 #include "kgs/laplacian.hpp"
+#include "matrices/files.hpp"
 #include "spmv/comparison.hpp"
 
 namespace slant::bench {
 namespace {
-
-constexpr std::size_t mebibyte = std::size_t{1} << 20U;
-constexpr Index smoke_rows = 1300;
 
 enum class Fit { in_memory, in_cache };
 
@@ -19,14 +18,11 @@ std::size_t target_traffic(const Device& device, Fit fit) {
   return std::max(8 * cache, (is_gpu(device) ? 640 : 256) * mebibyte);
 }
 
-Index rows_for(const Device& device, const Settings& settings, Fit fit, std::size_t row_bytes) {
-  return settings.smoke ? smoke_rows : static_cast<Index>(target_traffic(device, fit) / row_bytes);
-}
-
 SpmvPlan plan_for(const Device& device, const Settings& settings) {
-  if (settings.smoke) return {.format = settings.format, .copy_traffic = mebibyte / 32};
+  const MatrixOptions options{.format = settings.format, .model = settings.model};
+  if (settings.smoke) return {.options = options, .copy_traffic = mebibyte / 32};
   const double sample_seconds = is_gpu(device) ? 0.004 : 0.02;
-  return {.format = settings.format,
+  return {.options = options,
           .trial_effort = {5, sample_seconds},
           .effort = {settings.quick ? 11 : 21, sample_seconds},
           .copy_traffic = 2 * target_traffic(device, Fit::in_memory)};
@@ -54,45 +50,84 @@ void compare(const Device& device, const Settings& settings, const Csr<M>& host,
   comparison.finish();
 }
 
-template <Scalar T>
-auto random_case(Shape shape, Fit fit = Fit::in_memory) {
+template <Scalar T = double>
+auto random_case(const Shape& shape, Fit fit = Fit::in_memory, int block_size = 0) {
   return [=](const Device& device, const Settings& settings, Row& row) {
-    const std::size_t row_bytes = static_cast<std::size_t>(row_length(shape) + 2) * sizeof(T);
-    const Index rows = rows_for(device, settings, fit, row_bytes);
+    const Index rows = settings.smoke
+                           ? smoke_rows(shape)
+                           : rows_for_bytes(shape, sizeof(T), target_traffic(device, fit));
+    Csr<T> a = random_matrix<T>(shape, rows);
+    a.block_size = block_size;
     row.in_cache = fit == Fit::in_cache;
-    compare<T, T>(device, settings, random_matrix<T>(shape, rows), row);
+    compare<T, T>(device, settings, a, row);
   };
 }
 
 auto kgs_case(int dimensions) {
   return [=](const Device& device, const Settings& settings, Row& row) {
     constexpr std::size_t row_bytes = sizeof(double) + 2 * sizeof(Complex);
-    const Index rows = rows_for(device, settings, Fit::in_memory, row_bytes);
+    const Index rows = settings.smoke
+                           ? smoke_rows(grid({dimensions}))
+                           : static_cast<Index>(target_traffic(device, Fit::in_memory) / row_bytes);
     compare<double, Complex>(device, settings, kgs_operator(dimensions, rows), row);
   };
 }
 
+Case block_case(int size) {
+  return {"blocks" + std::to_string(size), size == 5,
+          random_case(blocks(grid({3}), size), Fit::in_memory, size), "block"};
+}
+
+Case file_case(const std::string& path) {
+  const auto run = [path](const Device& device, const Settings& settings, Row& row) {
+    std::visit([&]<Scalar T>(const Csr<T>& a) { compare<T, T>(device, settings, a, row); },
+               read_tiled(path, device, settings));
+  };
+  return {matrix_name(path), true, run, file_group};
+}
+
+std::vector<Case> seeded_cases() {
+  const Shape stencil7 = grid({3});
+  const Shape points = random_rows(rare_lengths(0.01, 1));
+  const Shape mesh = overlay(diagonals({0}), random_rows(lengths_between(8, 20), 2000));
+  const Shape power_law = random_rows(power_law_lengths(2.2, 3, 10'000));
+  std::vector<Case> cases{
+      {"stencil5", true, random_case(grid({2})), "diagonal"},
+      {"stencil7", true, random_case(stencil7), "diagonal"},
+      {"stencil27", true, random_case(grid({.dimensions = 3, .corners = true})), "diagonal"},
+      {"far-offsets", true, random_case(fields(grid({2}), 2)), "diagonal"},
+      {"long-gaps", true, random_case(long_gaps()), "diagonal"},
+      {"scattered-points", true, random_case(overlay(stencil7, points)), "diagonal"},
+      {"kgs-2d", true, kgs_case(2), "kgs"},
+      {"kgs-3d", true, kgs_case(3), "kgs"}};
+  for (int size = 3; size <= 8; ++size) cases.push_back(block_case(size));
+  cases.insert(
+      cases.end(),
+      {{"uniform-random", true, random_case(random_rows(lengths_between(16, 16))), "unstructured"},
+       {"uneven-random", false, random_case(random_rows(lengths_between(1, 31))), "unstructured"},
+       {"banded-random", false, random_case(mesh), "unstructured"},
+       {"power-law", true, random_case(power_law), "unstructured"},
+       {"stencil7-float", false, random_case<float>(stencil7), "scalars"},
+       {"stencil7-cfloat", false, random_case<std::complex<float>>(stencil7), "scalars"},
+       {"stencil7-cdouble", false, random_case<Complex>(stencil7), "scalars"},
+       {"stencil7-in-cache", false, random_case(stencil7, Fit::in_cache), "in-cache"}});
+  return cases;
+}
+
 }  // namespace
 
-Suite spmv_suite() {
-  return {
-      .name = "spmv",
-      .cases = {{"stencil5", true, random_case<double>(Shape::stencil5)},
-                {"stencil7", true, random_case<double>(Shape::stencil7)},
-                {"stencil27", true, random_case<double>(Shape::stencil27)},
-                {"far-offsets", true, random_case<double>(Shape::far_offsets)},
-                {"long-gaps", true, random_case<double>(Shape::long_gaps)},
-                {"kgs-2d", true, kgs_case(2)},
-                {"kgs-3d", true, kgs_case(3)},
-                {"stencil7-float", false, random_case<float>(Shape::stencil7)},
-                {"stencil7-cfloat", false, random_case<std::complex<float>>(Shape::stencil7)},
-                {"stencil7-cdouble", false, random_case<Complex>(Shape::stencil7)},
-                {"stencil7-in-cache", false, random_case<double>(Shape::stencil7, Fit::in_cache)}},
-      .columns = {{"copy GB/s", "copy_gb_per_second"},
-                  {"format", "format"},
-                  {"B/row", "bytes_per_row"},
-                  {"set-up", "setup_products"},
-                  {"peer's", "peer_setup_products"}}};
+Suite spmv_suite(const std::vector<std::string>& files) {
+  Suite suite{.name = "spmv",
+              .columns = {{"copy GB/s", "copy_gb_per_second"},
+                          {"format", "format"},
+                          {"B/row", "bytes_per_row"},
+                          {"set-up", "setup_products"},
+                          {"in CSR", "setup_csr_products"},
+                          {"peer's", "peer_setup_products"}},
+              .summarise = mean_speedups};
+  if (files.empty()) suite.cases = seeded_cases();
+  for (const std::string& path : files) suite.cases.push_back(file_case(path));
+  return suite;
 }
 
 }  // namespace slant::bench

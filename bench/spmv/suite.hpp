@@ -4,7 +4,7 @@
 
 namespace slant::bench {
 
-/// y = Ax on matrices with diagonal structure.
-Suite spmv_suite();
+/// y = Ax on matrices that are seeded, or if any files are named on those.
+Suite spmv_suite(const std::vector<std::string>& files);
 
 }  // namespace slant::bench

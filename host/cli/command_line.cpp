@@ -107,6 +107,8 @@ void add_info(CLI::App& program, InfoCommand& command, Command& chosen) {
 
   Index& products = command.matrix.options.expected_products;
   add_value(app, "--plot", "FILE", command.plot, parse_path, "Draw the pattern as a PNG");
+  app.add_flag("--emit-cuda", command.emit_cuda,
+               "Print the generated kernel's source instead of the report");
   add_value(app, "--products", "N", products, parse_count,
             with_default("Products that must repay the set-up", products));
   add_matrix_options(app, command.matrix, indexbdia_block_help);

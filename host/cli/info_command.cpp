@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "cli/standard_output.hpp"
 #include "io/png.hpp"
 #include "io/spy.hpp"
 
@@ -39,6 +40,8 @@ void add_candidates(Report& report, const std::vector<Candidate>& candidates) {
 template <class M>
 Selection analysis_of(const Matrix<M>& a, const CsrMatrix<M>& csr, MatrixOptions options) {
   if (a.selection().features) return a.selection();
+  options.expected_products = MatrixOptions{}.expected_products;
+  options.generation = Generation::never;
   options.format = Format::automatic;
   options.allow_timing = false;
   return Matrix<M>(a.device(), csr, options).selection();
@@ -47,6 +50,7 @@ Selection analysis_of(const Matrix<M>& a, const CsrMatrix<M>& csr, MatrixOptions
 template <class M>
 void explain(const InfoCommand& command, const Device& device, const CsrMatrix<M>& csr) {
   const Matrix<M> a(device, csr, command.matrix.options);
+  const std::string source = command.emit_cuda ? a.cuda_source() : "";
   const Selection& choice = a.selection();
   const Selection analysis = analysis_of(a, csr, command.matrix.options);
 
@@ -55,6 +59,8 @@ void explain(const InfoCommand& command, const Device& device, const CsrMatrix<M
   report.push_back({"remainder", choice.remainder});
   report.push_back({"reason", choice.reason});
   if (choice.features) report.push_back({"confidence", choice.confidence});
+  report.push_back({"kernel", a.kernel().generated ? "generated" : "precompiled"});
+  report.push_back({"kernel_reason", a.kernel().reason});
   report.push_back({"class", Index{analysis.matrix_class}});
   report.push_back({"features", feature_table(analysis.features.value_or(Features{}))});
   add_candidates(report, analysis.candidates);
@@ -66,6 +72,8 @@ void explain(const InfoCommand& command, const Device& device, const CsrMatrix<M
     file.commit();
     report.push_back({"picture", command.plot->string()});
   }
+  if (command.emit_cuda && !command.matrix.json) return write_standard_output(source);
+  if (command.emit_cuda) report.push_back({"cuda_source", source});
   print_report(report, command.matrix.json);
 }
 

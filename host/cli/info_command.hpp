@@ -7,6 +7,7 @@ namespace slant::cli {
 struct InfoCommand {
   MatrixArguments matrix{};
   std::optional<std::filesystem::path> plot{};
+  bool emit_cuda = false;
 };
 
 void run(const InfoCommand& command);

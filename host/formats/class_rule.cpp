@@ -6,7 +6,8 @@ namespace slant::detail {
 
 MatrixStructure count_piece_slots(Index rows, Index cols, int block, std::span<const int> offsets) {
   using kernels::tile_rows;
-  MatrixStructure structure{.diagonals = std::ssize(offsets), .dia_slots = std::ssize(offsets) * rows};
+  MatrixStructure structure{.diagonals = std::ssize(offsets),
+                            .dia_slots = std::ssize(offsets) * rows};
   // Both ends of the range of diagonals inside a tile only fall, from one tile to the next.
   auto first = offsets.end();
   auto last = offsets.end();

@@ -25,8 +25,9 @@ std::unique_ptr<Storage<M>> make_storage(const Device& device, const CsrInput& c
   throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(options.format)));
 }
 
-#define SLANT_INSTANTIATE(M) \
-  template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, const MatrixOptions&);
+#define SLANT_INSTANTIATE(M)                                                                  \
+  template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, \
+                                                    const MatrixOptions&);
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
 
 }  // namespace slant::detail

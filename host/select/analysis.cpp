@@ -31,8 +31,9 @@ Index measure_rows(const Device& device, const CsrInput& csr, Features& f) {
   const Index slices = kernels::ceil_div(f.rows, kernels::MeasureRows::slice_rows);
   const kernels::Key all_ones = ~kernels::Key{0};
   const Array<kernels::Key> longest(device, std::span(&all_ones, 1));
-  const auto [squares, sell_slots] = Reducer(device, slices).run(
-      kernels::MeasureRows{slices, csr.pattern(), f.mean_row_length, longest.data()});
+  const auto [squares, sell_slots] =
+      Reducer(device, slices)
+          .run(kernels::MeasureRows{slices, csr.pattern(), f.mean_row_length, longest.data()});
   f.max_row_length = static_cast<Index>(~longest.to_host()[0]);
   f.row_length_variance = squares / static_cast<double>(f.rows);
   f.dia_fill = ratio(f.nnz, f.diagonals * f.rows);
@@ -45,7 +46,8 @@ Index measure_rows(const Device& device, const CsrInput& csr, Features& f) {
 double local_share(const Sample& sample) {
   Index local = 0;
   for (const Sample::Tile& tile : sample.tiles()) {
-    const auto [least, most] = std::ranges::minmax(tile.entries, {}, &kernels::SampledEntry::column);
+    const auto [least, most] =
+        std::ranges::minmax(tile.entries, {}, &kernels::SampledEntry::column);
     if (most.column - least.column < 1 << 16) local += std::ssize(tile.entries);
   }
   return ratio(local, sample.entries());
@@ -83,12 +85,13 @@ public:
   }
 
   Candidate csr() const {
-    return general(Format::csr, [&](Index width) { return csr_bytes(f_.rows, f_.nnz, value_bytes_, width); });
+    return general(Format::csr,
+                   [&](Index width) { return csr_bytes(f_.rows, f_.nnz, value_bytes_, width); });
   }
 
   Candidate sell(Index slots) const {
-    Candidate candidate =
-        general(Format::sell, [&](Index width) { return sell_bytes(f_.rows, slots, value_bytes_, width); });
+    Candidate candidate = general(
+        Format::sell, [&](Index width) { return sell_bytes(f_.rows, slots, value_bytes_, width); });
     candidate.storage_bytes += f_.rows * Index{sizeof(Index)};
     return candidate;
   }
@@ -135,7 +138,9 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   // Each diagonal that the sample missed has an entry, and crosses a tile.
   const Index unseen = f.diagonals - survey.seen;
   const Index strays = std::max(scaled(survey.all.entries - survey.kept.entries, scale), unseen);
-  if (const Index lacking = scaled(unseen, 1 / scale) - (survey.all.crossings - survey.kept.crossings); lacking > 0) {
+  if (const Index lacking =
+          scaled(unseen, 1 / scale) - (survey.all.crossings - survey.kept.crossings);
+      lacking > 0) {
     survey.all.crossings += lacking;
     survey.all.slots += lacking * tile_rows;
     survey.all.stored_slots += lacking * tile_rows;
@@ -155,19 +160,24 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   MatrixStructure kept = count_piece_slots(f.rows, f.cols, 1, survey.kept_offsets);
   kept.brcsd2_slots = std::min(estimate.slots(survey.kept), kept.brcsd1_slots);
 
-  // A tile's slots are what IndexBDIA reads; its pieces hold every diagonal that they have room for.
+  // A tile's slots are what IndexBDIA reads; its pieces hold every diagonal that they have room
+  // for.
   const Index block_slots = scaled(sample.entries(), 1 / blocks.fill);
-  const DiagonalLoad block_load{sample.entries(), block_slots, block_slots, block_slots / tile_rows};
-  const Index block_padding = std::max<Index>(blocks.diagonals * f.rows - estimate.slots(block_load), 0);
+  const DiagonalLoad block_load{sample.entries(), block_slots, block_slots,
+                                block_slots / tile_rows};
+  const Index block_padding =
+      std::max<Index>(blocks.diagonals * f.rows - estimate.slots(block_load), 0);
 
-  analysis.by_label = {analysis.by_class[analysis.matrix_class - 1],
-                       estimate.with_remainder(format_of_class(class_of(kept)), survey.kept, strays),
-                       estimate.diagonal(Format::indexbdia, block_load, block_padding),
-                       estimate.sell(sell_slots), estimate.csr()};
+  analysis.by_label = {
+      analysis.by_class[analysis.matrix_class - 1],
+      estimate.with_remainder(format_of_class(class_of(kept)), survey.kept, strays),
+      estimate.diagonal(Format::indexbdia, block_load, block_padding), estimate.sell(sell_slots),
+      estimate.csr()};
   analysis.slots = {class_slots[analysis.matrix_class - 1], kept.brcsd2_slots,
                     estimate.slots(block_load) + block_padding};
   const auto over_csr = [&](Label label) {
-    return ratio(analysis.by_label[label].product_bytes, analysis.by_label[csr_label].product_bytes);
+    return ratio(analysis.by_label[label].product_bytes,
+                 analysis.by_label[csr_label].product_bytes);
   };
   f.diagonal_bytes = over_csr(diagonal_label);
   f.remainder_bytes = over_csr(remainder_label);
@@ -180,14 +190,32 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
 }  // namespace detail
 
 std::vector<std::pair<std::string_view, double>> named(const Features& features) {
-#define SLANT_NAMED(member) {#member, static_cast<double>(features.member)}
-  return {SLANT_NAMED(rows), SLANT_NAMED(cols), SLANT_NAMED(nnz), SLANT_NAMED(mean_row_length),
-          SLANT_NAMED(max_row_length), SLANT_NAMED(row_length_variance), SLANT_NAMED(diagonals),
-          SLANT_NAMED(dia_fill), SLANT_NAMED(ell_fill), SLANT_NAMED(sell_fill),
-          SLANT_NAMED(true_diagonal_ratio), SLANT_NAMED(power_law_exponent), SLANT_NAMED(tile_fill),
-          SLANT_NAMED(constant_share), SLANT_NAMED(remainder_share), SLANT_NAMED(local_share),
-          SLANT_NAMED(block_size), SLANT_NAMED(block_fill), SLANT_NAMED(diagonal_bytes),
-          SLANT_NAMED(remainder_bytes), SLANT_NAMED(indexbdia_bytes), SLANT_NAMED(sell_bytes)};
+#define SLANT_NAMED(member)                       \
+  {                                               \
+    #member, static_cast<double>(features.member) \
+  }
+  return {SLANT_NAMED(rows),
+          SLANT_NAMED(cols),
+          SLANT_NAMED(nnz),
+          SLANT_NAMED(mean_row_length),
+          SLANT_NAMED(max_row_length),
+          SLANT_NAMED(row_length_variance),
+          SLANT_NAMED(diagonals),
+          SLANT_NAMED(dia_fill),
+          SLANT_NAMED(ell_fill),
+          SLANT_NAMED(sell_fill),
+          SLANT_NAMED(true_diagonal_ratio),
+          SLANT_NAMED(power_law_exponent),
+          SLANT_NAMED(tile_fill),
+          SLANT_NAMED(constant_share),
+          SLANT_NAMED(remainder_share),
+          SLANT_NAMED(local_share),
+          SLANT_NAMED(block_size),
+          SLANT_NAMED(block_fill),
+          SLANT_NAMED(diagonal_bytes),
+          SLANT_NAMED(remainder_bytes),
+          SLANT_NAMED(indexbdia_bytes),
+          SLANT_NAMED(sell_bytes)};
 #undef SLANT_NAMED
 }
 

@@ -32,9 +32,11 @@ Chosen<M> build_as_asked(const Source<M>& source, MatrixOptions options, std::st
     }
     selection.block_size = options.block_size;
   }
-  if (options.remainder && options.format >= Format::automatic && options.format <= Format::brcsd2 && csr.entries() > 0) {
+  if (options.remainder && options.format >= Format::automatic &&
+      options.format <= Format::brcsd2 && csr.entries() > 0) {
     const std::vector<int> kept =
-        survey_diagonals(Sample(device, csr, values, sizeof(M)), csr.pattern().cols, options).kept_offsets;
+        survey_diagonals(Sample(device, csr, values, sizeof(M)), csr.pattern().cols, options)
+            .kept_offsets;
     selection.remainder = kept.size() < csr.diagonals().size();
     if (selection.remainder) {
       return {std::make_unique<SplitStorage<M>>(device, csr, values, kept, options), selection};
@@ -53,7 +55,8 @@ std::unique_ptr<Storage<M>> try_to_build(const Source<M>& source, const Analysis
   options.format = by_class_rule ? Format::automatic : analysis.by_label[label].format;
   options.block_size = analysis.features.block_size;
   if (label == remainder_label) {
-    return std::make_unique<SplitStorage<M>>(device, csr, values, analysis.kept_offsets, options, max_slots);
+    return std::make_unique<SplitStorage<M>>(device, csr, values, analysis.kept_offsets, options,
+                                             max_slots);
   }
   if (label == diagonal_label || label == indexbdia_label) {
     return std::make_unique<DiagonalStorage<M>>(device, csr, values, options, max_slots);
@@ -72,8 +75,8 @@ Selection describe(const Analysis& analysis, const Ranking& ranking, Label chose
                       .candidates = {analysis.by_class.begin(), analysis.by_class.end()},
                       .confidence = ranking.confidence};
   selection.candidates[analysis.matrix_class - 1] = analysis.by_label[diagonal_label];
-  selection.candidates.insert(selection.candidates.end(), analysis.by_label.begin() + remainder_label,
-                              analysis.by_label.end());
+  selection.candidates.insert(selection.candidates.end(),
+                              analysis.by_label.begin() + remainder_label, analysis.by_label.end());
   return selection;
 }
 
@@ -102,8 +105,10 @@ Chosen<M> classify_and_build(const Source<M>& source, MatrixOptions options) {
 
   std::size_t best = 0;
   if (built.size() > 1) {
-    const std::vector<double> seconds = time_products<M>(device, csr.pattern().rows, csr.pattern().cols, built);
-    for (std::size_t k = 0; k < built.size(); ++k) analysis.by_label[labels[k]].seconds = seconds[k];
+    const std::vector<double> seconds =
+        time_products<M>(device, csr.pattern().rows, csr.pattern().cols, built);
+    for (std::size_t k = 0; k < built.size(); ++k)
+      analysis.by_label[labels[k]].seconds = seconds[k];
     best = std::ranges::min_element(seconds) - seconds.begin();
     ranking.reason += fmt::format("; of {} candidates timed, '{}' was the fastest", built.size(),
                                   label_names[labels[best]]);
@@ -113,13 +118,17 @@ Chosen<M> classify_and_build(const Source<M>& source, MatrixOptions options) {
 
 template <class M>
 Chosen<M> choose_format(const Source<M>& source, MatrixOptions options) {
-  if (options.format != Format::automatic) return build_as_asked(source, options, "asked for by name");
-  if (options.selector == Selector::class_rule) return build_as_asked(source, options, "the class rule");
+  if (options.format != Format::automatic)
+    return build_as_asked(source, options, "asked for by name");
+  if (options.selector == Selector::class_rule)
+    return build_as_asked(source, options, "the class rule");
   const bool empty = source.csr.entries() == 0;
-  if (!empty && worth_analysing(options.expected_products)) return classify_and_build(source, options);
+  if (!empty && worth_analysing(options.expected_products))
+    return classify_and_build(source, options);
   options.format = Format::csr;
-  return build_as_asked(source, options,
-                        empty ? "the matrix has no entries" : "too few products are expected to repay an analysis");
+  return build_as_asked(
+      source, options,
+      empty ? "the matrix has no entries" : "too few products are expected to repay an analysis");
 }
 
 template <class M>
@@ -132,7 +141,7 @@ Chosen<M> choose_storage(const Device& device, const CsrInput& csr, const M* val
 
 const MatrixOptions& checked(const MatrixOptions& options, const Device& device) {
   require(!options.model || options.model->device_kind() == device.kind(),
- "the model was trained for another kind of device than {}", to_string(device.location()));
+          "the model was trained for another kind of device than {}", to_string(device.location()));
   require(options.block_size >= 0 && options.block_size <= max_dimension,
           "block_size is {}; it must be from 1 to {}, or 0 to find the best", options.block_size,
           max_dimension);
@@ -150,8 +159,9 @@ const MatrixOptions& checked(const MatrixOptions& options, const Device& device)
 
 template <Scalar T>
 Matrix<T>::Matrix(const Device& device, const CsrView<T>& csr, const MatrixOptions& options)
-    : state_(std::make_shared<detail::MatrixState<T>>(
-          device, csr, detail::checked(options, device), detail::choose_storage<detail::Lowered<T>>)) {}
+    : state_(std::make_shared<detail::MatrixState<T>>(device, csr, detail::checked(options, device),
+                                                      detail::choose_storage<detail::Lowered<T>>)) {
+}
 
 #define SLANT_INSTANTIATE(T) \
   template Matrix<T>::Matrix(const Device&, const CsrView<T>&, const MatrixOptions&);

@@ -88,9 +88,9 @@ DiagonalSurvey survey_diagonals(const Sample& sample, Index cols, const MatrixOp
       const int offset = entry.column - entry.row;
       const Index number = numbers(offset);
       if (number == std::ssize(tallies)) {
- const bool varying = std::ranges::count(options.varying_diagonals, offset) > 0;
- tallies.push_back({entry.fingerprint, options.find_constant_diagonals && !varying});
-}
+        const bool varying = std::ranges::count(options.varying_diagonals, offset) > 0;
+        tallies.push_back({entry.fingerprint, options.find_constant_diagonals && !varying});
+      }
       Tally& tally = tallies[number];
       tally.constant = tally.constant && tally.fingerprint == entry.fingerprint;
       ++tally.load.entries;

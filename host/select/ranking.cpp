@@ -52,15 +52,18 @@ bool worth_analysing(Index expected_products) {
 Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& options) {
   Ranking ranking;
   std::vector<Label>& labels = ranking.labels;
-  for (const Label label : {diagonal_label, remainder_label, indexbdia_label, sell_label, csr_label}) {
+  for (const Label label :
+       {diagonal_label, remainder_label, indexbdia_label, sell_label, csr_label}) {
     if (is_eligible(analysis, label, options.expected_products)) labels.push_back(label);
   }
   const auto bytes = [&](Label label) { return bytes_over_csr(analysis, label); };
   std::ranges::stable_sort(labels, {}, bytes);
   const double least = bytes(labels.front());
-  Index hopeful = std::ranges::count_if(labels, [&](Label label) { return bytes(label) <= hopeless_bytes * least; });
+  Index hopeful = std::ranges::count_if(
+      labels, [&](Label label) { return bytes(label) <= hopeless_bytes * least; });
 
-  const DecisionTree* tree = options.model ? &options.model->tree() : DecisionTree::built_in(device);
+  const DecisionTree* tree =
+      options.model ? &options.model->tree() : DecisionTree::built_in(device);
   if (labels.size() == 1) {
     ranking.reason = "no other format is small enough, and would repay its conversion";
   } else if (tree != nullptr) {
@@ -70,10 +73,13 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
     std::ranges::stable_sort(labels.begin(), labels.begin() + hopeful, std::greater{},
                              [&](Label label) { return verdict.scores[label]; });
     ranking.confidence = hopeful == 1 ? 1 : verdict.scores[labels.front()];
-    ranking.reason = hopeful == 1
-                         ? fmt::format("a product moves {:.2g} of CSR's bytes, far fewer than in any other format", least)
-                         : fmt::format("the model favours '{}'{}{}", label_names[labels.front()],
-                                       verdict.path.empty() ? "" : " where ", verdict.path);
+    ranking.reason =
+        hopeful == 1
+            ? fmt::format(
+                  "a product moves {:.2g} of CSR's bytes, far fewer than in any other format",
+                  least)
+            : fmt::format("the model favours '{}'{}{}", label_names[labels.front()],
+                          verdict.path.empty() ? "" : " where ", verdict.path);
   } else {
     // Sure where the runner-up moves a third more.
     ranking.confidence = std::min(0.5 + 1.5 * (bytes(labels[1]) / least - 1), 1.0);

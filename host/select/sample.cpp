@@ -29,7 +29,8 @@ Sample::Sample(const Device& device, const CsrInput& csr, const void* values, In
   for (Index first = 0; first < tile_count; first += step) {
     take(first + static_cast<Index>(jitter()) % std::min(step, tile_count - first));
   }
-  if (chosen.empty() && csr.entries() > 0) take(std::ranges::upper_bound(starts, 0) - starts.begin() - 1);
+  if (chosen.empty() && csr.entries() > 0)
+    take(std::ranges::upper_bound(starts, 0) - starts.begin() - 1);
 
   const Array<Index> chosen_there(device, chosen);
   const Array<Index> firsts_there(device, firsts);

@@ -21,10 +21,10 @@ std::vector<double> time_products(const Device& device, Index rows, Index cols,
   const Array<M> y(device, rows);
   M one{};
   if constexpr (kernels::is_complex<M>) {
- one.re = 1;
-} else {
- one = 1;
-}
+    one.re = 1;
+  } else {
+    one = 1;
+  }
   launch(device, kernels::Fill<M>{cols, one, x.data()});
   device.synchronize();
 

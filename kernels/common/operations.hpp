@@ -86,7 +86,8 @@ concept Summing = requires { Operation::sum_count; };
   X(KeyEntries)                                                                                   \
   X(MarkNewKeys)                                                                                  \
   X(CompactKeys)                                                                                  \
-  X(FindRowStarts) SLANT_EACH_SCALAR(X, ProposeConstants) SLANT_EACH_SCALAR(X, FindVarying)       \
+  X(FindRowStarts)                                                                                \
+  SLANT_EACH_SCALAR(X, ProposeConstants) SLANT_EACH_SCALAR(X, FindVarying)                        \
       SLANT_EACH_SCALAR(X, StoreValues) SLANT_EACH_SCALAR(X, ExportCsr)                           \
           SLANT_EACH_SCALAR(X, GatherValues) SLANT_EACH_SCALAR(X, CheckUniform)                   \
               SLANT_EACH_SCALAR(X, StoreMainDiagonal) SLANT_EACH_SCALAR(X, StoreBlockDiagonal)    \

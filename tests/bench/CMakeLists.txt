@@ -11,6 +11,7 @@ function(slant_add_bench_run name suite device)
 endfunction()
 
 slant_add_bench_run(cpu spmv cpu)
+slant_add_bench_run(cpu formats cpu)
 slant_add_bench_run(cpu kgs cpu)
 add_test(NAME bench.usage
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench>

@@ -26,18 +26,19 @@ TEST(Matrices, HaveTheDiagonalsAndTheClassThatTheyAreNamedFor) {
     std::size_t diagonals;
     int matrix_class;
   };
-  for (const auto [shape, diagonals, matrix_class] :
-       {Expected{Shape::stencil5, 5, 1}, Expected{Shape::stencil7, 7, 1},
-        Expected{Shape::stencil27, 27, 1}, Expected{Shape::far_offsets, 15, 2},
-        Expected{Shape::long_gaps, 13, 3}}) {
+  for (const auto& [shape, diagonals, matrix_class] :
+       {Expected{grid({2}), 5, 1}, Expected{grid({3}), 7, 1},
+        Expected{grid({.dimensions = 3, .corners = true}), 27, 1},
+        Expected{fields(grid({2}), 2), 15, 2}, Expected{long_gaps(), 13, 3}}) {
     SCOPED_TRACE(diagonals);
     const Csr<double> a = random_matrix<double>(shape, 250'000);
     EXPECT_GE(a.rows(), 250'000);
     EXPECT_EQ(count_diagonals(a), diagonals);
     const double mean_length = static_cast<double>(a.nnz()) / static_cast<double>(a.rows());
-    EXPECT_NEAR(mean_length, row_length(shape), 0.1 * row_length(shape));
+    EXPECT_NEAR(mean_length, mean_row_length(shape), 0.1 * mean_row_length(shape));
 
-    const MatrixStructure structure = Matrix<double>(Device::cpu(), a.view()).structure();
+    const MatrixStructure structure =
+        Matrix<double>(Device::cpu(), a.view(), {.selector = Selector::class_rule}).structure();
     EXPECT_EQ(structure.constant_diagonals, 0);
     EXPECT_EQ(structure.matrix_class, matrix_class);
   }
@@ -82,7 +83,7 @@ Configuration<double> broken() {
 }
 
 Row compare_with(const Configurations<double>& configurations) {
-  const Csr<double> a = random_matrix<double>(Shape::stencil5, 100);
+  const Csr<double> a = random_matrix<double>(grid({2}), 100);
   Row row{.peer = "fake"};
   SpmvComparison<double, double> comparison(Device::cpu(), a, {.trial_effort = {.rounds = 3}}, row);
   comparison.enter(a, configurations);

@@ -29,6 +29,8 @@ struct cusparseSpMatDescr {
   const void* columns;
   const void* values;
   cudaDataType type;
+  std::int64_t block_size = 1;  ///< Over 1 for BSR, whose rows, columns and slots count blocks.
+  bool blocks_by_rows = true;
   std::optional<cusparseSpMVAlg_t> sized_for{};
   const void* preprocessed_buffer = nullptr;
 };
@@ -52,6 +54,20 @@ struct Entry {
   std::size_t slot;
 };
 
+std::vector<Entry> expand_blocks(const cusparseSpMatDescr& a, const std::vector<Entry>& blocks) {
+  const auto size = static_cast<std::size_t>(a.block_size);
+  std::vector<Entry> entries;
+  for (const Entry& block : blocks) {
+    for (std::size_t place = 0; place < size * size; ++place) {
+      const std::size_t i = a.blocks_by_rows ? place / size : place % size;
+      const std::size_t j = a.blocks_by_rows ? place % size : place / size;
+      entries.push_back(
+          {block.row * size + i, block.column * size + j, block.slot * size * size + place});
+    }
+  }
+  return entries;
+}
+
 std::vector<Entry> read_pattern(const cusparseSpMatDescr& a) {
   const std::int64_t slices = (a.rows + a.slice_height - 1) / a.slice_height;
   const auto offsets = device_array<int>(a.offsets, slices + 1);
@@ -74,7 +90,7 @@ std::vector<Entry> read_pattern(const cusparseSpMatDescr& a) {
     }
   }
   require(std::ssize(entries) == a.nnz, "nnz must count the entries, without the padding");
-  return entries;
+  return expand_blocks(a, entries);
 }
 
 void create_matrix(cusparseSpMatDescr_t* result, const cusparseSpMatDescr& a,
@@ -101,16 +117,18 @@ struct Spmv {
       : a(matrices[matrix]), x(vectors[from]), y(vectors[to]), algorithm(chosen) {
     handles[handle];
     require(op == CUSPARSE_OPERATION_NON_TRANSPOSE, "the stand-in does not transpose");
-    require(x.size == a.cols && y.size == a.rows, "the vectors do not fit the matrix");
+    require(x.size == a.cols * a.block_size && y.size == a.rows * a.block_size,
+            "the vectors do not fit the matrix");
     require(x.type == compute_type && y.type == compute_type,
             "the vectors must have the compute type");
     require(a.type == compute_type || (a.type == CUDA_R_64F && compute_type == CUDA_C_64F) ||
                 (a.type == CUDA_R_32F && compute_type == CUDA_C_32F),
             "the matrix must have the compute type, or its real type");
     const bool for_csr = chosen == CUSPARSE_SPMV_CSR_ALG1 || chosen == CUSPARSE_SPMV_CSR_ALG2;
-    require(chosen == CUSPARSE_SPMV_ALG_DEFAULT ||
-                (a.sliced ? chosen == CUSPARSE_SPMV_SELL_ALG1 : for_csr),
-            "the algorithm is for another format");
+    const bool fits = a.block_size > 1 ? chosen == CUSPARSE_SPMV_BSR_ALG1
+                      : a.sliced       ? chosen == CUSPARSE_SPMV_SELL_ALG1
+                                       : for_csr;
+    require(chosen == CUSPARSE_SPMV_ALG_DEFAULT || fits, "the algorithm is for another format");
   }
 
   /// Sizes differ between formats and algorithms, so that a borrowed buffer shows.
@@ -128,7 +146,7 @@ struct Spmv {
 
   template <class M, class V>
   void multiply(const void* alpha_pointer, const void* beta_pointer) const {
-    const auto values = device_array<M>(a.values, a.slots);
+    const auto values = device_array<M>(a.values, a.slots * a.block_size * a.block_size);
     const auto from = device_array<V>(x.values, x.size);
     const auto to = device_array<V>(y.values, y.size);
     require(!overlap(std::as_bytes(from), std::as_bytes(to)), "x and y overlap");
@@ -234,6 +252,21 @@ cusparseStatus_t cusparseCreateSlicedEll(cusparseSpMatDescr_t* matrix, int64_t r
   return call(__func__, [&] {
     create_matrix(matrix,
                   {rows, cols, nnz, slots, slice_height, true, offsets, columns, values, type},
+                  offset_type, column_type, base);
+  });
+}
+
+cusparseStatus_t cusparseCreateBsr(cusparseSpMatDescr_t* matrix, int64_t rows, int64_t cols,
+                                   int64_t blocks, int64_t height, int64_t width, void* offsets,
+                                   void* columns, void* values, cusparseIndexType_t offset_type,
+                                   cusparseIndexType_t column_type, cusparseIndexBase_t base,
+                                   cudaDataType type, cusparseOrder_t order) {
+  return call(__func__, [&] {
+    require(height == width && height > 1, "the stand-in knows square blocks from 2 x 2 up only");
+    require(order == CUSPARSE_ORDER_ROW || order == CUSPARSE_ORDER_COL, "no such order");
+    create_matrix(matrix,
+                  {rows, cols, blocks, blocks, 1, false, offsets, columns, values, type, height,
+                   order == CUSPARSE_ORDER_ROW},
                   offset_type, column_type, base);
   });
 }

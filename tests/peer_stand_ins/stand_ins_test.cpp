@@ -73,6 +73,13 @@ protected:
                             CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
   }
 
+  void use_one_block(cusparseOrder_t order) {
+    algorithm = CUSPARSE_SPMV_BSR_ALG1;
+    cusparseCreateBsr(&a, 1, 1, 1, 3, 3, block_offsets.data(), columns.data(), block_values.data(),
+                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F,
+                      order);
+  }
+
   const std::vector<double> product{201, 30, 504};
   OnDevice<int> offsets{{0, 2, 3, 5}};
   OnDevice<int> columns{{0, 2, 1, 0, 2}};
@@ -80,6 +87,8 @@ protected:
   OnDevice<int> slice_offsets{{0, 4, 8}};
   OnDevice<int> slice_columns{{0, 1, 2, -1, 0, -1, 2, -1}};
   OnDevice<double> slice_values{{1, 3, 2, 0, 4, 0, 5, 0}};
+  OnDevice<int> block_offsets{{0, 1}};
+  OnDevice<double> block_values{{1, 0, 2, 0, 3, 0, 4, 0, 5}};
   OnDevice<double> x_values{{1, 10, 100}};
   OnDevice<double> y_values{{7, 7, 7}};
   OnDevice<char> buffer{std::vector<char>(4096)};
@@ -100,6 +109,17 @@ TEST_F(CusparseStandIn, MultipliesSlicedEll) {
   use_slices_of_two(5);
   ASSERT_TRUE(prepares() && multiplies());
   EXPECT_EQ(y_values.to_host(), product);
+}
+
+TEST_F(CusparseStandIn, MultipliesBsrInBothOrders) {
+  use_one_block(CUSPARSE_ORDER_ROW);
+  ASSERT_TRUE(prepares() && multiplies());
+  EXPECT_EQ(y_values.to_host(), product);
+  use_one_block(CUSPARSE_ORDER_COL);
+  ASSERT_TRUE(prepares() && multiplies());
+  EXPECT_EQ(y_values.to_host(), (std::vector<double>{401, 30, 502}));
+  algorithm = CUSPARSE_SPMV_CSR_ALG1;
+  EXPECT_FALSE(prepares());
 }
 
 TEST_F(CusparseStandIn, RefusesPaddingCountedAsEntries) {

@@ -71,7 +71,8 @@ TEST_P(Classifier, AwkwardAndRandomMatricesGiveTheRightProduct) {
   }
   for (int seed = 0; seed < small_or_large(12, 120); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    const Csr csr = with_strays(random_pattern(seed, 900), [&](Index row) { return row % 50 < seed % 4 ? 1 : 0; });
+    const Csr csr = with_strays(random_pattern(seed, 900),
+                                [&](Index row) { return row % 50 < seed % 4 ? 1 : 0; });
     expect_right(all_types[seed % all_types.size()], csr);
     expect_right(real64, csr, {.format = Format::brcsd2, .remainder = true});
   }
@@ -92,7 +93,8 @@ TEST_P(Classifier, FeaturesMatchTheirDefinitions) {
   EXPECT_EQ(f.constant_share, 0.25);
   EXPECT_EQ(f.remainder_share, 0);
   EXPECT_EQ(f.power_law_exponent, 0);
-  for (const double fill : {f.dia_fill, f.ell_fill, f.sell_fill, f.tile_fill}) EXPECT_EQ(fill, 0.875);
+  for (const double fill : {f.dia_fill, f.ell_fill, f.sell_fill, f.tile_fill})
+    EXPECT_EQ(fill, 0.875);
 }
 
 TEST_P(Classifier, PowerLawExponentIsThatOfTheRows) {
@@ -111,7 +113,8 @@ TEST_P(Classifier, EachFamilyGetsItsFormat) {
   EXPECT_EQ(blocks.format(), Format::indexbdia);
   EXPECT_EQ(blocks.selection().block_size, 4);
 
-  const Matrix<double> uneven = make(scattered(size, [](Index row) { return row % 32 == 0 ? 90 : 2; }));
+  const Matrix<double> uneven =
+      make(scattered(size, [](Index row) { return row % 32 == 0 ? 90 : 2; }));
   EXPECT_EQ(uneven.format(), Format::csr);
   EXPECT_FALSE(uneven.selection().reason.empty());
 }
@@ -130,10 +133,14 @@ TEST_P(Classifier, EstimatesAreNearTheBytesOfWhatIsBuilt) {
   const Selection selection = make(csr, {.allow_timing = false}).selection();
   ASSERT_EQ(selection.candidates.size(), 7U);
   for (const Candidate& candidate : selection.candidates) {
-    if (candidate.format != Format::csr && candidate.format != Format::sell && !candidate.remainder) continue;
+    if (candidate.format != Format::csr && candidate.format != Format::sell && !candidate.remainder)
+      continue;
     SCOPED_TRACE(to_string(candidate.format));
-    const Matrix<double> a = make(csr, {.format = candidate.format, .remainder = candidate.remainder});
-    EXPECT_NEAR(static_cast<double>(a.storage_bytes()) / static_cast<double>(candidate.storage_bytes), 1, 0.25);
+    const Matrix<double> a =
+        make(csr, {.format = candidate.format, .remainder = candidate.remainder});
+    EXPECT_NEAR(
+        static_cast<double>(a.storage_bytes()) / static_cast<double>(candidate.storage_bytes), 1,
+        0.25);
   }
 }
 
@@ -170,8 +177,8 @@ TEST_P(Classifier, TimesTheLeadersOnlyWhereUnsureAndAllowed) {
   std::iota(offsets.begin(), offsets.end(), 0);
   const Csr csr = banded(4000, 4100, offsets);
   const auto timed = [&](const std::string& scores, bool allow) {
-    const Matrix<double> a =
-        make(csr, {.expected_products = 400, .allow_timing = allow, .model = favouring(kind(), scores)});
+    const Matrix<double> a = make(
+        csr, {.expected_products = 400, .allow_timing = allow, .model = favouring(kind(), scores)});
     std::set<std::pair<double, Format>> times;
     for (const Candidate& candidate : a.selection().candidates) {
       if (candidate.seconds) times.emplace(*candidate.seconds, candidate.format);
@@ -196,7 +203,8 @@ TEST(FormatsModel, TreeIsFollowedAndItsPathIsTheReason) {
       {"feature": "mean_row_length", "threshold": 2, "below": 1, "above": 2},
       {"scores": [1, 0]}, {"scores": [0, 1]})"));
   const auto make = [&](const std::vector<Index>& offsets) {
-    return Matrix<double>(Device::cpu(), narrow<double>(banded(640, 700, offsets)), {.model = model});
+    return Matrix<double>(Device::cpu(), narrow<double>(banded(640, 700, offsets)),
+                          {.model = model});
   };
   EXPECT_EQ(make({0, 1}).format(), Format::sell);
   EXPECT_EQ(make({0, 1, 2}).format(), Format::csr);
@@ -211,9 +219,14 @@ TEST(FormatsModel, BadOnesAreRefusedWithTheCause) {
   EXPECT_REFUSED(Model::parse(model_with("")), "no nodes");
   EXPECT_REFUSED(Model::parse(model_with(R"({"scores": [1]})")), "1 scores", "2 labels");
   EXPECT_REFUSED(Model::parse(model_with(R"({"scores": [1, 7]})")), "7");
-  EXPECT_REFUSED(Model::parse(model_with(R"({"feature": "hue", "threshold": 1, "below": 1, "above": 1})" + leaf)), "hue");
+  EXPECT_REFUSED(Model::parse(model_with(
+                     R"({"feature": "hue", "threshold": 1, "below": 1, "above": 1})" + leaf)),
+                 "hue");
   for (const std::string child : {"0", "2", "-1"}) {
-    EXPECT_REFUSED(Model::parse(model_with(R"({"feature": "nnz", "threshold": 1, "below": 1, "above": )" + child + "}" + leaf)), "children");
+    EXPECT_REFUSED(
+        Model::parse(model_with(R"({"feature": "nnz", "threshold": 1, "below": 1, "above": )" +
+                                child + "}" + leaf)),
+        "children");
   }
   EXPECT_REFUSED(Model::parse(std::string(5000000, ' ')), "limit");
   EXPECT_REFUSED(Model::load("no/such/model.json"), "no/such/model.json", "No such file");

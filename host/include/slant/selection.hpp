@@ -37,7 +37,7 @@ struct Features {
   double tile_fill = 0;            ///< BRCSD-II's.
   double constant_share = 0;       ///< Of the diagonals seen more than once.
   double remainder_share = 0;      ///< The entries on almost empty diagonals.
-  double local_share = 0;  ///< The entries in tiles whose columns span under 2^16.
+  double local_share = 0;          ///< The entries in tiles whose columns span under 2^16.
   Index block_size = 0;            ///< The best from 2 to 16.
   double block_fill = 0;
 

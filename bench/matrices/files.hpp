@@ -1,0 +1,26 @@
+// The matrices that a user names.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "harness/array.hpp"
+#include "harness/row.hpp"
+
+namespace slant::bench {
+
+inline constexpr const char* file_group = "files";
+
+using AnyCsr = std::variant<Csr<double>, Csr<Complex>>;
+
+/// Without its folder, ".gz" and ".mtx".
+std::string matrix_name(const std::string& path);
+
+/// The file's matrix on the host, repeated along the diagonal until its values, x and y take
+/// `bytes`, and until slant's product, which constant diagonals shrink, moves half of that.
+AnyCsr read_tiled(const std::string& path, std::size_t bytes);
+
+/// The same at the size that a benchmark on `device` needs.
+AnyCsr read_tiled(const std::string& path, const Device& device, const Settings& settings);
+
+}  // namespace slant::bench
