@@ -8,7 +8,7 @@ function(slant_add_kernels target)
 endfunction()
 
 slant_add_kernels(slant_cpu_kernels
-  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp
+  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp cpu/values.cpp
   cpu/csr.cpp cpu/sell.cpp)
 target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 # Packs never cross a library boundary, so how they are passed without AVX does not matter.

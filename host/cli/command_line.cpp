@@ -86,8 +86,10 @@ void add_matrix_options(CLI::App& app, MatrixArguments& matrix, const std::strin
       ->required();
   add_common_options(app, matrix.device, options.format, matrix.json);
   add_value(app, "--block-size", "N", options.block_size, parse_count, block_help);
+  add_value(app, "--products", "N", options.expected_products, parse_count,
+            with_default("Products that must repay the set-up", options.expected_products));
   app.add_flag("--remainder", options.remainder,
-               "Let the diagonal format named keep stray entries apart");
+               "Let dia, brcsd1 or brcsd2, if named, keep stray entries apart");
   add_value(
       app, "--model", "FILE", options.model,
       [](std::string_view text) { return Model::load(parse_path(text)); },
@@ -105,12 +107,9 @@ void add_info(CLI::App& program, InfoCommand& command, Command& chosen) {
   CLI::App& app = *program.add_subcommand("info", "Show which format a matrix gets, and why");
   app.callback([&] { chosen = command; });
 
-  Index& products = command.matrix.options.expected_products;
   add_value(app, "--plot", "FILE", command.plot, parse_path, "Draw the pattern as a PNG");
   app.add_flag("--emit-cuda", command.emit_cuda,
                "Print the generated kernel's source instead of the report");
-  add_value(app, "--products", "N", products, parse_count,
-            with_default("Products that must repay the set-up", products));
   add_matrix_options(app, command.matrix, indexbdia_block_help);
 }
 

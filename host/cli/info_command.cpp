@@ -1,5 +1,6 @@
 #include "cli/info_command.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/standard_output.hpp"
@@ -61,8 +62,14 @@ void explain(const InfoCommand& command, const Device& device, const CsrMatrix<M
   if (choice.features) report.push_back({"confidence", choice.confidence});
   report.push_back({"kernel", a.kernel().generated ? "generated" : "precompiled"});
   report.push_back({"kernel_reason", a.kernel().reason});
-  report.push_back({"class", Index{analysis.matrix_class}});
-  report.push_back({"features", feature_table(analysis.features.value_or(Features{}))});
+  report.push_back({"held_bytes", a.storage_bytes()});
+  report.push_back({"product_bytes", a.product_bytes()});
+
+  const bool counted = a.structure().diagonals > 0 && !choice.remainder && choice.block_size == 0;
+  report.push_back(
+      {"class", Index{counted ? a.structure().matrix_class : std::max(analysis.matrix_class, 1)}});
+  report.push_back(
+      {"features", feature_table(analysis.features.value_or(Features{a.rows(), a.cols()}))});
   add_candidates(report, analysis.candidates);
 
   if (command.plot) {
@@ -80,6 +87,7 @@ void explain(const InfoCommand& command, const Device& device, const CsrMatrix<M
 }  // namespace
 
 void run(const InfoCommand& command) {
+  require_apart({"--plot", command.plot}, {{"the matrix", command.matrix.path}});
   const Device device = open_device(command.matrix.device);
   MatrixMarketReader file(command.matrix.path, command.matrix.reading);
   if (is_complex(file)) return explain(command, device, file.read_matrix<std::complex<double>>());

@@ -20,6 +20,14 @@ struct MatrixArguments {
   bool json = false;
 };
 
+struct NamedPath {
+  std::string_view flag;
+  std::optional<std::filesystem::path> path;
+};
+
+/// Refuses an output that would replace one of the `others`.
+void require_apart(const NamedPath& output, std::initializer_list<NamedPath> others);
+
 inline bool is_complex(const MatrixMarketReader& file) {
   return file.header().field == MatrixMarketHeader::Field::complex;
 }
@@ -54,14 +62,14 @@ void with_scalar_types(bool complex_matrix, bool complex_vectors, const auto& fu
 
 /// The start of every report on a matrix.
 template <Scalar M>
-Report describe(const Matrix<M>& a) {
+Report describe(const Matrix<M>& a, Op op = Op::none) {
   return {
       {"rows", a.rows()},
       {"cols", a.cols()},
       {"nnz", a.nnz()},
       {"device", a.device().kind() == DeviceKind::cuda ? "cuda" : "cpu"},
       {"device_name", a.device().description()},
-      {"format", std::string(to_string(a.format()))},
+      {"format", std::string(to_string(a.format(op)))},
   };
 }
 

@@ -113,10 +113,11 @@ void solve(const SolveCommand& command, const Matrix<M>& a, const Vector<T>& b, 
 }  // namespace
 
 void run(const SolveCommand& command) {
-  if (command.history && absolute(*command.history).lexically_normal() ==
-                             absolute(command.output).lexically_normal()) {
-    throw InvalidArgument("--history and -o name the same file");
-  }
+  const NamedPath matrix{"the matrix", command.matrix.path};
+  const NamedPath output{"-o", command.output};
+  require_apart(output, {matrix, {"--rhs", command.rhs}});
+  require_apart({"--history", command.history},
+                {matrix, output, {"--rhs", command.rhs}, {"--x0", command.x0}});
   const Device device = open_device(command.matrix.device);
   MatrixMarketReader file(command.matrix.path, command.matrix.reading);
   const Index rows = file.header().rows;
@@ -128,6 +129,7 @@ void run(const SolveCommand& command) {
   VectorInput x0("--x0", command.x0, rows);
 
   MatrixOptions options = command.matrix.options;
+  if (options.format != Format::indexbdia) options.block_size = 0;
   options.expected_products =
       std::min<Index>(options.expected_products, command.limits.max_iterations);
   with_scalar_types(is_complex(file), b.is_complex() || x0.is_complex(),

@@ -6,6 +6,7 @@
 namespace slant::cli {
 
 void run(const SpmvCommand& command) {
+  require_apart({"-o", command.output}, {{"the matrix", command.matrix.path}});
   const Device device = open_device(command.matrix.device);
   const Stopwatch reading;
   MatrixMarketReader file(command.matrix.path, command.matrix.reading);
@@ -24,7 +25,7 @@ void run(const SpmvCommand& command) {
     write_matrix_market(command.output, y.to_host());
     throw_if_interrupted();
 
-    Report report = describe(a);
+    Report report = describe(a, command.op);
     report.push_back({"read_seconds", read_seconds});
     report.push_back({"output", command.output.string()});
     print_report(report, command.matrix.json);

@@ -122,11 +122,19 @@ bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) 
   launch(device_,
          kernels::ProposeConstants<M>{starting_rows_.size(), walk(gaps), starting_rows_.data(),
                                       first_rows_.data(), values, proposed_.data()});
-  launch(device_, kernels::FindVarying<M>{pattern_.rows(), walk(gaps), values, proposed_.data(),
-                                          varies_.data()});
-  const std::vector<Word> varies = varies_.to_host();
   std::vector<bool> stored = tables_.stored;
-  for (std::size_t d = 0; d < stored.size(); ++d) stored[d] = stored[d] || varies[d] != 0;
+  const auto look_at = [&](Index rows, Index tile_step) {
+    launch(device_, kernels::FindVarying<M>{rows, walk(gaps), values, proposed_.data(),
+                                            varies_.data(), tile_step});
+    const std::vector<Word> varies = varies_.to_host();
+    for (std::size_t d = 0; d < stored.size(); ++d) stored[d] = stored[d] || varies[d] != 0;
+  };
+  // A few tiles often show that no diagonal is constant.
+  constexpr Index glance_step = 61;
+  const Index glanced_rows =
+      pattern_.rows() / kernels::tile_rows / glance_step * kernels::tile_rows;
+  if (tables_.values.size() == 0 && glanced_rows > 0) look_at(glanced_rows, glance_step);
+  if (std::find(stored.begin(), stored.end(), false) != stored.end()) look_at(pattern_.rows(), 1);
   const bool replanned = stored != tables_.stored;
   if (replanned) replan(std::move(stored));
   device_.state().copy(constants_.data(), proposed_.data(), constants_.bytes());

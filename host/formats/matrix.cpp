@@ -68,6 +68,11 @@ Format Matrix<T>::format() const noexcept {
 }
 
 template <Scalar T>
+Format Matrix<T>::format(Op op) const {
+  return state_->storage_for(op).format();
+}
+
+template <Scalar T>
 MatrixStructure Matrix<T>::structure() const noexcept {
   const auto* diagonals = state_->storage().diagonal_part();
   return diagonals != nullptr ? diagonals->structure() : MatrixStructure{};

@@ -71,6 +71,7 @@ auto MatrixState<T>::make_transpose(bool conjugated) const -> Transpose {
         device_, {rows_, cols_, {offsets.data(), true}, {columns.data(), false}}, nnz_, true);
   }();
   MatrixOptions options = options_;
+  options.allow_timing = false;  // No option can pin this choice apart from the matrix's own.
   for (Index& offset : options.varying_diagonals) offset = -offset;
   const Array<M> values = transposed_values(map, conjugated);
   Chosen<M> chosen = choose_(device_, pattern.input(device_), values.data(), options);

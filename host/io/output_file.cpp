@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,19 +11,48 @@
 #include <utility>
 
 namespace slant::io {
+namespace {
 
-OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
-  std::error_code missing;
-  const std::filesystem::file_status status = std::filesystem::status(path_, missing);
+namespace fs = std::filesystem;
+
+/// Standard output or standard error, if `path` is where that goes; else -1.
+int standard_descriptor_of(const fs::path& path) {
+  struct stat named{};
+  if (stat(path.c_str(), &named) != 0) return -1;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat open{};
+    if (fstat(descriptor, &open) == 0 && open.st_dev == named.st_dev && open.st_ino == named.st_ino)
+      return descriptor;
+  }
+  return -1;
+}
+
+}  // namespace
+
+fs::path written_path(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int links = 0; links < most_links && is_symlink(symlink_status(path, error)); ++links) {
+    path = path.parent_path() / read_symlink(path, error);
+  }
+  const fs::path resolved = weakly_canonical(absolute(path, error), error);
+  return error ? path : resolved;
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path_, ignored);
   // The rename would find this out only after all the work.
   if (is_directory(status)) fail(EISDIR);
-  if (is_other(status)) {
+  if (const int descriptor = standard_descriptor_of(path_); descriptor >= 0) {
+    stream_.reset(fdopen(dup(descriptor), "w"));
+  } else if (is_other(status)) {
     stream_.reset(std::fopen(path_.c_str(), "w"));
   } else {
-    target_ = std::filesystem::canonical(path_, missing);
-    if (missing) target_ = path_;
+    target_ = written_path(path_);
     temporary_ = fmt::format("{}.{:08x}.partial", target_.string(), std::random_device{}());
     stream_.reset(std::fopen(temporary_.c_str(), "wx"));
+    if (stream_ && exists(status)) permissions(temporary_, status.permissions(), ignored);
   }
   if (!stream_) fail(errno);
 }

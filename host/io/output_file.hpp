@@ -9,9 +9,12 @@
 
 namespace slant::io {
 
+/// The file that writing to `path` would make or replace, with all links followed.
+std::filesystem::path written_path(std::filesystem::path path);
+
 /// A file that appears whole or not at all. It is written under a temporary name beside its path,
 /// and removed unless it is committed. Failures throw `std::system_error`, naming the path.
-/// A pipe or a device, which a rename would destroy, is written in place.
+/// A pipe, a device or standard output, which a rename would destroy, is written in place.
 class OutputFile {
 public:
   explicit OutputFile(std::filesystem::path path);

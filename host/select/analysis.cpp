@@ -61,6 +61,12 @@ public:
 
   Index slots(const DiagonalLoad& load) const { return scaled(load.slots, scale_); }
 
+  /// A constant slot moves no value, but its load of x takes about a quarter as long as one that
+  /// does.
+  Index constant_work(const DiagonalLoad& load) const {
+    return scaled((load.slots - load.stored_slots) * value_bytes_ / 4, scale_);
+  }
+
   /// `padding` is the slots that the format has beyond BRCSD-II's, which a product does not read.
   Candidate diagonal(Format format, const DiagonalLoad& load, Index padding) const {
     const double stored_share = ratio(load.stored_slots, load.slots);
@@ -74,7 +80,8 @@ public:
 
   Candidate with_remainder(Format format, const DiagonalLoad& kept, Index strays) const {
     Candidate candidate = diagonal(format, kept, 0);
-    const Index stray_rows = std::min(strays, f_.rows);
+    const Index in_longest_row = f_.max_row_length - std::llround(f_.mean_row_length);
+    const Index stray_rows = std::clamp<Index>(strays - in_longest_row + 1, 1, f_.rows);
     const Index store = csr_bytes(stray_rows, strays, value_bytes_) + stray_rows * 4;
     // The second pass reads and writes whole cache lines of y, and reads x again.
     const Index revisited = 3 * std::min(stray_rows * 64, f_.rows * value_bytes_);
@@ -132,12 +139,13 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   f.block_size = blocks.size;
   f.block_fill = blocks.fill;
 
-  const double scale = ratio(f.nnz, sample.entries());
+  const double scale = ratio(f.nnz - sample.left_out(), sample.entries());
   const Estimator estimate(f, value_bytes, scale, survey.new_shape_share);
 
   // Each diagonal that the sample missed has an entry, and crosses a tile.
   const Index unseen = f.diagonals - survey.seen;
-  const Index strays = std::max(scaled(survey.all.entries - survey.kept.entries, scale), unseen);
+  const Index strays =
+      std::max(scaled(survey.all.entries - survey.kept.entries, scale) + sample.left_out(), unseen);
   if (const Index lacking =
           scaled(unseen, 1 / scale) - (survey.all.crossings - survey.kept.crossings);
       lacking > 0) {
@@ -175,6 +183,10 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
       estimate.csr()};
   analysis.slots = {class_slots[analysis.matrix_class - 1], kept.brcsd2_slots,
                     estimate.slots(block_load) + block_padding};
+  for (int label = 0; label < label_count; ++label)
+    analysis.work[label] = analysis.by_label[label].product_bytes;
+  analysis.work[diagonal_label] += estimate.constant_work(survey.all);
+  analysis.work[remainder_label] += estimate.constant_work(survey.kept);
   const auto over_csr = [&](Label label) {
     return ratio(analysis.by_label[label].product_bytes,
                  analysis.by_label[csr_label].product_bytes);

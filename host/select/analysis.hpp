@@ -12,7 +12,8 @@ struct Analysis {
   int matrix_class = 1;
   std::array<Candidate, 3> by_class;  ///< DIA, BRCSD-I and BRCSD-II.
   ByLabel<Candidate> by_label;
-  ByLabel<Index> slots{};         ///< Of the diagonal formats, constant diagonals included.
+  ByLabel<Index> work{};   ///< A product's bytes, and as many as its constant diagonals take time.
+  ByLabel<Index> slots{};  ///< Of the diagonal formats, constant diagonals included.
   std::vector<int> kept_offsets;  ///< The diagonals that stay out of a remainder.
 };
 

@@ -50,7 +50,7 @@ template <class M>
 std::unique_ptr<Storage<M>> try_to_build(const Source<M>& source, const Analysis& analysis,
                                          Label label, MatrixOptions options) try {
   const auto& [device, csr, values] = source;
-  const Index max_slots = std::max(6 * csr.entries(), analysis.slots[label] * 3 / 2);
+  const Index max_slots = (max_slots_per_entry + 1) * csr.entries();
   const bool by_class_rule = label == diagonal_label || label == remainder_label;
   options.format = by_class_rule ? Format::automatic : analysis.by_label[label].format;
   options.block_size = analysis.features.block_size;
@@ -104,14 +104,17 @@ Chosen<M> classify_and_build(const Source<M>& source, MatrixOptions options) {
   }
 
   std::size_t best = 0;
-  if (built.size() > 1) {
-    const std::vector<double> seconds =
-        time_products<M>(device, csr.pattern().rows, csr.pattern().cols, built);
-    for (std::size_t k = 0; k < built.size(); ++k)
+  if (const std::vector<double> seconds =
+          time_products<M>(device, csr.pattern().rows, csr.pattern().cols, built);
+      !seconds.empty()) {
+    // The ranking knows something too, so its leader is not displaced by noise.
+    constexpr double clear_gain = 0.98;
+    for (std::size_t k = 0; k < built.size(); ++k) {
       analysis.by_label[labels[k]].seconds = seconds[k];
-    best = std::ranges::min_element(seconds) - seconds.begin();
-    ranking.reason += fmt::format("; of {} candidates timed, '{}' was the fastest", built.size(),
-                                  label_names[labels[best]]);
+      if (seconds[k] < seconds[best] * (best == 0 ? clear_gain : 1)) best = k;
+    }
+    ranking.reason +=
+        fmt::format("; of {} candidates timed, '{}' won", built.size(), label_names[labels[best]]);
   }
   return {std::move(built[best]), describe(analysis, ranking, labels[best])};
 }

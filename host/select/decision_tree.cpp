@@ -102,7 +102,10 @@ Model Model::load(const std::filesystem::path& path) try {
   std::ifstream file(path, std::ios::binary);
   std::string json(detail::max_model_bytes + 1, '\0');
   file.read(json.data(), std::ssize(json));
-  if (file.fail() && !file.eof()) throw InvalidArgument(std::generic_category().message(errno));
+  if (file.fail() && !file.eof()) {
+    const std::error_code code(errno, std::generic_category());
+    throw FileError(fmt::format("cannot read {}: {}", path.string(), code.message()), code);
+  }
   json.resize(file.gcount());
   return parse(json);
 } catch (const InvalidArgument& error) {

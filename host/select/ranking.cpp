@@ -13,10 +13,10 @@ namespace {
 constexpr ByLabel<double> conversion_products{10, 20, 12, 2, 0};
 
 constexpr Index max_storage_over_csr = 4;
-constexpr double max_remainder_share = 0.3;
+constexpr double max_remainder_share = 0.4;
 
-/// Formats that move this much more than the leanest do not win.
-constexpr double hopeless_bytes = 1.6;
+/// Formats with this much more work than the leanest do not win.
+constexpr double hopeless_work = 1.6;
 constexpr double sure_enough = 0.8;
 
 /// A trial costs a conversion and some products, and gains perhaps a tenth.
@@ -26,8 +26,8 @@ constexpr Index max_contenders = 3;
 /// Below this, a product is too short for a clock to judge.
 constexpr Index least_timed_entries = Index{1} << 17;
 
-double bytes_over_csr(const Analysis& analysis, Label label) {
-  return ratio(analysis.by_label[label].product_bytes, analysis.by_label[csr_label].product_bytes);
+double work_over_csr(const Analysis& analysis, Label label) {
+  return ratio(analysis.work[label], analysis.work[csr_label]);
 }
 
 bool is_eligible(const Analysis& analysis, Label label, Index expected_products) {
@@ -38,8 +38,10 @@ bool is_eligible(const Analysis& analysis, Label label, Index expected_products)
       max_storage_over_csr * analysis.by_label[csr_label].storage_bytes) {
     return false;
   }
+  // Constant diagonals count as stored, because an update may make them so.
+  if (analysis.slots[label] > max_slots_per_entry * analysis.features.nnz) return false;
   // A regular format is somewhat faster than CSR even at the same bytes.
-  const double gain = std::max(1 - bytes_over_csr(analysis, label), 0.1);
+  const double gain = std::max(1 - work_over_csr(analysis, label), 0.1);
   return gain * static_cast<double>(expected_products) > conversion_products[label];
 }
 
@@ -56,11 +58,11 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
        {diagonal_label, remainder_label, indexbdia_label, sell_label, csr_label}) {
     if (is_eligible(analysis, label, options.expected_products)) labels.push_back(label);
   }
-  const auto bytes = [&](Label label) { return bytes_over_csr(analysis, label); };
-  std::ranges::stable_sort(labels, {}, bytes);
-  const double least = bytes(labels.front());
+  const auto work = [&](Label label) { return work_over_csr(analysis, label); };
+  std::ranges::stable_sort(labels, {}, work);
+  const double least = work(labels.front());
   Index hopeful = std::ranges::count_if(
-      labels, [&](Label label) { return bytes(label) <= hopeless_bytes * least; });
+      labels, [&](Label label) { return work(label) <= hopeless_work * least; });
 
   const DecisionTree* tree =
       options.model ? &options.model->tree() : DecisionTree::built_in(device);
@@ -75,15 +77,14 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
     ranking.confidence = hopeful == 1 ? 1 : verdict.scores[labels.front()];
     ranking.reason =
         hopeful == 1
-            ? fmt::format(
-                  "a product moves {:.2g} of CSR's bytes, far fewer than in any other format",
-                  least)
+            ? fmt::format("every other format would take over {} times the work", hopeless_work)
             : fmt::format("the model favours '{}'{}{}", label_names[labels.front()],
                           verdict.path.empty() ? "" : " where ", verdict.path);
   } else {
     // Sure where the runner-up moves a third more.
-    ranking.confidence = std::min(0.5 + 1.5 * (bytes(labels[1]) / least - 1), 1.0);
-    ranking.reason = fmt::format("a product moves the fewest bytes, {:.2g} of CSR's", least);
+    ranking.confidence = std::min(0.5 + 1.5 * (work(labels[1]) / least - 1), 1.0);
+    ranking.reason = fmt::format(
+        "a product is the least work, {:.2g} of CSR's, by the bytes that it moves", least);
   }
 
   if (ranking.confidence < sure_enough && options.allow_timing &&

@@ -26,11 +26,22 @@ Sample::Sample(const Device& device, const CsrInput& csr, const void* values, In
     chosen.push_back(tile);
     firsts.push_back(firsts.back() + count);
   };
-  for (Index first = 0; first < tile_count; first += step) {
-    take(first + static_cast<Index>(jitter()) % std::min(step, tile_count - first));
+  // One such tile would outweigh the rest of a sample, whether it was drawn or missed.
+  const Index heavy = std::max(budget / 16, 64 * csr.entries() / std::max<Index>(tile_count, 1));
+  const auto is_heavy = [&](Index tile) {
+    return step > 1 && starts[tile + 1] - starts[tile] > heavy;
+  };
+  for (Index tile = 0; tile < tile_count; ++tile) {
+    if (is_heavy(tile)) left_out_ += starts[tile + 1] - starts[tile];
   }
-  if (chosen.empty() && csr.entries() > 0)
+  for (Index first = 0; first < tile_count; first += step) {
+    const Index tile = first + static_cast<Index>(jitter()) % std::min(step, tile_count - first);
+    if (!is_heavy(tile)) take(tile);
+  }
+  if (chosen.empty() && csr.entries() > 0) {
+    left_out_ = 0;
     take(std::ranges::upper_bound(starts, 0) - starts.begin() - 1);
+  }
 
   const Array<Index> chosen_there(device, chosen);
   const Array<Index> firsts_there(device, firsts);

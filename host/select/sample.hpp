@@ -26,7 +26,11 @@ public:
   const std::vector<Tile>& tiles() const noexcept { return tiles_; }
   Index entries() const noexcept { return std::ssize(entries_); }
 
+  /// The entries of tiles far heavier than the rest, for which the sample does not stand.
+  Index left_out() const noexcept { return left_out_; }
+
 private:
+  Index left_out_ = 0;
   std::vector<kernels::SampledEntry> entries_;
   std::vector<Tile> tiles_;
 };

@@ -9,14 +9,20 @@
 
 #include "core/array.hpp"
 #include "formats/storage.hpp"
+#include "slant/error.hpp"
 
 namespace slant::detail {
 
-/// The seconds that a product takes in each format: the least of a few, taken in turn.
+/// The seconds that a product takes in each format: the least of a few rounds, taken in turn.
+/// Empty if there is no choice to make, or no memory for the vectors.
 template <class M>
 std::vector<double> time_products(const Device& device, Index rows, Index cols,
-                                  std::span<const std::unique_ptr<Storage<M>>> formats) {
+                                  std::span<const std::unique_ptr<Storage<M>>> formats) try {
+  if (formats.size() < 2) return {};
   constexpr int rounds = 4;
+  // A round on a GPU must move this much to outlast the wait for it.
+  const Index round_bytes = device.kind() == DeviceKind::cuda ? Index{1} << 28 : 0;
+  const Index repeats = std::clamp<Index>(round_bytes / (formats[0]->streamed_bytes() + 1), 1, 8);
   const Array<M> x(device, cols);
   const Array<M> y(device, rows);
   M one{};
@@ -32,13 +38,16 @@ std::vector<double> time_products(const Device& device, Index rows, Index cols,
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t k = 0; k < formats.size(); ++k) {
       const auto start = std::chrono::steady_clock::now();
-      formats[k]->multiply(Axpby<M>{one, x.data(), M{}, y.data()});
+      for (Index i = 0; i < repeats; ++i)
+        formats[k]->multiply(Axpby<M>{one, x.data(), M{}, y.data()});
       device.synchronize();
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      seconds[k] = std::min(seconds[k], taken.count());
+      seconds[k] = std::min(seconds[k], taken.count() / static_cast<double>(repeats));
     }
   }
   return seconds;
+} catch (const OutOfMemory&) {
+  return {};
 }
 
 }  // namespace slant::detail

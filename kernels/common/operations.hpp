@@ -61,10 +61,6 @@ concept Summing = requires { Operation::sum_count; };
   SLANT_EACH_SCALAR(X, Combine, 1)  \
   SLANT_EACH_SCALAR(X, Combine, 3)
 
-#define SLANT_JACOBI_OPERATIONS(X)   \
-  SLANT_EACH_SCALAR(X, InvertBlocks) \
-  SLANT_EACH_PAIRING(X, ApplyInverses)
-
 #define SLANT_GRAM_SCHMIDT_OPERATIONS(X) \
   SLANT_EACH_SCALAR(X, Project)          \
   SLANT_EACH_SCALAR(X, Subtract)
@@ -74,43 +70,57 @@ concept Summing = requires { Operation::sum_count; };
 
 #define SLANT_SORTING_OPERATIONS(X) X(Scan) X(SortPairs)
 
-#define SLANT_ELEMENTWISE_OPERATIONS(X)                                                           \
-  SLANT_EACH_SCALAR(X, Fill)                                                                      \
-  X(Fill<Word>)                                                                                   \
-  X(SquaredNorm<float>)                                                                           \
-  X(SquaredNorm<double>)                                                                          \
-  X(CheckOffsets)                                                                                 \
-  X(MarkDiagonals)                                                                                \
-  X(SampleOffsets)                                                                                \
-  X(MarkPresence)                                                                                 \
-  X(KeyEntries)                                                                                   \
-  X(MarkNewKeys)                                                                                  \
-  X(CompactKeys)                                                                                  \
-  X(FindRowStarts)                                                                                \
-  SLANT_EACH_SCALAR(X, ProposeConstants) SLANT_EACH_SCALAR(X, FindVarying)                        \
-      SLANT_EACH_SCALAR(X, StoreValues) SLANT_EACH_SCALAR(X, ExportCsr)                           \
-          SLANT_EACH_SCALAR(X, GatherValues) SLANT_EACH_SCALAR(X, CheckUniform)                   \
-              SLANT_EACH_SCALAR(X, StoreMainDiagonal) SLANT_EACH_SCALAR(X, StoreBlockDiagonal)    \
-                  SLANT_EACH_SCALAR(X, ShiftedMoments) X(MeasureRows) X(SampleTiles)              \
-                      X(AssembleLaplacian) X(WaveSource) X(AdvanceWave) X(AdvanceWaveAndAssemble) \
-                          X(AdvanceWaveToDiagonal) X(PointwiseInvariants)
+#define SLANT_NEW_VALUE_OPERATIONS(X) \
+  SLANT_EACH_SCALAR(X, FindVarying)   \
+  SLANT_EACH_SCALAR(X, StoreValues)
 
 // clang-format off
-#define SLANT_UNSTRUCTURED_SET_UP_OPERATIONS(X) \
-  X(FindParts)                                  \
-  SLANT_EACH_SCALAR(X, PackParts)               \
-  SLANT_EACH_SCALAR(X, UnpackParts)             \
-  SLANT_EACH_SCALAR(X, StoreCsrDiagonal)        \
-  X(MeasureSlices)                              \
-  SLANT_EACH_SCALAR(X, PackSlices)              \
-  SLANT_EACH_SCALAR(X, UnpackSlices)            \
-  SLANT_EACH_SCALAR(X, StoreSellValues)         \
-  SLANT_EACH_SCALAR(X, StoreSellDiagonal)       \
-  X(CountStrays)                                \
-  SLANT_EACH_SCALAR(X, SplitEntries)            \
-  SLANT_EACH_SCALAR(X, GatherStrays)            \
-  SLANT_EACH_SCALAR(X, ScatterStrays)           \
-  X(ScatterStrays<int>)                         \
+#define SLANT_ELEMENTWISE_OPERATIONS(X) \
+  SLANT_EACH_SCALAR(X, Fill)            \
+  X(Fill<Word>)                         \
+  X(SquaredNorm<float>)                 \
+  X(SquaredNorm<double>)                \
+  SLANT_EACH_SCALAR(X, ShiftedMoments)  \
+  SLANT_EACH_SCALAR(X, InvertBlocks)    \
+  SLANT_EACH_PAIRING(X, ApplyInverses)  \
+  X(AssembleLaplacian)                  \
+  X(WaveSource)                         \
+  X(AdvanceWave)                        \
+  X(AdvanceWaveAndAssemble)             \
+  X(AdvanceWaveToDiagonal)              \
+  X(PointwiseInvariants)
+
+#define SLANT_SET_UP_OPERATIONS(X)         \
+  X(CheckOffsets)                          \
+  X(MarkDiagonals)                         \
+  X(SampleOffsets)                         \
+  X(MarkPresence)                          \
+  X(KeyEntries)                            \
+  X(MarkNewKeys)                           \
+  X(CompactKeys)                           \
+  X(FindRowStarts)                         \
+  SLANT_EACH_SCALAR(X, GatherValues)       \
+  SLANT_EACH_SCALAR(X, ProposeConstants)   \
+  SLANT_EACH_SCALAR(X, ExportCsr)          \
+  SLANT_EACH_SCALAR(X, CheckUniform)       \
+  SLANT_EACH_SCALAR(X, StoreMainDiagonal)  \
+  SLANT_EACH_SCALAR(X, StoreBlockDiagonal) \
+  X(MeasureRows)                           \
+  X(SampleTiles)                           \
+  X(FindParts)                             \
+  SLANT_EACH_SCALAR(X, PackParts)          \
+  SLANT_EACH_SCALAR(X, UnpackParts)        \
+  SLANT_EACH_SCALAR(X, StoreCsrDiagonal)   \
+  X(MeasureSlices)                         \
+  SLANT_EACH_SCALAR(X, PackSlices)         \
+  SLANT_EACH_SCALAR(X, UnpackSlices)       \
+  SLANT_EACH_SCALAR(X, StoreSellValues)    \
+  SLANT_EACH_SCALAR(X, StoreSellDiagonal)  \
+  X(CountStrays)                           \
+  SLANT_EACH_SCALAR(X, SplitEntries)       \
+  SLANT_EACH_SCALAR(X, GatherStrays)       \
+  SLANT_EACH_SCALAR(X, ScatterStrays)      \
+  X(ScatterStrays<int>)                    \
   X(AddStrayOffsets)
 // clang-format on
 

@@ -7,13 +7,23 @@
 
 namespace slant::kernels {
 
-/// Indices of either width. Set-up is bound by memory, so a branch is cheaper than four builds.
+/// Indices of either width.
 struct IndexArray {
   const void* data;
   bool wide;
 
   SLANT_INLINE Index operator[](Index i) const {
     return wide ? static_cast<const Index*>(data)[i] : static_cast<const int*>(data)[i];
+  }
+
+  /// Calls `use` with the indices in their own type, which keeps the test out of its loops.
+  template <class Use>
+  SLANT_INLINE void visit(Use use) const {
+    if (wide) {
+      use(static_cast<const Index*>(data));
+    } else {
+      use(static_cast<const int*>(data));
+    }
   }
 };
 
@@ -57,7 +67,8 @@ struct CheckOffsets {
   }
 };
 
-/// Checks the columns, and sets bit (offset + rows - 1) for each occupied diagonal.
+/// Sets bit (offset + rows - 1) for each occupied diagonal. With blocks of 1, its findings on the
+/// columns are complete.
 struct MarkDiagonals {
   Index size;
   CsrPattern csr;
@@ -65,23 +76,44 @@ struct MarkDiagonals {
   Word* occupied;
   Findings* findings;
 
-  SLANT_INLINE void operator()(Index row) const {
+  /// A row with the offsets of the one above has nothing to add, if it ends inside the matrix.
+  template <class Column>
+  SLANT_INLINE bool repeats_row_above(Index row, const Column* columns, Index length) const {
+    if (row == 0 || length == 0 || csr.offsets[row] - csr.offsets[row - 1] != length) return false;
+    using Bits = unsigned long long;  // Unchecked columns may overflow.
+    const Bits shift = block_start(row, block) == row ? block : 0;
+    Index k = 0;
+    while (k < length &&
+           static_cast<Bits>(columns[k]) - static_cast<Bits>(columns[k - length]) == shift &&
+           columns[k] < csr.cols)
+      ++k;
+    return k == length;
+  }
+
+  template <class Column>
+  SLANT_INLINE void mark(Index row, const Column* all_columns) const {
+    const Index first = csr.offsets[row];
+    const Index length = csr.offsets[row + 1] - first;
+    const Column* columns = all_columns + first;
+    if (repeats_row_above(row, columns, length)) return;
+
     const Index first_bit = csr.rows - 1 - block_start(row, block);
     Index previous = -1;
     bool has_diagonal = row >= csr.cols;
-    for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
-      const Index column = csr.columns[entry];
-      if (column < 0 || column >= csr.cols) {
-        atomic_lower(&findings->stray_entry, entry);
-        return;
-      }
+    for (Index k = 0; k < length; ++k) {
+      const Index column = columns[k];
+      if (column < 0 || column >= csr.cols) return atomic_lower(&findings->stray_entry, first + k);
       if (column <= previous) atomic_set_bits(&findings->disordered, 1);
       previous = column;
       has_diagonal |= column == row;
-      const Index bit = first_bit + column;
+      const auto bit = static_cast<Word>(first_bit + column);
       atomic_set_bits(occupied + bit / 32, 1U << (bit % 32));
     }
     if (!has_diagonal) atomic_lower(&findings->row_without_diagonal, row);
+  }
+
+  SLANT_INLINE void operator()(Index row) const {
+    csr.columns.visit([&](const auto* columns) { mark(row, columns); });
   }
 };
 
@@ -107,8 +139,7 @@ struct MarkPresence {
   Presence* presence;
   Word* keys;  ///< Diagonal + 1 for each slot. Null for tables that are not hashed.
 
-  SLANT_INLINE Index slot_of(Index tile, Index diagonal) const {
-    if (keys == nullptr) return tile * diagonals + diagonal;
+  SLANT_INLINE Index hashed_slot(Index tile, Index diagonal) const {
     const Index first = 2 * csr.offsets[tile * tile_rows];
     const Index slots = 2 * csr.offsets[smaller((tile + 1) * tile_rows, csr.rows)] - first;
     const auto key = static_cast<Word>(diagonal + 1);
@@ -117,18 +148,32 @@ struct MarkPresence {
     return first + slot;
   }
 
-  SLANT_INLINE void operator()(Index row) const {
+  template <class Columns, class SlotOf>
+  SLANT_INLINE void mark(Index row, Columns columns, SlotOf slot_of) const {
     const Index start = block_start(row, block);
+    const Word local_row = static_cast<Word>(row) % tile_rows;
+    const Word bit = 1U << (local_row % 32);
     Index diagonal = 0;
     for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
-      const Index offset = csr.columns[entry] - start;
-      // The next entry is most often on the next diagonal.
-      if (diagonal == diagonals || offsets[diagonal] != offset) {
-        diagonal = lower_bound(offsets, 0, diagonals, offset);
+      const Index offset = columns[entry] - start;
+      // The next entry is most often on the next diagonal, or not far beyond.
+      for (Index step = 1; offsets[diagonal] != offset; step *= 4) {
+        const Index limit = smaller(diagonal + step, diagonals - 1);
+        diagonal =
+            offsets[limit] <= offset ? limit : lower_bound(offsets, diagonal + 1, limit, offset);
       }
-      Presence& bits = presence[slot_of(row / tile_rows, diagonal++)];
-      tile_set_bits(&bits.words[row % tile_rows / 32], 1U << (row % 32));
+      tile_set_bits(&presence[slot_of(diagonal++)].words[local_row / 32], bit);
     }
+  }
+
+  /// The row's columns must rise.
+  SLANT_INLINE void operator()(Index row) const {
+    const Index tile = row / tile_rows;
+    if (keys != nullptr)
+      return mark(row, csr.columns, [&](Index diagonal) { return hashed_slot(tile, diagonal); });
+    csr.columns.visit([&](const auto* columns) {
+      mark(row, columns, [first = tile * diagonals](Index diagonal) { return first + diagonal; });
+    });
   }
 };
 

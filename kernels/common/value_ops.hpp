@@ -106,9 +106,14 @@ struct FindVarying {
   const M* values;
   const M* proposed;
   Word* varies;
+  Index tile_step = 1;  ///< Above 1, it skips tiles, and `size` counts the rows of the others.
 
-  SLANT_INLINE void operator()(Index row) const {
-    walk(row, [&](const Entry<M>& entry) {
+  SLANT_INLINE Index row_of(Index i) const {
+    return i + i / tile_rows * tile_rows * (tile_step - 1);
+  }
+
+  SLANT_INLINE void operator()(Index i) const {
+    walk(row_of(i), [&](const Entry<M>& entry) {
       const Word diagonal = entry.segment.diagonal;
       if (!entry.stored && !same_bits(values[entry.number], proposed[diagonal])) {
         atomic_set_bits(varies + diagonal, 1);
@@ -122,6 +127,8 @@ struct StoreValues {
   Index size;
   EntryWalk<M> walk;
   const M* values;
+
+  SLANT_INLINE static Index row_of(Index i) { return i; }
 
   SLANT_INLINE void operator()(Index row) const {
     walk(row, [&](const Entry<M>& entry) {

@@ -102,9 +102,12 @@ void multiply_rows(const CsrProduct<M, T>& op, const CsrPart& part,
 template <class M, class T>
 void multiply_part(const CsrProduct<M, T> op, Index number) {
   const CsrPart part = op.a.parts[number];
-  op.a.columns_of(part).visit(op.x, [&]<class Column>(const Column* columns, const T* x) {
-    multiply_rows(op, part, Entries<M, T, Column>{op.a.values + part.first_entry, columns, x});
-  });
+  // An empty row still gathers a pack, and the x of a matrix with no columns has no element.
+  static constexpr T nothing{};
+  op.a.columns_of(part).visit(
+      part.entries > 0 ? op.x : &nothing, [&]<class Column>(const Column* columns, const T* x) {
+        multiply_rows(op, part, Entries<M, T, Column>{op.a.values + part.first_entry, columns, x});
+      });
 }
 
 template <class M, class T>

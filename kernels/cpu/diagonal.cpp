@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cpu/block_strip.hpp"
+#include "cpu/block_tile.hpp"
 #include "cpu/diagonal_strip.hpp"
 #include "cpu/parallel.hpp"
 
@@ -51,8 +51,8 @@ inline int leading_offset(const Tile& tile, const Segment* all_segments) {
 }
 
 /// `op` is a copy, so that no store can be thought to change it.
-template <bool Blocked, template <class, class> class Operation, class M, class T>
-void multiply_part(const Operation<M, T> op, const Part& part) {
+template <template <class, class> class Operation, class M, class T, class AddStrip>
+void multiply_part(const Operation<M, T> op, const Part& part, AddStrip add_strip) {
   constexpr int sum_count = Operation<M, T>::sum_count;
   const Index last_tile = op.a.tile_count() - 1;
   ProductSum sums[sum_count];
@@ -64,11 +64,7 @@ void multiply_part(const Operation<M, T> op, const Part& part) {
     for (Index row = tile_row; row < end; row += strip_rows<T>) {
       prefetch<strip_bytes>(op.x, (row + lead) * Index{sizeof(T)} + prefetch_bytes);
       Strip<T> products = {};
-      if constexpr (Blocked) {
-        multiply_block_strip(op.a, tile, ahead, row, op.x, products);
-      } else {
-        multiply_strip(op.a, tile, ahead, row, op.x, products);
-      }
+      add_strip(op.a, tile, ahead, row, op.x, products);
       finish_strip(op, row, products, sums);
     }
   }
@@ -77,15 +73,22 @@ void multiply_part(const Operation<M, T> op, const Part& part) {
     op.sums.partials[part.number * sum_count + k] = sums[k].total();
 }
 
+template <class M, class T>
+void multiply_block_part(const Product<M, T>& op, const Part& part) {
+  multiply_part(op, part, BlockTiles<M, T>(op.a.block));
+}
+
 }  // namespace
 
 template <class Operation>
 void run(const Operation& operation, int threads) {
   const Partition partition(operation.a.rows);
   if (operation.a.block == 1) {
-    partition.for_each(threads, [&](const Part& part) { multiply_part<false>(operation, part); });
+    partition.for_each(threads, [&](const Part& part) {
+      multiply_part(operation, part, [](auto&&... strip) { multiply_strip(strip...); });
+    });
   } else if constexpr (Operation::takes_blocks) {
-    partition.for_each(threads, [&](const Part& part) { multiply_part<true>(operation, part); });
+    partition.for_each(threads, [&](const Part& part) { multiply_block_part(operation, part); });
   }
   if (operation.sums.totals != nullptr)
     partition.add_partials(operation.sums, Operation::sum_count);

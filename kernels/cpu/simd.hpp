@@ -3,6 +3,7 @@
 // 32-byte packs in the compiler's generic vectors. They become AVX2 inside `with_best_isa`, and
 // whatever the build's baseline has outside it.
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -96,12 +97,26 @@ Pack<R> alternate(R even, R odd) {
   }
 }
 
+/// As a shuffle, this becomes one load. GCC builds a list of equal lanes by halves.
+template <class T>
+Pack<T> broadcast(T value) {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    const Pack<T> first{value};
+    return __builtin_shufflevector(first, first, 0, 0, 0, 0, 0, 0, 0, 0);
+  } else if constexpr (sizeof(T) == sizeof(double)) {
+    const Pack<double> first{std::bit_cast<double>(value)};
+    return reinterpret_cast<Pack<T>>(__builtin_shufflevector(first, first, 0, 0, 0, 0));
+  } else {
+    return alternate(value.re, value.im);
+  }
+}
+
 /// Factors of type M, arranged to multiply a pack.
 template <class M>
 struct Factors {
   Pack<M> value;
 
-  static Factors all(M factor) { return {alternate(factor, factor)}; }
+  static Factors all(M factor) { return {broadcast(factor)}; }
 
   /// One factor for each element of a pack of T.
   template <class T>
@@ -126,7 +141,7 @@ struct Factors<Complex<R>> {
   Pack<R> signed_im;
 
   static Factors all(Complex<R> factor) {
-    return {alternate(factor.re, factor.re), alternate(-factor.im, factor.im)};
+    return {broadcast(factor.re), alternate(-factor.im, factor.im)};
   }
 
   template <class T>

@@ -148,6 +148,7 @@ TEST_F(MatrixCommands, SolveShowsProgressOnATerminalOnly) {
 TEST_F(MatrixCommands, BadInputExitsWith2AndWritesNothing) {
   write("comma.mtx", "coordinate real general\n1 1 1\n1 1 2,5");
   write("empty.mtx", "coordinate real general\n50 50 0");
+  std::filesystem::create_directory_symlink(".", "here");
   const FileNames earlier = files_in(".");
   const std::pair<const char*, const char*> cases[] = {
       {"info", "matrix is required"},
@@ -167,6 +168,12 @@ TEST_F(MatrixCommands, BadInputExitsWith2AndWritesNothing) {
       {"solve a.mtx.gz -o no/x.mtx --history h.csv", "cannot write no/x.mtx"},
       {"solve a.mtx.gz -o x.mtx --history no/h.csv", "cannot write no/h.csv"},
       {"solve a.mtx.gz -o x.mtx --history ./x.mtx", "same file"},
+      {"solve a.mtx.gz -o x.mtx --history here/x.mtx", "same file"},
+      {"solve a.mtx.gz -o x.mtx --history a.mtx.gz", "same file"},
+      {"solve complex.mtx --rhs two.mtx -o two.mtx", "same file"},
+      {"spmv wide.mtx -o here/wide.mtx", "same file"},
+      {"info wide.mtx --plot wide.mtx", "same file"},
+      {"info wide.mtx --format csr --emit-cuda", "no generated kernels"},
   };
   for (const auto& [arguments, cause] : cases) {
     const Outcome outcome = run_slant(arguments);
@@ -222,6 +229,13 @@ TEST_F(MatrixCommands, InfoExplainsTheChoice) {
   EXPECT_EQ(named.at("features").at("diagonals"), 3);
   EXPECT_THAT(run_slant("info complex.mtx").out,
               ContainsRegex("\nbytes\n(  [a-z0-9+]+ +[0-9]+\n)+"));
+}
+
+TEST_F(MatrixCommands, InfoPrintsTheGeneratedKernel) {
+  const std::string source = run_slant("info a.mtx.gz --format dia --emit-cuda").out;
+  EXPECT_THAT(source, HasSubstr("extern \"C\" __global__"));
+  EXPECT_THAT(source, HasSubstr("case 1:"));
+  EXPECT_EQ(report_of("info a.mtx.gz --format dia --emit-cuda").at("cuda_source"), source);
 }
 
 TEST_F(MatrixCommands, InfoDrawsEachEntryWhereItLies) {

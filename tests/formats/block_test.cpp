@@ -17,6 +17,14 @@ TEST_P(Blocks, EverySizeHoldsFullAndHoledBlocks) {
   }
 }
 
+TEST_P(Blocks, EverySizeHoldsTilesFarFromTheEdges) {
+  for (Index size = 2; size <= small_or_large(5, 17); ++size) {
+    SCOPED_TRACE("size " + std::to_string(size));
+    const Csr csr = block_banded(small_or_large(400, 2500), 2500, size, {-2, 0, 1}, size % 2 * 997);
+    expect_holds(*make(csr, {.block_size = size}), csr, {});
+  }
+}
+
 std::vector<FormatCase> block_cases() {
   auto cases = format_cases({all_types.begin(), all_types.end()});
   std::erase_if(cases, [](const FormatCase& c) { return c.format != Format::indexbdia; });

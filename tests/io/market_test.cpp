@@ -294,6 +294,46 @@ TEST_F(Market, WrittenTextIsTheStandardForm) {
   EXPECT_EQ(read_file(path), banner + "array complex general\n1 1\n1 -0.5\n");
 }
 
+TEST_F(Market, EveryFormIsWrittenAsItWasRead) {
+  for (const char* text :
+       {"coordinate integer general\n2 3 2\n1 3 100000000\n2 1 -2\n",
+        "coordinate pattern symmetric\n3 3 3\n1 1\n3 1\n3 2\n",
+        "coordinate real symmetric\n2 2 2\n2 1 0.5\n2 2 3\n",
+        "coordinate real skew-symmetric\n3 3 1\n3 2 0.5\n",
+        "coordinate complex hermitian\n2 2 2\n1 1 2 0\n2 1 1 -3\n",
+        "array real general\n2 3\n1\n0\n0\n4\n5\n6\n", "array integer symmetric\n2 2\n1\n2\n0\n",
+        "array real skew-symmetric\n3 3\n1\n0\n3\n",
+        "array complex hermitian\n2 2\n1 0\n2 3\n4 0\n"}) {
+    MatrixMarketReader reader(file(banner + text));
+    const MatrixMarketHeader header = reader.header();
+    write_matrix_market(path, reader.read_matrix<Complex>(),
+                        {header.layout, header.field, header.symmetry});
+    EXPECT_EQ(read_file(path), banner + text);
+  }
+}
+
+TEST_F(Market, AFormThatWouldChangeTheMatrixIsRefused) {
+  using Header = MatrixMarketHeader;
+  const Csr a{2, 2, {0, 1, 2}, {1, 0}, {0.5, {0.5, 1}}};
+  for (const auto symmetry : {Header::Symmetry::symmetric, Header::Symmetry::skew_symmetric,
+                              Header::Symmetry::hermitian}) {
+    EXPECT_REFUSED(write_matrix_market(path, a, {.symmetry = symmetry}), "(0, 1) and (1, 0)");
+  }
+  EXPECT_REFUSED(write_matrix_market(path, a, {.field = Header::Field::real}), "(1, 0)", "real");
+  EXPECT_REFUSED(write_matrix_market(path, a, {.field = Header::Field::integer}), "(0, 1)",
+                 "integer");
+  EXPECT_REFUSED(
+      write_matrix_market(path, Csr{1, 1, {0, 2}, {0, 0}, {1, 1}}, {Header::Layout::array}),
+      "repeated");
+  EXPECT_EQ(files_in(scratch.path()), FileNames{});
+}
+
+TEST_F(Market, AnExponentPastEveryTypeIsZeroOrRefused) {
+  EXPECT_TRUE(same(dense(general + "1 1 1\n1 1 1e-5000"), Values{0}));
+  expect_fault(general + "1 1 1\n1 1 -1e5000", 3, "out of range");
+  expect_fault(general + "1 1 1\n0 0 1", 3, "zero-based");
+}
+
 TEST_F(Market, AFailedWriteLeavesTheEarlierFile) {
   file("earlier");
   using Real = CsrMatrix<double>;

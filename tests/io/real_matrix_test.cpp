@@ -77,14 +77,19 @@ class GeneratedForRealMatrices : public DeviceTest<> {};
 
 TEST_P(GeneratedForRealMatrices, GiveThePrecompiledBits) {
   const std::filesystem::path folder = folder_from("SLANT_MATRIX_DIR");
-  constexpr std::array diagonal_formats{Format::dia, Format::brcsd1, Format::brcsd2, Format::indexbdia};
+  constexpr std::array diagonal_formats{Format::dia, Format::brcsd1, Format::brcsd2,
+                                        Format::indexbdia};
   std::size_t tested = 0;
   for (const auto& listed : read_tsv(folder / "INDEX.tsv")) {
-    if (std::stol(listed.at("expanded_entries")) > most_simulated_entries || std::stol(listed.at("diagonals")) > 30) continue;
+    if (std::stol(listed.at("expanded_entries")) > most_simulated_entries ||
+        std::stol(listed.at("diagonals")) > 30)
+      continue;
     SCOPED_TRACE(listed.at("name"));
     const Csr csr = read_matrix_market<Complex>(folder / (listed.at("name") + ".mtx.gz"));
     const MatrixOptions options = always(diagonal_formats[tested++ % diagonal_formats.size()]);
-    EXPECT_TRUE(listed.at("field") == "complex" ? Twins<Complex>(device, csr, options).agree_generated() : Twins<double>(device, csr, options).agree_generated());
+    EXPECT_TRUE(listed.at("field") == "complex"
+                    ? Twins<Complex>(device, csr, options).agree_generated()
+                    : Twins<double>(device, csr, options).agree_generated());
   }
   EXPECT_GE(tested, diagonal_formats.size());
 }

@@ -44,6 +44,23 @@ TEST(OutputFile, ReplacesAnEarlierFileOnlyAtCommit) {
   EXPECT_EQ(files_in(directory.path()), FileNames{"a"});
 }
 
+TEST(OutputFile, KeepsPermissionsAndFollowsALinkToNothing) {
+  const ScratchDirectory directory;
+  create_symlink("a", directory / "link");
+  write_file(directory / "link", "old");
+  EXPECT_EQ(read_file(directory / "a"), "old");
+  permissions(directory / "a", std::filesystem::perms::owner_all);
+  write_file(directory / "a", "new");
+  EXPECT_EQ(status(directory / "a").permissions(), std::filesystem::perms::owner_all);
+}
+
+TEST(OutputFile, AddsToTheFileThatStandardOutputGoesTo) {
+  testing::internal::CaptureStdout();
+  write_file("/dev/stdout", "one ");
+  write_file("/dev/stdout", "two");
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "one two");
+}
+
 TEST(OutputFile, LeavesNothingWithoutCommit) {
   const ScratchDirectory directory;
   OutputFile(directory / "a").write("abandoned");

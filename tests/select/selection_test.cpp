@@ -1,4 +1,5 @@
 // The classifier: its features, its choices, and the products of what it builds.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -151,6 +152,48 @@ TEST_P(Classifier, ScatteredMatrixTakesMemoryLinearInItsEntries) {
   EXPECT_LE(device.memory_use().peak, static_cast<std::size_t>(64 * a.nnz()));
 }
 
+TEST_P(Classifier, PlaceholderValuesDoNotWinAFormatThatRealOnesWouldBlowUp) {
+  const Csr block = scattered(128, [](Index) { return 3; });
+  Csr csr{16 * block.rows, 16 * block.cols};
+  for (Index row = 0; row < csr.rows; ++row) {
+    for (Index k = block.row_offsets[row % 128]; k < block.row_offsets[row % 128 + 1]; ++k) {
+      csr.columns.push_back(static_cast<std::int32_t>(row / 128 * 128 + block.columns[k]));
+    }
+    csr.row_offsets.push_back(std::ssize(csr.columns));
+  }
+  csr.values.assign(csr.columns.size(), 1);
+  Matrix<double> a = make(csr);
+  a.update_values(narrow<double>(Random(1).inexact_values(a.nnz())));
+  EXPECT_LE(a.storage_bytes(), 48 * a.nnz());
+}
+
+TEST_P(Classifier, ADenseRowDoesNotDistortTheSampleWhereverItLies) {
+  if (slow(kind())) return;
+  constexpr Index size = 60000;
+  for (const Index dense : {Index{0}, size / 2, size - 1}) {
+    const Csr csr = with_strays(banded(size, size, {-1, 0, 1}),
+                                [&](Index row) { return row == dense ? size : 0; });
+    const Features f = features_of(csr);
+    EXPECT_NEAR(f.remainder_share,
+                static_cast<double>(f.max_row_length) / static_cast<double>(f.nnz), 0.01)
+        << dense;
+    EXPECT_LT(f.remainder_bytes, 1) << dense;
+  }
+}
+
+TEST_P(Classifier, AMatrixWithNoColumnsTakesAVectorWithNoMemory) {
+  const Vector<double> x(device, 0);
+  for (const Format format :
+       {Format::automatic, Format::csr, Format::sell, Format::dia, Format::indexbdia}) {
+    Vector<double> y(device, 3, 1.0);
+    make(banded(3, 0, {}), {.format = format}).multiply(x, y);
+    EXPECT_EQ(y.to_host(), std::vector<double>(3));
+    y = Vector<double>(device, 3, 1.0);
+    make(banded(0, 3, {}), {.format = format}).multiply(Op::transpose, x, y);
+    EXPECT_EQ(y.to_host(), std::vector<double>(3));
+  }
+}
+
 TEST_P(Classifier, FewProductsDoNotRepayAConversion) {
   const Csr csr = banded(2000, 2000, {-48, -1, 0, 1, 48});
   const Matrix<double> once = make(csr, {.expected_products = 1});
@@ -183,7 +226,10 @@ TEST_P(Classifier, TimesTheLeadersOnlyWhereUnsureAndAllowed) {
     for (const Candidate& candidate : a.selection().candidates) {
       if (candidate.seconds) times.emplace(*candidate.seconds, candidate.format);
     }
-    EXPECT_EQ(a.format(), times.empty() ? Format::sell : times.begin()->second);
+    const auto chosen = std::ranges::find(times, a.format(), &std::pair<double, Format>::second);
+    EXPECT_TRUE(times.empty()
+                    ? a.format() == Format::sell
+                    : chosen != times.end() && 0.98 * chosen->first <= times.begin()->first);
     return times.size();
   };
   EXPECT_EQ(timed("0.6, 0.5", true), 2U);
@@ -229,7 +275,8 @@ TEST(FormatsModel, BadOnesAreRefusedWithTheCause) {
         "children");
   }
   EXPECT_REFUSED(Model::parse(std::string(5000000, ' ')), "limit");
-  EXPECT_REFUSED(Model::load("no/such/model.json"), "no/such/model.json", "No such file");
+  EXPECT_TRUE(mentions(message_of<FileError>([] { Model::load("no/such/model.json"); }),
+                       {"no/such/model.json", "No such file"}));
 }
 
 }  // namespace

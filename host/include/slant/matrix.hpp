@@ -85,6 +85,9 @@ public:
   /// Entries after repeated ones are summed. Stored zeros count.
   Index nnz() const noexcept;
   Format format() const noexcept;
+
+  /// That of op(A), which this prepares.
+  Format format(Op op) const;
   MatrixStructure structure() const noexcept;
 
   /// Why it has this format.

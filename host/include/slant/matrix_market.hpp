@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "slant/csr.hpp"
@@ -20,6 +21,13 @@ struct MatrixMarketHeader {
   Index rows = 0;
   Index cols = 0;
   Index entries = 0;  ///< As listed: before they are mirrored or summed.
+};
+
+/// How a matrix is to be written.
+struct MatrixMarketForm {
+  MatrixMarketHeader::Layout layout = MatrixMarketHeader::Layout::coordinate;
+  std::optional<MatrixMarketHeader::Field> field{};  ///< By default, that of the scalar type.
+  MatrixMarketHeader::Symmetry symmetry = MatrixMarketHeader::Symmetry::general;
 };
 
 struct MatrixMarketOptions {
@@ -70,9 +78,10 @@ public:
   MatrixMarketWriter& operator=(MatrixMarketWriter&&) noexcept;
   ~MatrixMarketWriter();
 
-  /// Writes a general coordinate file and gives it its name. A writer writes once.
+  /// Writes the file and gives it its name. A writer writes once. A matrix that lacks the form's
+  /// symmetry, or whose values do not fit its field, is refused.
   template <Scalar T>
-  SLANT_API void write(const CsrMatrix<T>& matrix);
+  SLANT_API void write(const CsrMatrix<T>& matrix, const MatrixMarketForm& form = {});
 
   /// The same for an array of one column.
   template <Scalar T>
@@ -98,8 +107,9 @@ std::vector<T> read_matrix_market_vector(const std::filesystem::path& path,
 }
 
 template <Scalar T>
-void write_matrix_market(const std::filesystem::path& path, const CsrMatrix<T>& matrix) {
-  MatrixMarketWriter(path).write(matrix);
+void write_matrix_market(const std::filesystem::path& path, const CsrMatrix<T>& matrix,
+                         const MatrixMarketForm& form = {}) {
+  MatrixMarketWriter(path).write(matrix, form);
 }
 
 template <Scalar T>

@@ -79,7 +79,7 @@ class DecisionTree;
 /// A decision tree that ranks the formats for one kind of device. A cheap handle.
 class SLANT_API Model {
 public:
-  /// Both throw `InvalidArgument`, with the cause.
+  /// Both throw `InvalidArgument` for bad contents, and `load` a `FileError` if it cannot read.
   static Model load(const std::filesystem::path& path);
   static Model parse(std::string_view json);
 

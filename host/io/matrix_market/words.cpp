@@ -91,8 +91,9 @@ Index parse_whole(std::string_view word, std::string_view what, Index least, Ind
     if (error == std::errc{}) value = static_cast<Index>(real);
   }
   if (error != std::errc{} || value < least || value > most) {
-    throw BadText(fmt::format("{} {} is out of range; it must be from {} to {}", what,
-                              quoted_word(word), least, most));
+    throw BadText(fmt::format(
+        "{} {} is out of range; it must be from {} to {}{}", what, quoted_word(word), least, most,
+        error == std::errc{} && value == 0 ? "; the file may be zero-based" : ""));
   }
   return value;
 }
@@ -107,8 +108,10 @@ R parse_real(std::string_view word) {
   if (error == std::errc::invalid_argument) refuse("the value", word, "a number");
 
   // An underflow is reported as an overflow is, but rounds like any other number.
-  if (long double wide = 0; convert(text, wide) == std::errc{} && std::abs(wide) < 1) {
-    return static_cast<R>(wide);
+  if (long double wide = 0; convert(text, wide) == std::errc{}) {
+    if (std::abs(wide) < 1) return static_cast<R>(wide);
+  } else if (text.find('-', 1) != npos) {
+    return text.starts_with('-') ? -R{0} : R{0};
   }
   throw BadText(fmt::format("the value {} is out of range for {} precision", quoted_word(word),
                             sizeof(R) == sizeof(float) ? "single" : "double"));

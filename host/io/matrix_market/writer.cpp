@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <exception>
 #include <functional>
 
 #include "core/checks.hpp"
 #include "core/scalars.hpp"
+#include "io/matrix_market/listing.hpp"
+#include "io/matrix_market/number_text.hpp"
 #include "io/output_file.hpp"
 #include "slant/matrix_market.hpp"
 
@@ -19,20 +20,6 @@ constexpr Index lines_in_piece = 1 << 15;
 
 template <class T>
 constexpr std::string_view field_name = std::floating_point<T> ? "real" : "complex";
-
-/// A real number gets the fewest digits that read back as the same bits.
-template <class Number>
-void append(std::string& text, Number number, char separator) {
-  char digits[32];
-  text.append(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
-  text += separator;
-}
-
-template <class R>
-void append(std::string& text, std::complex<R> number, char separator) {
-  append(text, number.real(), ' ');
-  append(text, number.imag(), separator);
-}
 
 /// A gzip file may be a series of members, so pieces are compressed apart.
 std::string gzip_member(const std::string& text) {
@@ -129,35 +116,27 @@ std::unique_ptr<MatrixMarketWriter::Sink> MatrixMarketWriter::take_sink() {
 }
 
 template <Scalar T>
-void MatrixMarketWriter::write(const CsrMatrix<T>& matrix) {
+void MatrixMarketWriter::write(const CsrMatrix<T>& matrix, const MatrixMarketForm& form) {
   check_arrays(matrix);
-  const std::vector<Index>& offsets = matrix.row_offsets;
-  const auto lines = [&](Index first, Index last, std::string& text) {
-    Index row_from_one = std::ranges::upper_bound(offsets, first) - offsets.begin();
-    for (Index i = first; i < last; ++i) {
-      while (offsets[row_from_one] <= i) ++row_from_one;
-      append(text, row_from_one, ' ');
-      append(text, matrix.columns[i] + 1, ' ');
-      append(text, matrix.values[i], '\n');
-    }
-  };
-  take_sink()->write(fmt::format("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n",
-                                 field_name<T>, matrix.rows, matrix.cols, offsets.back()),
-                     offsets.back(), lines);
+  const io::matrix_market::Listing<T> listing(matrix, form);
+  const std::string header = listing.header();
+  take_sink()->write(header, listing.lines(), [&](Index first, Index last, std::string& text) {
+    listing.append_lines(first, last, text);
+  });
 }
 
 template <Scalar T>
 void MatrixMarketWriter::write(const std::vector<T>& vector) {
   const auto lines = [&](Index first, Index last, std::string& text) {
-    for (Index i = first; i < last; ++i) append(text, vector[i], '\n');
+    for (Index i = first; i < last; ++i) io::matrix_market::append(text, vector[i], '\n');
   };
   take_sink()->write(
       fmt::format("%%MatrixMarket matrix array {} general\n{} 1\n", field_name<T>, vector.size()),
       std::ssize(vector), lines);
 }
 
-#define SLANT_INSTANTIATE(T)                                    \
-  template void MatrixMarketWriter::write(const CsrMatrix<T>&); \
+#define SLANT_INSTANTIATE(T)                                                             \
+  template void MatrixMarketWriter::write(const CsrMatrix<T>&, const MatrixMarketForm&); \
   template void MatrixMarketWriter::write(const std::vector<T>&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 
