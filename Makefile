@@ -6,11 +6,12 @@ CMAKE_FLAGS ?=
 BUILD_PACKAGES = cmake ninja-build g++ libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev \
                  zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev
 LINT_PACKAGES = clang-format-22 clang-tidy-22 libomp-22-dev
+PYTHON_BIN = build/python/bin
 
 build_release = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: slant run test test-release test-sanitize lint format bench gpu-bundle clean
-.PHONY: configure configure-sanitize build-packages lint-packages
+.PHONY: slant run test test-release test-sanitize test-scripts lint format bench gpu-bundle clean
+.PHONY: configure configure-sanitize build-packages lint-packages python
 
 # The targets share build trees, and Ninja runs the jobs.
 .NOTPARALLEL:
@@ -23,20 +24,28 @@ run: slant
 	build/bin/slant kgs --grid 64x64x64 --steps 100 --out out/3d
 	@echo "Pictures of |psi| and phi: out/2d/fields.png and out/3d/fields.png"
 
-test: test-release test-sanitize
+test: test-release test-scripts test-sanitize
 
 test-release: configure
 	$(build_release)
 	ctest --preset release --parallel $(JOBS)
 
+test-scripts: configure python
+	$(build_release) --target slant-cli slant-bench
+	SLANT_BIN=build/bin $(PYTHON_BIN)/python -m unittest discover tests/bench
+
 test-sanitize: configure-sanitize
 	cmake --build --preset sanitize --parallel $(JOBS)
 	ctest --preset sanitize --parallel $(JOBS)
 
-lint: lint-packages configure configure-sanitize
+lint: lint-packages python configure configure-sanitize
+	$(PYTHON_BIN)/ruff format --check bench tests
+	$(PYTHON_BIN)/ruff check bench tests
+	$(PYTHON_BIN)/mypy
 	JOBS=$(JOBS) cmake/lint.sh check $(FILES)
 
-format: lint-packages
+format: lint-packages python
+	$(PYTHON_BIN)/ruff format bench tests
 	cmake/lint.sh format $(FILES)
 
 bench: build-packages
@@ -47,6 +56,7 @@ bench: build-packages
 	build/bin/slant-bench kgs $(BENCH_FLAGS)
 
 gpu-bundle: configure
+	@cmake/install-packages.sh xz-utils
 	$(build_release) --target gpu-bundle
 
 clean:
@@ -63,3 +73,11 @@ build-packages:
 
 lint-packages:
 	@cmake/install-packages.sh $(LINT_PACKAGES)
+
+python: build/python/installed
+
+build/python/installed: bench/requirements.txt
+	@cmake/install-packages.sh python3-venv
+	python3 -m venv --clear build/python
+	$(PYTHON_BIN)/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	touch $@

@@ -20,7 +20,7 @@ carry_libraries_of() {
 }
 
 rm -rf "$bundle"
-mkdir -p "$bundle/bin" "$bundle/lib/variants"
+mkdir -p "$bundle/bin" "$bundle/lib"
 cp "$(dirname "$0")"/{check,run} "$bundle"
 
 while [[ $1 != --variants ]]; do
@@ -30,11 +30,20 @@ while [[ $1 != --variants ]]; do
 done
 shift
 
+# The variants differ in one kernel, so together they pack to less than one of them.
 for library; do
-  folder=$bundle/lib/variants/$(basename "$(dirname "$library")")
-  mkdir "$folder"
+  folder=$bundle/variants/$(basename "$(dirname "$library")")
+  mkdir -p "$folder"
   strip --strip-unneeded -o "$folder/$soname" "$library"
+  echo "${folder##*/}" >>"$bundle/variants.txt"
 done
+tar --create --directory "$bundle/variants" . | xz --lzma2=preset=1,dict=64M >"$bundle/variants.tar.xz"
+rm -r "$bundle/variants"
+cp "$(command -v xz)" "$bundle/bin"
+carry_libraries_of "$bundle/bin/xz"
+
+matrices=${SLANT_MATRIX_DIR:-$(dirname "$0")/../../../shared/matrices}
+if [[ -d $matrices ]]; then cp -r --no-preserve=mode "$matrices" "$bundle/matrices"; fi
 
 bytes=$(du --summarize --bytes "$bundle" | cut -f1)
 echo "$bundle: $((bytes / 1000000)) MB, with $# tuning variants"

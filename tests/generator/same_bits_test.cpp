@@ -1,5 +1,6 @@
 // Generated kernels against the precompiled ones, which other tests hold to plain loops. A kernel
 // that spills does not compile, so these tests also check the registers.
+#include <algorithm>
 #include <numeric>
 #include <thread>
 

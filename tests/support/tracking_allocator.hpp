@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <map>
 #include <utility>
@@ -11,13 +12,13 @@
 
 namespace slant::test {
 
-/// Takes memory from another device object, counts it, and can refuse one request.
+/// Takes memory from another device object, counts it, and can refuse requests.
 class TrackingAllocator final : public Allocator {
 public:
   explicit TrackingAllocator(const Device& source) : source_(source) {}
 
   void* allocate(std::size_t bytes, Stream /*stream*/) override {
-    if (++requests == request_to_fail) return nullptr;
+    if (++requests == request_to_fail || bytes > largest_block) return nullptr;
     Buffer buffer(source_, bytes);
     void* block = buffer.data();
     // All ones is a NaN, and an index out of range, so a read before any write shows.
@@ -38,6 +39,7 @@ public:
 
   int requests = 0;
   int request_to_fail = 0;  ///< Counted from 1.
+  std::size_t largest_block = SIZE_MAX;
   std::size_t live_bytes = 0;
   std::size_t peak_bytes = 0;
 
