@@ -198,7 +198,7 @@ TEST_P(Cost, NoDeviceMemoryBypassesTheAllocator) {
 TEST_P(Cost, FailureOfEachRuntimeAllocationIsOutOfMemoryAndLeaksNothing) {
   const auto solve = [] {
     const Device gpu = Device::cuda();
-    const Matrix<double> a(gpu, narrow<double>(hermitian(40, 100)));
+    const Matrix<double> a(gpu, narrow<double>(hermitian(40, 100)), {.format = Format::dia});
     Vector<double> b(gpu, 40, 1.0), x(gpu, 40);
     EXPECT_TRUE(Gmres<double>(a).solve(b, x).converged());
   };

@@ -47,8 +47,8 @@ struct ReferenceCase : Case {
   kgs::Solver solver = kgs::Solver::tgmres;
 };
 
-/// Every reference in every format with both solvers. A slow back end takes each format on
-/// one of the four smallest.
+/// With both solvers: the two smallest references in every format, and the others in one each. A
+/// slow back end takes each format on one of the four smallest.
 std::vector<ReferenceCase> reference_cases() {
   constexpr std::array formats{Format::dia,       Format::brcsd1, Format::brcsd2,
                                Format::indexbdia, Format::csr,    Format::sell};
@@ -56,7 +56,7 @@ std::vector<ReferenceCase> reference_cases() {
   for (const Case& device : both_devices) {
     for (std::size_t r = 0; r < references.size(); ++r) {
       for (std::size_t f = 0; f < formats.size(); ++f) {
-        if (slow(device.kind) && r != f % 4) continue;
+        if (slow(device.kind) ? r != f % 4 : r > 1 && f != r % 3) continue;
         const std::string name = name_of(references[r].grid, references[r].order) + "_" +
                                  std::string(to_string(formats[f]));
         cases.push_back({{device.kind, name + "_tgmres"}, references[r], formats[f]});

@@ -13,7 +13,7 @@ using SolveFunction = std::function<Solution(const Values& b, const Values& gues
 
 template <class M, class V>
 LinearOperator<V> make_operator(const Device& device, const SolverSetup& setup, Symmetry symmetry) {
-  const Matrix<M> h(device, narrow<M>(setup.h));
+  const Matrix<M> h(device, narrow<M>(setup.h), {.selector = Selector::class_rule});
   auto a = LinearOperator<V>::shifted(narrow<V>(setup.sigma), narrow<V>(setup.alpha), h, symmetry);
   if (!setup.as_function) return a;
   return {device, a.size(), [a](VectorView<const V> x, VectorView<V> y) { a.apply(x, y); }};

@@ -25,7 +25,12 @@ namespace slant::kernels::cuda {{
 
 // In a long run of loads with presence tests, ptxas starts so many at once that registers spill.
 // It moves none past a branch, so a fence is one that is never taken. Fewer warps leave it room too.
-#define FENCE(n) if (SLANT_FENCED && tile.main_stream == -2 - (n)) break
+// It would also keep elements of x for terms 32 diagonals on, so a fence adds a hidden 0 to x.
+#define FENCE(n)                                  \
+  if (SLANT_FENCED) {{                             \
+    if (tile.main_stream == -2 - (n)) break;      \
+    rows.x = pinned(rows.x + (tile.stored >> 31)); \
+  }}
 constexpr int resident_blocks = larger(resident_warps * (SLANT_FENCED ? 3 : 4) / 4 / product_warps, 1);
 
 // A term is {{presence, offset, diagonal, stream}}.
