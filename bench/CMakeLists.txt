@@ -21,6 +21,7 @@ add_library(slant_bench OBJECT
   matrices/shapes.cpp
   peers/block_rows.cpp
   spmv/suite.cpp)
+slant_compile_by_folder(slant_bench)
 target_include_directories(slant_bench PUBLIC .)
 target_compile_definitions(slant_bench PUBLIC SLANT_BENCH_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
 target_link_libraries(slant_bench PUBLIC slant fmt::fmt OpenMP::OpenMP_CXX)

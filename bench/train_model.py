@@ -14,6 +14,7 @@ from results import Row, read_rows
 MODEL_VERSION = 1
 LABELS = ["diagonal", "remainder", "indexbdia", "sell", "csr"]
 CLOSE = 1.05
+MAX_REMAINDER_SHARE = 0.4  # As in host/select/ranking.cpp.
 
 # The cases have one size in bytes, so these could only stand in for other features.
 SIZE_FEATURES = {"rows", "cols", "nnz", "diagonals", "dia_fill"}
@@ -56,7 +57,9 @@ def choose(nodes: list[Node], row: Row) -> str:
         node = nodes[node["below" if below else "above"]]
     scores = dict(zip(LABELS, node["scores"], strict=True))
     moved: dict[str, float] = row["label_bytes"]
-    return max(moved, key=lambda label: (scores[label], -moved[label]))
+    has_remainder = 0 < row["features"]["remainder_share"] <= MAX_REMAINDER_SHARE
+    labels = [label for label in moved if label != "remainder" or has_remainder]
+    return max(labels, key=lambda label: (scores[label], -moved[label]))
 
 
 def right_on_unseen_families(rows: list[Row], depth: int, leaf: int) -> int:
@@ -77,8 +80,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("timings", nargs="+", type=Path)
     parser.add_argument("-o", "--output", required=True, type=Path)
-    parser.add_argument("--depth", type=int, default=5, help="of the tree (default 5)")
-    parser.add_argument("--leaf", type=int, default=4, help="fewest matrices in a leaf (default 4)")
+    parser.add_argument("--depth", type=int, default=4, help="of the tree (default 4)")
+    parser.add_argument("--leaf", type=int, default=6, help="fewest matrices in a leaf (default 6)")
     arguments = parser.parse_args()
     if min(arguments.depth, arguments.leaf) < 1:
         parser.error("--depth and --leaf must be at least 1")

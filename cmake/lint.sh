@@ -23,14 +23,16 @@ write_clang_database() {
     s# -Werror[^ ]*##g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
 }
 
-# Prints clang-tidy's arguments for a file, from the first tree that builds it.
+# Prints clang-tidy's arguments for the unit that holds a file, from the first tree that builds it.
 tidy_arguments() {
-  local tree
+  local tree unit
   for tree in "${trees[@]}"; do
-    if grep -qF "/$1\"" "$tree/lint/compile_commands.json"; then
-      echo "-p $tree/lint $1"
-      return
-    fi
+    while read -r unit; do
+      if [[ $unit == */$1 ]] || { [[ $unit == */Unity/* ]] && grep -qF "/$1\"" "$unit"; }; then
+        echo "-p $tree/lint $unit"
+        return
+      fi
+    done < <(sed -nE 's/^ *"file": "(.*)",?$/\1/p' "$tree/lint/compile_commands.json" | grep -F -e "/$1" -e /Unity/)
   done
   echo "slant: clang-tidy skips $1, which no preset builds on this machine" >&2
 }
@@ -68,6 +70,6 @@ done
 status=0
 clang-format-22 --dry-run -Werror "${files[@]}" || status=1
 check_headers_are_included "${headers[@]}" || status=1
-for file in "${sources[@]}"; do tidy_arguments "$file"; done |
+for file in "${sources[@]}"; do tidy_arguments "$file"; done | sort -u |
   xargs --no-run-if-empty -L 1 -P "${JOBS:-2}" clang-tidy-22 --quiet || status=1
 exit $status

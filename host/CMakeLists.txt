@@ -43,6 +43,7 @@ if(SLANT_HAS_CUDA)
 else()
   target_sources(slant_host PRIVATE core/no_cuda_device.cpp)
 endif()
+slant_compile_by_folder(slant_host)
 
 # Links a libslant.so from the host code, the CPU kernels and the CUDA kernels' objects, if any.
 function(slant_add_library target)

@@ -62,6 +62,7 @@ if(SLANT_HAS_CUDA)
   endforeach()
   slant_add_cases(cuda.costs "Simulated*" ${simulator})
 endif()
+slant_compile_by_folder(slant-tests)
 
 add_subdirectory(generator)
 add_subdirectory(install)

@@ -105,8 +105,13 @@ void hold_contest(const Device& device, const Settings& settings, const Csr<T>& 
   std::vector<std::pair<std::string, std::size_t>> places;
   Figures bytes;
   for (const Label& label : labels_that_fit(selection.candidates)) {
-    const std::size_t place = places.emplace_back(label.name, enter(label.options)).second;
-    bytes.emplace_back(label.name, entrants[place].product_bytes());
+    try {
+      const std::size_t place = enter(label.options);
+      places.emplace_back(label.name, place);
+      bytes.emplace_back(label.name, entrants[place].product_bytes());
+    } catch (const OutOfMemory&) {
+      row.note += label.name + " did not fit. ";  // Its size was only an estimate.
+    }
   }
   row.verified = true;
   row.details = {{"features", features_of(selection)},

@@ -15,6 +15,7 @@ add_executable(slant-cli
   report.cpp
   solve_command.cpp
   spmv_command.cpp)
+slant_compile_by_folder(slant-cli)
 set_target_properties(slant-cli PROPERTIES OUTPUT_NAME slant)
 target_compile_definitions(slant-cli PRIVATE SLANT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slant-cli

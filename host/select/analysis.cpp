@@ -174,7 +174,7 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   const DiagonalLoad block_load{sample.entries(), block_slots, block_slots,
                                 block_slots / tile_rows};
   const Index block_padding =
-      std::max<Index>(blocks.diagonals * f.rows - estimate.slots(block_load), 0);
+      std::max<Index>((blocks.diagonals + unseen) * f.rows - estimate.slots(block_load), 0);
 
   analysis.by_label = {
       analysis.by_class[analysis.matrix_class - 1],

@@ -1,4 +1,5 @@
 add_executable(slant-bench-tests harness_test.cpp kgs_test.cpp spmv_test.cpp)
+slant_compile_by_folder(slant-bench-tests)
 target_link_libraries(slant-bench-tests PRIVATE slant_bench slant_bench_peers GTest::gtest_main)
 target_compile_options(slant-bench-tests PRIVATE -O0) # Quicker to build than to optimise.
 add_test(NAME bench.units COMMAND slant-bench-tests)

@@ -1,6 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_executable(slant-cli-tests kgs_test.cpp matrix_commands_test.cpp process.cpp usage_test.cpp)
+slant_compile_by_folder(slant-cli-tests)
 target_compile_definitions(slant-cli-tests PRIVATE SLANT_HAS_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
 target_link_libraries(slant-cli-tests
   PRIVATE slant::slant slant_test_files nlohmann_json::nlohmann_json GTest::gmock_main util)

@@ -6,7 +6,7 @@
 namespace slant::test {
 namespace {
 
-constexpr Product scaled{{1.5, -0.5}, {-0.5, 2}, 1, 1};
+constexpr Product scaled_and_shifted{{1.5, -0.5}, {-0.5, 2}, 1, 1};
 
 Csr constant_and_stored_band(Index size) {
   return from_diagonals(size, size, {{-7, true}, {0}, {1}});
@@ -34,7 +34,7 @@ protected:
     const auto a = make_split(csr);
     EXPECT_EQ(a->format(), GetParam().format);
     expect_holds(*a, csr);
-    EXPECT_TRUE(multiplies_like(*a, csr, scaled));
+    EXPECT_TRUE(multiplies_like(*a, csr, scaled_and_shifted));
   }
 };
 

@@ -34,6 +34,7 @@ target_link_libraries(slant-generator-probe PRIVATE slant_test_support)
 target_compile_options(slant-generator-probe PRIVATE -O0)
 
 target_sources(slant-generator-tests PRIVATE policy_test.cpp processes_test.cpp same_bits_test.cpp)
+slant_compile_by_folder(slant-generator-tests)
 target_compile_definitions(slant-generator-tests PRIVATE
   SLANT_PROBE="$<TARGET_FILE:slant-generator-probe>" SLANT_STAND_INS="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(slant-generator-tests

@@ -5,11 +5,14 @@ target_include_directories(slant_test_files PUBLIC .)
 target_link_libraries(slant_test_files PUBLIC slant_io PRIVATE PNG::PNG)
 
 add_executable(slant-io-tests figure_test.cpp writers_test.cpp)
+slant_compile_by_folder(slant-io-tests)
 target_link_libraries(slant-io-tests PRIVATE slant_test_files GTest::gtest_main)
+target_compile_options(slant-io-tests PRIVATE -O0)
 add_test(NAME io COMMAND slant-io-tests)
 
 find_package(ZLIB REQUIRED)
 add_executable(slant-market-tests market_corpus_test.cpp market_test.cpp real_matrix_test.cpp)
+slant_compile_by_folder(slant-market-tests)
 target_link_libraries(slant-market-tests
   PRIVATE slant_test_files slant_test_support GTest::gtest_main ZLIB::ZLIB)
 target_compile_options(slant-market-tests PRIVATE -O0)

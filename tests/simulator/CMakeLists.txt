@@ -33,7 +33,10 @@ add_library(slant_simulator SHARED
   ptx/module.cpp
   ptx/statement.cpp
   ptx/symbols.cpp
-  ptx/syntax.cpp
+  ptx/syntax.cpp)
+slant_compile_by_folder(slant_simulator)
+# These stay apart: the last defines every call of the others again, weakly.
+target_sources(slant_simulator PRIVATE
   runtime/device_api.cpp
   runtime/error_api.cpp
   runtime/kernels.cpp

@@ -8,6 +8,7 @@ add_library(slant_test_support STATIC
   reference.cpp
   scalars.cpp
   scattered.cpp)
+slant_compile_by_folder(slant_test_support)
 target_include_directories(slant_test_support PUBLIC ..)
 target_link_libraries(slant_test_support PUBLIC slant GTest::gtest)
 # The plain loops run on a million rows; more than -O1 only costs compile time.

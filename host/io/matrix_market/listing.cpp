@@ -26,7 +26,7 @@ const char* name_of(const Names& names, Enum value) {
 }
 
 template <class T>
-T mirrored(T value, Symmetry symmetry) {
+T across_diagonal(T value, Symmetry symmetry) {
   if constexpr (!std::floating_point<T>) {
     if (symmetry == Symmetry::hermitian) return std::conj(value);
   }
@@ -85,7 +85,7 @@ void Listing<T>::check_entry(Index row, Index column, T value) const {
   }
   if (symmetry_ == Symmetry::general) return;
   const std::optional<T> other = find(column, row);
-  require(other && (field_ == Field::pattern || *other == mirrored(value, symmetry_)),
+  require(other && (field_ == Field::pattern || *other == across_diagonal(value, symmetry_)),
           "the matrix is not {}: see entries ({}, {}) and ({}, {})",
           name_of(symmetry_names, symmetry_), row, column, column, row);
 }

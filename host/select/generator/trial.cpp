@@ -14,15 +14,15 @@ namespace {
 
 using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
 
-void check(cudaError_t status) {
+void check_timing(cudaError_t status) {
   check_cuda(status, "timing a kernel");
 }
 
 Event record_event(const Device& device) {
   cudaEvent_t made = nullptr;
-  check(cudaEventCreate(&made));
+  check_timing(cudaEventCreate(&made));
   Event event(made, cudaEventDestroy);
-  check(cudaEventRecord(made, device.stream()));
+  check_timing(cudaEventRecord(made, device.stream()));
   return event;
 }
 
@@ -34,9 +34,9 @@ double compare(const Device& device, const Operation& operation, kernels::Genera
     const Event start = record_event(device);
     for (int i = 0; i < repeats; ++i) launch(device, operation, kernel);
     const Event end = record_event(device);
-    check(cudaEventSynchronize(end.get()));
+    check_timing(cudaEventSynchronize(end.get()));
     float elapsed = 0;
-    check(cudaEventElapsedTime(&elapsed, start.get(), end.get()));
+    check_timing(cudaEventElapsedTime(&elapsed, start.get(), end.get()));
     return double{elapsed};
   };
   double best_precompiled = std::numeric_limits<double>::infinity();
