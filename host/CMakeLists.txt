@@ -23,6 +23,7 @@ add_library(slant_host OBJECT
 target_include_directories(slant_host PRIVATE . include ../kernels)
 target_link_libraries(slant_host PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_compile_definitions(slant_host PRIVATE ZLIB_CONST)
 set_target_properties(slant_host PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 include(../cmake/EmbedHeaders.cmake)

@@ -130,5 +130,6 @@ SLANT_INSTANTIATE(float);
 SLANT_INSTANTIATE(double);
 SLANT_INSTANTIATE(std::complex<float>);
 SLANT_INSTANTIATE(Complex);
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::bench

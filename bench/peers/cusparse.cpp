@@ -185,5 +185,6 @@ Configurations<M, V> cusparse_configurations(const Csr<M>& a) {
 #define SLANT_INSTANTIATE(M, V) \
   template Configurations<M, V> cusparse_configurations<M, V>(const Csr<M>&)
 SLANT_BENCH_EACH_PRODUCT(SLANT_INSTANTIATE);
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::bench

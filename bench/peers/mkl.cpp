@@ -223,5 +223,6 @@ std::unique_ptr<Blas> make_mkl_blas(const Device& device) {
 #define SLANT_INSTANTIATE(M, V) \
   template Configurations<M, V> mkl_configurations<M, V>(const Csr<M>&)
 SLANT_BENCH_EACH_PRODUCT(SLANT_INSTANTIATE);
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::bench

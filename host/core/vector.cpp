@@ -51,5 +51,6 @@ void fill(const Device& device, VectorView<T> vector, std::type_identity_t<T> va
   template void copy<T>(const Device&, VectorView<const T>, VectorView<T>); \
   template void fill<T>(const Device&, VectorView<T>, T);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

@@ -134,5 +134,6 @@ void CsrStorage<M>::multiply_complex(const Axpby<ComplexM>& product) const {
 
 #define SLANT_INSTANTIATE(M) template class CsrStorage<M>;
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

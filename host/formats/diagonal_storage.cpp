@@ -192,5 +192,6 @@ void DiagonalStorage<M>::export_csr(Index* offsets, int* columns, M* values,
 
 #define SLANT_INSTANTIATE(M) template class DiagonalStorage<M>;
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -29,5 +29,6 @@ std::unique_ptr<Storage<M>> make_storage(const Device& device, const CsrInput& c
   template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, \
                                                     const MatrixOptions&);
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -129,5 +129,6 @@ CsrMatrix<T> Matrix<T>::to_csr() const {
 
 #define SLANT_INSTANTIATE(T) template class Matrix<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

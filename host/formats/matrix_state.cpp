@@ -131,5 +131,6 @@ CsrMatrix<T> MatrixState<T>::to_csr() const {
 
 #define SLANT_INSTANTIATE(T) template class MatrixState<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -88,5 +88,6 @@ void SellStorage<M>::multiply_complex(const Axpby<ComplexM>& p) const {
 
 #define SLANT_INSTANTIATE(M) template class SellStorage<M>;
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

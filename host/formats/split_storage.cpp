@@ -154,5 +154,6 @@ void SplitStorage<M>::multiply_complex(const Axpby<ComplexM>& product) const {
 
 #define SLANT_INSTANTIATE(M) template class SplitStorage<M>;
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -169,5 +169,6 @@ Matrix<T>::Matrix(const Device& device, const CsrView<T>& csr, const MatrixOptio
 #define SLANT_INSTANTIATE(T) \
   template Matrix<T>::Matrix(const Device&, const CsrView<T>&, const MatrixOptions&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

@@ -122,5 +122,6 @@ void ArnoldiCycle<T>::correct(const CycleTask<T>& task, const OperatorState<T>* 
 
 #define SLANT_INSTANTIATE(T) template class ArnoldiCycle<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -37,5 +37,6 @@ void Gmres<T>::set_operator(const LinearOperator<T>& a) {
 
 #define SLANT_INSTANTIATE(T) template class Gmres<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

@@ -180,5 +180,6 @@ void LinearOperator<T>::apply(VectorView<const T> x, VectorView<T> y) const {
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 SLANT_INSTANTIATE_SHIFTED(float, std::complex<float>)
 SLANT_INSTANTIATE_SHIFTED(double, std::complex<double>)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

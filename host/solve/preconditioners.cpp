@@ -87,5 +87,6 @@ LinearOperator<T> block_jacobi(const Matrix<typename T::value_type>& a, Index bl
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 SLANT_INSTANTIATE_PAIR(float, std::complex<float>)
 SLANT_INSTANTIATE_PAIR(double, std::complex<double>)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

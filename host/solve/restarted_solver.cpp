@@ -242,5 +242,6 @@ CycleResult RestartedSolver<T>::run_cycle(const CycleTask<T>& task) {
 
 #define SLANT_INSTANTIATE(T) template class RestartedSolver<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -220,5 +220,6 @@ CycleResult run_short_recurrence(const CycleTask<T>& task, const ShiftedHermitia
   template CycleResult run_short_recurrence(const CycleTask<T>&, const ShiftedHermitian<T>&, T*, \
                                             const Reducer&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

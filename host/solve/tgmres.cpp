@@ -131,5 +131,6 @@ void TGmres<T>::reset() {
 
 #define SLANT_INSTANTIATE(T) template class TGmres<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

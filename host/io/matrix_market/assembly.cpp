@@ -216,5 +216,6 @@ CsrMatrix<T> assemble(Blocks<T> blocks, const std::string& name, const Header& h
 #define SLANT_INSTANTIATE(T) \
   template CsrMatrix<T> assemble(Blocks<T>, const std::string&, const Header&, int);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::io::matrix_market

@@ -196,5 +196,6 @@ Blocks<T> read_entries(TextInput& input, const Header& header, int threads) {
 
 #define SLANT_INSTANTIATE(T) template Blocks<T> read_entries(TextInput&, const Header&, int);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::io::matrix_market

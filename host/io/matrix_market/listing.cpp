@@ -144,5 +144,6 @@ void Listing<T>::append_lines(Index first, Index last, std::string& text) const 
 
 #define SLANT_INSTANTIATE(T) template class Listing<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::io::matrix_market

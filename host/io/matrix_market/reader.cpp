@@ -108,5 +108,6 @@ std::vector<T> MatrixMarketReader::read_vector() {
   template CsrMatrix<T> MatrixMarketReader::read_matrix<T>(); \
   template std::vector<T> MatrixMarketReader::read_vector<T>();
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

@@ -1,4 +1,3 @@
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
@@ -139,5 +138,6 @@ void MatrixMarketWriter::write(const std::vector<T>& vector) {
   template void MatrixMarketWriter::write(const CsrMatrix<T>&, const MatrixMarketForm&); \
   template void MatrixMarketWriter::write(const std::vector<T>&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

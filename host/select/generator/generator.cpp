@@ -137,5 +137,6 @@ void offer_generated_kernels([[maybe_unused]] const Device& device,
 #define SLANT_INSTANTIATE(M) \
   template void offer_generated_kernels(const Device&, const Storage<M>&, const MatrixOptions&);
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail

@@ -31,5 +31,6 @@ std::string Matrix<T>::cuda_source_for(bool complex_vectors) const {
   template KernelReport Matrix<T>::kernel_for(bool, bool) const; \
   template std::string Matrix<T>::cuda_source_for(bool) const;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant

@@ -79,5 +79,6 @@ double relative_time(const Device& device, const kernels::DiagonalView<M>& a, Ke
   template double relative_time(const Device&, const kernels::DiagonalView<M>&, KernelKind, \
                                 kernels::GeneratedKernel, int);
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace slant::detail
