@@ -17,7 +17,7 @@ constexpr double max_remainder_share = 0.4;
 
 /// Formats with this much more work than the leanest do not win.
 constexpr double hopeless_work = 1.6;
-constexpr double sure_enough = 0.8;
+constexpr double sure_enough = 0.85;
 
 /// A trial costs a conversion and some products, and gains perhaps a tenth.
 constexpr Index products_per_trial = 300;

@@ -106,12 +106,14 @@ public:
     const Index strip = first_row % tile_rows / strip_rows<T>;
     if (strip == 0) multiply_tile(a, tile, ahead, first_row, x);
 #pragma GCC unroll 8
-    for (int p = 0; p < packs_per_strip; ++p) sums[p] = std::exchange(sums_[strip][p], Pack<T>{});
+    for (int p = 0; p < packs_per_strip; ++p)
+      sums[p] = std::exchange(sums_[strip * packs_per_strip + p], Pack<T>{});
   }
 
 private:
   static constexpr int strips = tile_rows / strip_rows<T>;
   static constexpr int segments_ahead = prefetch_bytes / (tile_rows * sizeof(M));
+  static constexpr int group = 4;
   static constexpr int remembered = 16;
 
   /// The values of the kth segment in address order, going on into the next tile.
@@ -129,27 +131,72 @@ private:
     const TileBlocks<T>& blocks = blocks_from(static_cast<int>(first_row - first_block), a.block);
     const Index last_safe_column = how_ == Spread::gather ? -1 : a.cols - blocks.span();
 
-    for (int k = 0; k < tile.stored; ++k) {
-      const Segment& segment = a.segments[tile.first_segment + tile.stored - 1 - k];
-      const M* values = a.stream(tile, segment.stream);
-      const M* later = values_of(a, tile, ahead, k + segments_ahead);
-      const Index column = first_block + segment.offset;
-      const auto add_spread = [&]<Spread How>() {
-        add(segment.presence, values, later,
-            [&blocks, from = x + column](Index p) { return blocks.template spread<How>(from, p); });
-      };
-      if (column < 0 || column > last_safe_column) {
-        alignas(pack_bytes) T operands[tile_rows];
-        blocks.gather(x, column, segment.presence, operands);
-        add(segment.presence, values, later,
-            [&](Index p) { return load(operands + p * pack_size<T>); });
-      } else if (pack_size<T> > 1 && how_ == Spread::two) {
-        add_spread.template operator()<Spread::two>();
-      } else if (pack_size<T> > 2 && how_ == Spread::window) {
-        add_spread.template operator()<Spread::window>();
-      } else {
-        add_spread.template operator()<Spread::one>();
+    const Segment* last = a.segments + tile.first_segment + tile.stored;
+    const auto segment = [&](int k) -> const Segment& { return last[-1 - k]; };
+    const auto column = [&](int k) { return first_block + segment(k).offset; };
+    const auto is_inside = [&](int k) { return column(k) >= 0 && column(k) <= last_safe_column; };
+    const auto starts_full_group = [&](int k) {
+      if (k + group > tile.stored || !is_inside(k) || !is_inside(k + group - 1)) return false;
+      Word everywhere = ~Word{0};
+      for (int g = 0; g < group; ++g) {
+        for (const Word word : segment(k + g).presence.words) everywhere &= word;
       }
+      return everywhere == ~Word{0};
+    };
+
+    for (int k = 0; k < tile.stored;) {
+      const M* later = values_of(a, tile, ahead, k + segments_ahead);
+      if (starts_full_group(k)) {
+        const M* values[group];
+        const T* operands[group];
+        for (int g = 0; g < group; ++g, ++k) {
+          values[g] = a.stream(tile, segment(k).stream);
+          operands[g] = x + column(k);
+        }
+        with_spread([&]<Spread How>() { add_group<How>(blocks, values, operands, later); });
+        continue;
+      }
+      const M* values = a.stream(tile, segment(k).stream);
+      const Presence& presence = segment(k).presence;
+      if (is_inside(k)) {
+        with_spread([&, from = x + column(k)]<Spread How>() {
+          add(presence, values, later,
+              [&blocks, from](Index p) { return blocks.template spread<How>(from, p); });
+        });
+      } else {
+        alignas(pack_bytes) T operands[tile_rows];
+        blocks.gather(x, column(k), presence, operands);
+        add(presence, values, later, [&](Index p) { return load(operands + p * pack_size<T>); });
+      }
+      ++k;
+    }
+  }
+
+  template <class Body>
+  void with_spread(const Body& body) const {
+    if (pack_size<T> > 1 && how_ == Spread::two) {
+      body.template operator()<Spread::two>();
+    } else if (pack_size<T> > 2 && how_ == Spread::window) {
+      body.template operator()<Spread::window>();
+    } else {
+      body.template operator()<Spread::one>();
+    }
+  }
+
+  /// Full segments, which share the work of finding a pack's blocks and of keeping its sum.
+  template <Spread How>
+  void add_group(const TileBlocks<T>& blocks, const M* const (&values)[group],
+                 const T* const (&operands)[group], const M* later) {
+#pragma GCC unroll 2
+    for (Index p = 0; p < tile_rows / pack_size<T>; ++p) {
+      prefetch<group * pack_size<T> * sizeof(M)>(later, p * group * pack_size<T> * sizeof(M));
+      Pack<T> sum = sums_[p];
+#pragma GCC unroll 8
+      for (int g = 0; g < group; ++g) {
+        sum = Factors<M>::template from<T>(values[g] + p * pack_size<T>)
+                  .multiply_add(blocks.template spread<How>(operands[g], p), sum);
+      }
+      sums_[p] = sum;
     }
   }
 
@@ -160,7 +207,7 @@ private:
       prefetch<strip_rows<T> * sizeof(M)>(later + strip * strip_rows<T>, 0);
       const std::uint64_t present =
           strip_presence<T>(presence, static_cast<int>(strip) * strip_rows<T>);
-      Strip<T>& sums = sums_[strip];
+      Pack<T>* sums = sums_ + strip * packs_per_strip;
       const auto added = [&](int p) {
         const Index pack = strip * packs_per_strip + p;
         return Factors<M>::template from<T>(values + pack * pack_size<T>)
@@ -189,7 +236,7 @@ private:
   }
 
   Spread how_;
-  Strip<T> sums_[strips] = {};
+  Pack<T> sums_[strips * packs_per_strip] = {};
   TileBlocks<T> known_[remembered];
 };
 
