@@ -25,9 +25,11 @@ std::unique_ptr<Storage<M>> make_storage(const Device& device, const CsrInput& c
   throw InvalidArgument(fmt::format("{} is no Format", static_cast<int>(options.format)));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define SLANT_INSTANTIATE(M)                                                                  \
   template std::unique_ptr<Storage<M>> make_storage(const Device&, const CsrInput&, const M*, \
                                                     const MatrixOptions&);
+// NOLINTEND(bugprone-macro-parentheses)
 SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -142,7 +142,7 @@ Chosen<M> choose_storage(const Device& device, const CsrInput& csr, const M* val
   return chosen;
 }
 
-const MatrixOptions& checked(const MatrixOptions& options, const Device& device) {
+MatrixOptions checked(MatrixOptions options, const Device& device) {
   require(!options.model || options.model->device_kind() == device.kind(),
           "the model was trained for another kind of device than {}", to_string(device.location()));
   require(options.block_size >= 0 && options.block_size <= max_dimension,

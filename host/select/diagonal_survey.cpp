@@ -20,7 +20,7 @@ Key mix(Key bits) {
 /// Numbers offsets as they first appear. A node-based map would cost more than several products.
 class OffsetNumbers {
 public:
-  explicit OffsetNumbers(Index most) : slots_(std::bit_ceil(static_cast<Key>(2 * most + 1)), -1) {}
+  explicit OffsetNumbers(Index most) : slots_(std::bit_ceil(2 * static_cast<Key>(most) + 1), -1) {}
 
   Index count() const noexcept { return std::ssize(offsets_); }
   int offset(Index number) const { return offsets_[number]; }

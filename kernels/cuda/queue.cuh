@@ -19,7 +19,7 @@ struct Queue {
   /// Nothing checks that the arguments fit the kernel.
   template <class... Arguments>
   void launch_entry(const void* entry, dim3 grid, unsigned threads, Arguments... arguments) {
-    void* addresses[] = {&arguments...};
+    void* addresses[] = {static_cast<void*>(&arguments)...};
     if (status == cudaSuccess)
       status = cudaLaunchKernel(entry, grid, threads, addresses, 0, stream);
   }

@@ -117,7 +117,7 @@ TEST_P(MergePath, RowEndsAroundACut) {
       kind() == DeviceKind::cuda ? std::pair{1632, 128} : std::pair{4096, 1024};
   for (const Index around : {steps, steps - slack}) {
     for (Index first = around - 3; first <= around + 2; ++first) {
-      const Index second = 2 * steps - first - 2;
+      const Index second = Index{2} * steps - first - 2;
       const std::array<Index, 5> lengths{first, second, 0, first, 1};
       const Csr csr = real64.matrix(scattered(5, 6000, [&](Index row) { return lengths[row]; }));
       const Values x = real64.vector(Random(1).values(6000));

@@ -16,6 +16,7 @@ nvrtcResult answer(T* result, T value) {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): NVRTC has its own style
 nvrtcResult nvrtcVersion(int* major, int* minor) {
   *major = CUDART_VERSION / 1000;
   return answer(minor, CUDART_VERSION % 1000 / 10);
@@ -52,3 +53,4 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram /*program*/, char* log) {
   std::memcpy(log, error_log, sizeof(error_log));
   return NVRTC_SUCCESS;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -225,7 +225,7 @@ TEST_F(Market, UnusablePathsAreFileErrors) {
 TEST_F(Market, ALongFileReadsAlikeOnAnyThreadsAndKeepsItsLineNumbers) {
   constexpr int size = 500;
   constexpr int entries = 150000;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   Values expected(size * Index{size});
   std::string text = banner + "coordinate real symmetric\r\n500 500 150000\r\n";
   for (int i = 0; i < entries; ++i) {
@@ -255,7 +255,7 @@ void expect_round_trip(const std::filesystem::path& path, Index count) {
   using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
   CsrMatrix<T> a{.rows = 4, .cols = max_dimension, .row_offsets{0, 0, count / 3, count / 3, count}};
   a.values.resize(count);
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const std::span numbers(reinterpret_cast<Real*>(a.values.data()),
                           count * sizeof(T) / sizeof(Real));
   for (Real& number : numbers) {

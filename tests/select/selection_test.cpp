@@ -269,10 +269,9 @@ TEST(FormatsModel, BadOnesAreRefusedWithTheCause) {
                      R"({"feature": "hue", "threshold": 1, "below": 1, "above": 1})" + leaf)),
                  "hue");
   for (const std::string child : {"0", "2", "-1"}) {
-    EXPECT_REFUSED(
-        Model::parse(model_with(R"({"feature": "nnz", "threshold": 1, "below": 1, "above": )" +
-                                child + "}" + leaf)),
-        "children");
+    std::string nodes = R"({"feature": "nnz", "threshold": 1, "below": 1, "above": )";
+    EXPECT_REFUSED(Model::parse(model_with(nodes.append(child).append("}").append(leaf))),
+                   "children");
   }
   EXPECT_REFUSED(Model::parse(std::string(5000000, ' ')), "limit");
   EXPECT_TRUE(mentions(message_of<FileError>([] { Model::load("no/such/model.json"); }),

@@ -186,7 +186,8 @@ Blocks<T> read_entries(TextInput& input, const Header& header, int threads) {
     } catch (...) {
       block.failure = std::current_exception();
     }
-    if (block.failure || (found += std::ssize(block.values)) > header.entries) finished = true;
+    const Index so_far = found += std::ssize(block.values);
+    if (block.failure || so_far > header.entries) finished = true;
     place = std::move(block);
   }
 

@@ -9,7 +9,7 @@
 
 #include "slant/types.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's own
 
 namespace slant::io::matrix_market {
 

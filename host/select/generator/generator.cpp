@@ -91,7 +91,7 @@ private:
                     compiles ? OnMiss::compile : OnMiss::give_up);
     if (!loaded) return too_few;
 
-    upload_tile_shapes();
+    upload_tile_shapes(*shapes_);
     std::string reason(loaded->origin);
     if (!always) {
       const double ratio =
@@ -105,9 +105,9 @@ private:
   }
 
   /// Another kind's kernel may be reading them, in which case they are there already.
-  void upload_tile_shapes() {
+  void upload_tile_shapes(const DominantShapes& shapes) {
     const auto serves = [](const Slot& slot) { return slot.entry != nullptr; };
-    if (std::ranges::none_of(slots_, serves)) tile_shapes_ = {device_, shapes_->by_tile};
+    if (std::ranges::none_of(slots_, serves)) tile_shapes_ = {device_, shapes.by_tile};
   }
 
   Device device_;
