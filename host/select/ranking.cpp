@@ -17,6 +17,7 @@ constexpr double max_remainder_share = 0.4;
 
 /// Formats with this much more work than the leanest do not win.
 constexpr double hopeless_work = 1.6;
+constexpr double clearly_more_work = 1.15;
 constexpr double sure_enough = 0.85;
 
 /// A trial costs a conversion and some products, and gains perhaps a tenth.
@@ -60,7 +61,8 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
   }
   const auto work = [&](Label label) { return work_over_csr(analysis, label); };
   std::ranges::stable_sort(labels, {}, work);
-  const double least = work(labels.front());
+  const Label leanest = labels.front();
+  const double least = work(leanest);
   Index hopeful = std::ranges::count_if(
       labels, [&](Label label) { return work(label) <= hopeless_work * least; });
 
@@ -80,6 +82,14 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
             ? fmt::format("every other format would take over {} times the work", hopeless_work)
             : fmt::format("the model favours '{}'{}{}", label_names[labels.front()],
                           verdict.path.empty() ? "" : " where ", verdict.path);
+    // The tree saw few matrices. CSR aside, a format with clearly less work seldom loses by much.
+    if (!options.model && leanest != csr_label &&
+        work(labels.front()) > clearly_more_work * least) {
+      const auto place = std::ranges::find(labels, leanest);
+      std::rotate(labels.begin() + 1, place, place + 1);
+      ranking.confidence = std::min(ranking.confidence, 0.5);
+      ranking.reason += fmt::format(", but '{}' is less work", label_names[leanest]);
+    }
   } else {
     // Sure where the runner-up moves a third more.
     ranking.confidence = std::min(0.5 + 1.5 * (work(labels[1]) / least - 1), 1.0);
