@@ -31,6 +31,14 @@ double work_over_csr(const Analysis& analysis, Label label) {
   return ratio(analysis.work[label], analysis.work[csr_label]);
 }
 
+/// A pattern with many almost empty diagonals goes through hash tables as large as the matrix.
+double conversion_cost(const Features& f, Label label) {
+  constexpr double hashing_factor = 30;
+  const bool takes_every_diagonal = label == diagonal_label || label == indexbdia_label;
+  const bool hashed = f.diagonals * kernels::ceil_div(f.rows, kernels::tile_rows) > 2 * f.nnz;
+  return conversion_products[label] * (takes_every_diagonal && hashed ? hashing_factor : 1);
+}
+
 bool is_eligible(const Analysis& analysis, Label label, Index expected_products) {
   if (label == csr_label) return true;
   const double strays = analysis.features.remainder_share;
@@ -43,7 +51,7 @@ bool is_eligible(const Analysis& analysis, Label label, Index expected_products)
   if (analysis.slots[label] > max_slots_per_entry * analysis.features.nnz) return false;
   // A regular format is somewhat faster than CSR even at the same bytes.
   const double gain = std::max(1 - work_over_csr(analysis, label), 0.1);
-  return gain * static_cast<double>(expected_products) > conversion_products[label];
+  return gain * static_cast<double>(expected_products) > conversion_cost(analysis.features, label);
 }
 
 }  // namespace

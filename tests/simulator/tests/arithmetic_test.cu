@@ -202,8 +202,9 @@ struct Intrinsics32 {
     SAME(__funnelshift_r(a, b, c), U32(pair >> c % 32));
     SAME(__funnelshift_lc(a, b, c), U32(pair << std::min(c, 32U) >> 32));
     SAME(__funnelshift_rc(a, b, c), U32(pair >> std::min(c, 32U)));
-    SAME(bfe_unsigned(a, start, length), field(a, start, length, false));
-    SAME(bfe_signed(a, start, length), field(a, start, length, true));
+    const U32 inside = std::min(length, 32 - start);  // Past the top, an H100 departs from PTX.
+    SAME(bfe_unsigned(a, start, inside), field(a, start, inside, false));
+    SAME(bfe_signed(a, start, inside), field(a, start, inside, true));
     SAME(bfi_byte(a, c, start), (c & ~(0xffU << start)) | (a & 0xff) << start);
     SAME(bfind_signed(a, 0, 0), 31 - std::countl_zero(I32(a) < 0 ? ~a : a));
     SAME(bmsk_clamp(0, start, length), U32(((U64{1} << length) - 1) << start));
