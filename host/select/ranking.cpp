@@ -94,7 +94,7 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
     if (!options.model && leanest != csr_label &&
         work(labels.front()) > clearly_more_work * least) {
       const auto place = std::ranges::find(labels, leanest);
-      std::rotate(labels.begin() + 1, place, place + 1);
+      std::rotate(labels.begin(), place, place + 1);
       ranking.confidence = std::min(ranking.confidence, 0.5);
       ranking.reason += fmt::format(", but '{}' is less work", label_names[leanest]);
     }
