@@ -202,7 +202,8 @@ struct Intrinsics32 {
     SAME(__funnelshift_r(a, b, c), U32(pair >> c % 32));
     SAME(__funnelshift_lc(a, b, c), U32(pair << std::min(c, 32U) >> 32));
     SAME(__funnelshift_rc(a, b, c), U32(pair >> std::min(c, 32U)));
-    const U32 inside = std::min(length, 32 - start);  // Past the top, an H100 departs from PTX.
+    // Past the top of the word, an H100 departs from PTX.
+    const U32 inside = start + length > 32 ? 32 - start : length;
     SAME(bfe_unsigned(a, start, inside), field(a, start, inside, false));
     SAME(bfe_signed(a, start, inside), field(a, start, inside, true));
     SAME(bfi_byte(a, c, start), (c & ~(0xffU << start)) | (a & 0xff) << start);
