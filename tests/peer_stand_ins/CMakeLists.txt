@@ -5,7 +5,8 @@ function(slant_add_stand_in name major)
   file(CONFIGURE OUTPUT ${version_script}
        CONTENT "lib${name}.so.${major} { global: ${name}*; local: *; };\n")
 
-  add_library(${target} SHARED ${name}.cpp)
+  add_library(${target} SHARED ${name}.cpp ${ARGN})
+  slant_compile_by_folder(${target})
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(${target} PRIVATE slant_simulator_control)
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script})
@@ -17,9 +18,10 @@ function(slant_add_stand_in name major)
 endfunction()
 
 slant_add_stand_in(cublas 13)
-slant_add_stand_in(cusparse 12)
+slant_add_stand_in(cusparse 12 cusparse_geam.cpp cusparse_spgemm.cpp)
 
-add_executable(slant-stand-in-tests stand_ins_test.cpp)
+add_executable(slant-stand-in-tests arithmetic_test.cpp stand_ins_test.cpp)
+slant_compile_by_folder(slant-stand-in-tests)
 target_link_libraries(slant-stand-in-tests
   PRIVATE CUDA::cudart CUDA::cublas CUDA::cusparse GTest::gtest_main)
 target_compile_options(slant-stand-in-tests PRIVATE -O0) # Quicker to build than to optimise.

@@ -1,52 +1,23 @@
-// Host loops in place of the cuSPARSE calls that slant-bench makes, for runs in the simulator.
-#include <cusparse.h>
-
+// Host loops in place of cuSPARSE's descriptors and its SpMV, for runs in the simulator.
 #include <algorithm>
 #include <complex>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include "contract.hpp"
+#include "cusparse_objects.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-struct cusparseContext {};
-
 struct cusparseDnVecDescr {
   std::int64_t size;
   void* values;
   cudaDataType type;
 };
 
-struct cusparseSpMatDescr {
-  std::int64_t rows;
-  std::int64_t cols;
-  std::int64_t nnz;
-  std::int64_t slots;
-  std::int64_t slice_height;  ///< 1 for CSR.
-  bool sliced;
-  const void* offsets;
-  const void* columns;
-  const void* values;
-  cudaDataType type;
-  std::int64_t block_size = 1;  ///< Over 1 for BSR, whose rows, columns and slots count blocks.
-  bool blocks_by_rows = true;
-  std::optional<cusparseSpMVAlg_t> sized_for{};
-  const void* preprocessed_buffer = nullptr;
-};
-
 namespace {
 
 using namespace slant::stand_ins;
 
-Registry<cusparseContext> handles;
 Registry<cusparseDnVecDescr> vectors;
-Registry<cusparseSpMatDescr> matrices;
-
-template <class Body>
-cusparseStatus_t call(const char* function, const Body& body) {
-  return checked_call(function, CUSPARSE_STATUS_INVALID_VALUE, body);
-}
 
 struct Entry {
   std::size_t row;
@@ -99,7 +70,9 @@ void create_matrix(cusparseSpMatDescr_t* result, const cusparseSpMatDescr& a,
   require(offset_type == CUSPARSE_INDEX_32I && column_type == CUSPARSE_INDEX_32I &&
               base == CUSPARSE_INDEX_BASE_ZERO,
           "the stand-in knows zero-based 32-bit indices only");
-  require(a.rows > 0 && a.cols > 0 && a.nnz > 0, "empty shapes must be kept away from cuSPARSE");
+  const bool awaits_product = a.nnz == 0 && a.columns == nullptr;
+  require(a.rows > 0 && a.cols > 0 && (a.nnz > 0 || awaits_product),
+          "empty shapes must be kept away from cuSPARSE");
   require(a.slice_height > 0 && a.slots >= a.nnz, "the slices cannot hold nnz entries");
   matrices.create(result, a);
 }
@@ -116,6 +89,7 @@ struct Spmv {
        cusparseSpMVAlg_t chosen)
       : a(matrices[matrix]), x(vectors[from]), y(vectors[to]), algorithm(chosen) {
     handles[handle];
+    require(a.nnz > 0, "empty shapes must be kept away from cuSPARSE");
     require(op == CUSPARSE_OPERATION_NON_TRANSPOSE, "the stand-in does not transpose");
     require(x.size == a.cols * a.block_size && y.size == a.rows * a.block_size,
             "the vectors do not fit the matrix");
