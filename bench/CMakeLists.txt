@@ -5,6 +5,11 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Everything but the choice of peers, so that the bundle's program and the tests reuse it.
 add_library(slant_bench OBJECT
+  arithmetic/comparison.cpp
+  arithmetic/heats.cpp
+  arithmetic/reference.cpp
+  arithmetic/suite.cpp
+  arithmetic/summary.cpp
   formats/contest.cpp
   formats/families.cpp
   formats/suite.cpp
@@ -34,6 +39,7 @@ if(SLANT_HAS_CUDA)
     kgs/pointwise.cu
     peers/cublas.cpp
     peers/cusparse.cpp
+    peers/cusparse_arithmetic.cpp
     peers/sliced_ell.cu)
   target_include_directories(slant_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests/simulator/include)
   target_link_libraries(slant_bench PUBLIC CUDA::cudart CUDA::cusparse CUDA::cublas ${CMAKE_DL_LIBS})
@@ -44,8 +50,8 @@ target_link_libraries(slant_bench_front
   PRIVATE slant_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(slant_bench_front PRIVATE -O0) # Runs once; optimising it is slow.
 
-# The peers of this build: MKL where install-peers.sh has put it.
-add_library(slant_bench_peers STATIC peers/peer.cpp)
+# The peers of this build: those that install-peers.sh has installed.
+add_library(slant_bench_peers STATIC peers/huge_pages.cpp peers/peer.cpp)
 target_link_libraries(slant_bench_peers PRIVATE slant_bench)
 set(SLANT_MKL_ROOT ${PROJECT_BINARY_DIR}/peers CACHE PATH "Holds MKL's include/ and lib/")
 set(mkl_libraries)
@@ -55,12 +61,32 @@ foreach(layer intel_lp64 gnu_thread core)
   list(APPEND mkl_libraries ${library})
 endforeach()
 if(mkl_libraries)
-  target_sources(slant_bench_peers PRIVATE peers/mkl.cpp)
+  target_sources(slant_bench_peers PRIVATE peers/mkl.cpp peers/mkl_arithmetic.cpp)
   target_include_directories(slant_bench_peers SYSTEM PRIVATE ${SLANT_MKL_ROOT}/include)
   target_link_libraries(slant_bench_peers
     PRIVATE -Wl,--push-state,--no-as-needed ${mkl_libraries} -Wl,--pop-state)
 endif()
-target_compile_definitions(slant_bench_peers PRIVATE SLANT_BENCH_MKL=$<BOOL:${mkl_libraries}>)
+
+find_path(graphblas_headers GraphBLAS.h PATH_SUFFIXES suitesparse NO_CACHE)
+find_library(graphblas_library graphblas NO_CACHE)
+if(graphblas_headers AND graphblas_library)
+  target_sources(slant_bench_peers PRIVATE peers/graphblas.cpp)
+  target_include_directories(slant_bench_peers SYSTEM PRIVATE ${graphblas_headers})
+  target_link_libraries(slant_bench_peers PRIVATE ${graphblas_library})
+endif()
+
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(Eigen3_FOUND)
+  target_sources(slant_bench_peers PRIVATE peers/eigen.cpp)
+  target_link_libraries(slant_bench_peers PRIVATE Eigen3::Eigen)
+  # As fast as its users would have it, whatever the build type. It cannot pick code at run time.
+  set_source_files_properties(peers/eigen.cpp PROPERTIES COMPILE_OPTIONS "-O3;-DNDEBUG;-march=native")
+endif()
+
+target_compile_definitions(slant_bench_peers PRIVATE
+  SLANT_BENCH_MKL=$<BOOL:${mkl_libraries}>
+  SLANT_BENCH_GRAPHBLAS=$<AND:$<BOOL:${graphblas_headers}>,$<BOOL:${graphblas_library}>>
+  SLANT_BENCH_EIGEN=$<BOOL:${Eigen3_FOUND}>)
 
 add_executable(slant-bench)
 target_link_libraries(slant-bench PRIVATE slant_bench_front slant_bench slant_bench_peers)

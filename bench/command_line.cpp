@@ -17,10 +17,11 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   Settings& settings = command.settings;
   std::string format = "auto";
   std::string model;
-  CLI::App app("Times slant against cuSPARSE or MKL, after checking both results.", "slant-bench");
+  CLI::App app("Times slant against cuSPARSE or a CPU library, after checking both results.",
+               "slant-bench");
   app.add_option("suite", command.suite, "What to measure")
       ->required()
-      ->check(CLI::IsMember({"spmv", "formats", "kgs"}));
+      ->check(CLI::IsMember({"spmv", "formats", "add", "multiply", "kgs"}));
   app.add_option("files", command.files, "Matrix Market files, in place of the seeded cases")
       ->check(CLI::ExistingFile);
   app.add_option("--device", command.device, "Where to run; auto prefers a GPU")
@@ -50,6 +51,10 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   }
   if (command.suite == "formats" && settings.format != Format::automatic) {
     throw InvalidArgument("formats tries every format, so it takes no --format");
+  }
+  if ((command.suite == "add" || command.suite == "multiply") &&
+      (settings.format != Format::automatic || !model.empty())) {
+    throw InvalidArgument(command.suite + " works on CSR, so it takes no --format and no --model");
   }
   if (!model.empty()) settings.model = Model::load(model);
   return command;

@@ -1,22 +1,26 @@
 #!/bin/sh
-# Installs MKL, the CPU peer of slant-bench, into BUILD_DIR/peers, where CMake looks for it.
+# Installs the CPU peers of slant-bench: GraphBLAS and Eigen from the system's packages, and MKL
+# into BUILD_DIR/peers, where CMake looks for it.
 # Usage: bench/install-peers.sh [BUILD_DIR]
 set -eu
 
 mkl_version=2026.2.2
 prefix=${1:-$(dirname "$0")/../build}/peers
+install_packages=$(dirname "$0")/../cmake/install-packages.sh
+
+"$install_packages" libgraphblas-dev libeigen3-dev
 
 if [ "$(cat "$prefix/mkl-version" 2>/dev/null)" = "$mkl_version" ]; then
   exit 0
 fi
 if [ "$(uname -m)" != x86_64 ]; then
-  echo "MKL exists for x86-64 only: the CPU benchmarks will run without a peer." >&2
+  echo "MKL exists for x86-64 only: the CPU benchmarks will run without it." >&2
   exit 0
 fi
 
 echo "Installing Intel oneMKL $mkl_version (700 MB, under Intel's licence) into $prefix" >&2
 if ! python3 -m pip --version >/dev/null 2>&1; then
-  "$(dirname "$0")/../cmake/install-packages.sh" python3-pip
+  "$install_packages" python3-pip
 fi
 rm -rf "$prefix"
 # Its dependencies are Intel's OpenMP and TBB runtimes; the benchmark shares slant's instead.

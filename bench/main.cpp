@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "arithmetic/suite.hpp"
 #include "command_line.hpp"
 #include "formats/suite.hpp"
 #include "harness/json.hpp"
@@ -25,6 +26,8 @@ Device open_device(const std::string& name) {
 
 Suite make_suite(const Command& command) {
   if (command.suite == "kgs") return kgs_suite();
+  if (command.suite == "add") return add_suite(command.files);
+  if (command.suite == "multiply") return multiply_suite(command.files);
   return command.suite == "spmv" ? spmv_suite(command.files) : formats_suite(command.files);
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <memory>
+#include <variant>
 
 #include "harness/gpu.hpp"
 #include "slant/csr.hpp"
@@ -42,16 +43,23 @@ Array<T> upload(const Device& device, const T* elements, Index size) {
   return array;
 }
 
-/// A copy from the host to any device, or back.
+/// A host copy of elements on `device`.
 template <class T>
-Array<T> copy_to(const Device& device, const Array<T>& from) {
+Array<T> download(const Device& device, const T* elements, Index size) {
   if constexpr (built_with_cuda) {
-    if (is_gpu(from.device())) {
-      Array<T> array(device, from.size());
-      gpu::download(from.device(), from.data(), array.data(), array.bytes());
+    if (is_gpu(device)) {
+      Array<T> array(Device::cpu(), size);
+      gpu::download(device, elements, array.data(), array.bytes());
       return array;
     }
   }
+  return upload(device, elements, size);
+}
+
+/// A copy from the host to any device, or back.
+template <class T>
+Array<T> copy_to(const Device& device, const Array<T>& from) {
+  if (is_gpu(from.device())) return download(from.device(), from.data(), from.size());
   return upload(device, from.data(), from.size());
 }
 
@@ -96,6 +104,8 @@ struct Csr {
   }
 };
 
+using AnyCsr = std::variant<Csr<double>, Csr<Complex>>;
+
 inline Pattern copy_to(const Device& device, const Pattern& from) {
   return {copy_to(device, from.row_offsets), copy_to(device, from.columns), from.cols};
 }
@@ -104,6 +114,18 @@ template <Scalar T>
 Csr<T> copy_to(const Device& device, const Csr<T>& from) {
   return {std::make_shared<Pattern>(copy_to(device, *from.pattern)), copy_to(device, from.values),
           from.symmetric, from.block_size};
+}
+
+/// A host copy of arrays on `device`.
+template <Scalar T>
+Csr<T> download(const Device& device, const CsrView<T>& from) {
+  const auto indices = [&](const IndexView& view) {
+    if (view.wide()) throw Error("the indices have 64 bits, and 32 would do");
+    return download(device, static_cast<const int*>(view.data()), view.size());
+  };
+  return {std::make_shared<Pattern>(
+              Pattern{indices(from.row_offsets), indices(from.columns), from.cols}),
+          download(device, from.values.data(), from.values.size())};
 }
 
 }  // namespace slant::bench

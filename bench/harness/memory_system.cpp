@@ -116,6 +116,10 @@ std::vector<Work> CopyProbe::methods() {
   return methods;
 }
 
+double CopyProbe::bandwidth(std::span<const Timing> timings) const {
+  return traffic() / std::ranges::min(timings, {}, &Timing::median).median;
+}
+
 bool CopyProbe::verify() {
   return std::ranges::all_of(methods(), [this](const Work& method) {
     fill<double>(to_.device(), to_, 0);

@@ -1,6 +1,7 @@
 // What the benchmarks need to know of a device's memory: its cache, and how fast it copies.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "harness/timing.hpp"
@@ -27,6 +28,9 @@ public:
 
   /// Exactly the bytes that a copy reads and writes.
   double traffic() const noexcept { return 2.0 * static_cast<double>(to_.size()) * sizeof(double); }
+
+  /// Bytes a second by the fastest method, given their times.
+  double bandwidth(std::span<const Timing> timings) const;
 
   /// Whether every method does copy.
   bool verify();

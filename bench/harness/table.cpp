@@ -52,11 +52,19 @@ std::string table_line(const Suite& suite, const Row& row) {
   return line;
 }
 
+std::string geometric_mean_line(const std::string& label, const std::vector<double>& figures,
+                                std::size_t cases) {
+  double log_sum = 0;
+  for (const double figure : figures) log_sum += std::log(figure);
+  return fmt::format("{}: geometric mean {:.2f}x, over {} of {} cases", label,
+                     std::exp(log_sum / static_cast<double>(figures.size())), figures.size(),
+                     cases);
+}
+
 std::vector<std::string> mean_speedups(const std::vector<Row>& rows) {
   struct Tally {
-    int rows = 0;
-    int counted = 0;
-    double log_sum = 0;
+    std::size_t rows = 0;
+    std::vector<double> speedups{};
   };
   std::map<std::string, Tally> groups;
   for (const Row& row : rows) {
@@ -64,17 +72,13 @@ std::vector<std::string> mean_speedups(const std::vector<Row>& rows) {
     Tally& tally = groups[row.group];
     ++tally.rows;
     const std::optional<double> speedup = row.speedup();
-    if (!speedup || !row.verified) continue;
-    ++tally.counted;
-    tally.log_sum += std::log(*speedup);
+    if (speedup && row.verified) tally.speedups.push_back(*speedup);
   }
 
   std::vector<std::string> lines;
   for (const auto& [group, tally] : groups) {
-    if (tally.counted == 0) continue;
-    lines.push_back(fmt::format("{}: geometric mean {:.2f}x, over {} of {} cases", group,
-                                std::exp(tally.log_sum / tally.counted), tally.counted,
-                                tally.rows));
+    if (tally.speedups.empty()) continue;
+    lines.push_back(geometric_mean_line(group, tally.speedups, tally.rows));
   }
   return lines;
 }

@@ -17,19 +17,19 @@ double quantile(const std::vector<double>& sorted, double share) {
   return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
 }
 
-double sample(const Device& device, const Work& work, int calls) {
+double sample(const Device& device, const Work& work, int calls, const Effort& effort) {
   // An untimed call refills the cache after the last contender, and hides a GPU's launch latency.
-  work();
+  if (effort.refills_cache) work();
   const auto repeated = [&] {
     for (int call = 0; call < calls; ++call) work();
   };
   return seconds_of(device, repeated) / calls;
 }
 
-int calls_per_sample(const Device& device, const Work& work, double sample_seconds) {
+int calls_per_sample(const Device& device, const Work& work, const Effort& effort) {
   constexpr double shortest_call = 1e-6;
-  const double once = std::max(sample(device, work, 1), shortest_call);
-  return std::max(1, static_cast<int>(sample_seconds / once));
+  const double once = std::max(sample(device, work, 1, effort), shortest_call);
+  return std::max(1, static_cast<int>(effort.sample_seconds / once));
 }
 
 }  // namespace
@@ -68,14 +68,13 @@ double wall_seconds_of(const Device& device, const Work& work) {
 std::vector<Timing> time_in_turn(const Device& device, const std::vector<Work>& contenders,
                                  Effort effort) {
   std::vector<int> calls(contenders.size());
-  std::ranges::transform(contenders, calls.begin(), [&](const Work& work) {
-    return calls_per_sample(device, work, effort.sample_seconds);
-  });
+  std::ranges::transform(contenders, calls.begin(),
+                         [&](const Work& work) { return calls_per_sample(device, work, effort); });
 
   std::vector<std::vector<double>> samples(contenders.size());
   for (int round = 0; round < effort.rounds; ++round) {
     for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
-      samples[turn].push_back(sample(device, contenders[turn], calls[turn]));
+      samples[turn].push_back(sample(device, contenders[turn], calls[turn], effort));
     }
   }
 

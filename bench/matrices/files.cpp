@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "harness/memory_system.hpp"
+#include "matrices/rearranged.hpp"
 #include "peers/block_rows.hpp"
 #include "slant/matrix_market.hpp"
 
@@ -11,24 +12,12 @@ namespace slant::bench {
 namespace {
 
 template <Scalar T>
-Csr<T> tile(const CsrMatrix<T>& a, Index copies) {
+Csr<T> narrowed(const CsrMatrix<T>& a) {
   const Device host = Device::cpu();
   const Index nnz = std::ssize(a.values);
-  Pattern pattern{Array<int>(host, narrow(copies * a.rows) + Index{1}),
-                  Array<int>(host, narrow(copies * nnz)), narrow(copies * a.cols)};
-  Array<T> values(host, copies * nnz);
-  pattern.row_offsets.data()[0] = 0;
-#pragma omp parallel for
-  for (Index copy = 0; copy < copies; ++copy) {
-    const auto moved_by = [](Index shift) {
-      return [shift](Index index) { return static_cast<int>(index + shift); };
-    };
-    std::transform(a.row_offsets.begin() + 1, a.row_offsets.end(),
-                   pattern.row_offsets.data() + copy * a.rows + 1, moved_by(copy * nnz));
-    std::ranges::transform(a.columns, pattern.columns.data() + copy * nnz, moved_by(copy * a.cols));
-    std::ranges::copy(a.values, values.data() + copy * nnz);
-  }
-  return {std::make_shared<Pattern>(std::move(pattern)), std::move(values)};
+  Pattern pattern{Array<int>(host, a.rows + 1), upload(host, a.columns.data(), nnz), a.cols};
+  std::ranges::transform(a.row_offsets, pattern.row_offsets.data(), narrow);
+  return {std::make_shared<Pattern>(std::move(pattern)), upload(host, a.values.data(), nnz)};
 }
 
 template <Scalar T>
@@ -39,9 +28,10 @@ Csr<T> read_tiled(MatrixMarketReader& reader, std::size_t bytes) {
   const Index least = Matrix<T>(Device::cpu(), a, {.allow_timing = false}).product_bytes();
   const Index copies = static_cast<Index>(bytes) / std::min(plain, 2 * least) + 1;
 
-  Csr<T> tiled = tile(a, copies);
+  const Csr<T> one = narrowed(a);
+  Csr<T> tiled = tile(one, copies);
   tiled.symmetric = reader.header().symmetry == MatrixMarketHeader::Symmetry::symmetric;
-  tiled.block_size = find_block_size(*tile(a, 1).pattern, sizeof(T));
+  tiled.block_size = find_block_size(*one.pattern, sizeof(T));
   return tiled;
 }
 
@@ -63,8 +53,12 @@ AnyCsr read_tiled(const std::string& path, std::size_t bytes) {
   return read_tiled<double>(reader, bytes);
 }
 
+std::size_t tiled_file_bytes(const Device& device, const Settings& settings) {
+  return settings.smoke ? mebibyte / 32 : 4 * assumed_cache_bytes(device);
+}
+
 AnyCsr read_tiled(const std::string& path, const Device& device, const Settings& settings) {
-  return read_tiled(path, settings.smoke ? mebibyte / 32 : 4 * assumed_cache_bytes(device));
+  return read_tiled(path, tiled_file_bytes(device, settings));
 }
 
 }  // namespace slant::bench

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <variant>
 
 #include "harness/array.hpp"
 #include "harness/row.hpp"
@@ -11,8 +10,6 @@ namespace slant::bench {
 
 inline constexpr const char* file_group = "files";
 
-using AnyCsr = std::variant<Csr<double>, Csr<Complex>>;
-
 /// Without its folder, ".gz" and ".mtx".
 std::string matrix_name(const std::string& path);
 
@@ -20,7 +17,10 @@ std::string matrix_name(const std::string& path);
 /// `bytes`, and until slant's product, which constant diagonals shrink, moves half of that.
 AnyCsr read_tiled(const std::string& path, std::size_t bytes);
 
-/// The same at the size that a benchmark on `device` needs.
+/// The size that a benchmark on `device` needs.
+std::size_t tiled_file_bytes(const Device& device, const Settings& settings);
+
+/// `read_tiled` at that size.
 AnyCsr read_tiled(const std::string& path, const Device& device, const Settings& settings);
 
 }  // namespace slant::bench

@@ -14,7 +14,7 @@ constexpr std::uint64_t constant_seed = 7;
 void read_row(const Rows& rows, Index row, std::vector<Index>& columns) {
   columns.clear();
   rows.append(row, columns);
-  std::erase_if(columns, [&](Index column) { return column < 0 || column >= rows.count; });
+  std::erase_if(columns, [&](Index column) { return column < 0 || column >= rows.cols; });
   if (std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end()) return;
   std::ranges::sort(columns);
   columns.erase(std::ranges::unique(columns).begin(), columns.end());
@@ -50,7 +50,7 @@ Pattern build_pattern(const Rows& rows) {
     std::ranges::copy(chunks[static_cast<std::size_t>(chunk)],
                       columns.data() + offsets[chunk * chunk_rows]);
   }
-  return {std::move(row_offsets), std::move(columns), rows.count};
+  return {std::move(row_offsets), std::move(columns), rows.cols};
 }
 
 }  // namespace
@@ -89,9 +89,9 @@ Array<T> random_array(Index size, std::uint64_t seed) {
 }
 
 template <Scalar T>
-Csr<T> random_matrix(const Shape& shape, Index rows) {
+Csr<T> random_matrix(const Shape& shape, Index rows, std::uint64_t variant) {
   const auto pattern = std::make_shared<Pattern>(build_pattern(shape(rows)));
-  return {pattern, random_array<T>(pattern->columns.size(), value_seed)};
+  return {pattern, random_array<T>(pattern->columns.size(), varied(value_seed, variant))};
 }
 
 void make_diagonals_constant(Csr<double>& a, double share) {
@@ -125,7 +125,7 @@ Csr<double> kgs_operator(int dimensions, Index rows) {
 
 #define SLANT_INSTANTIATE(T)                            \
   template Array<T> random_array(Index, std::uint64_t); \
-  template Csr<T> random_matrix(const Shape&, Index)
+  template Csr<T> random_matrix(const Shape&, Index, std::uint64_t)
 SLANT_INSTANTIATE(float);
 SLANT_INSTANTIATE(double);
 SLANT_INSTANTIATE(std::complex<float>);

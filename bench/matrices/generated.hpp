@@ -15,9 +15,9 @@ Index rows_for_bytes(const Shape& shape, std::size_t scalar_bytes, std::size_t b
 /// A size that the simulator gets through.
 Index smoke_rows(const Shape& shape);
 
-/// At least `rows` rows, with random values.
+/// At least `rows` rows, with random values. Each variant has its own.
 template <Scalar T>
-Csr<T> random_matrix(const Shape& shape, Index rows);
+Csr<T> random_matrix(const Shape& shape, Index rows, std::uint64_t variant = 0);
 
 /// Gives all the entries of a diagonal one value, for about that share of the diagonals.
 void make_diagonals_constant(Csr<double>& a, double share);

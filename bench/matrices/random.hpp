@@ -15,6 +15,11 @@ inline std::uint64_t random_bits(std::uint64_t seed, Index position) {
   return z ^ (z >> 31U);
 }
 
+/// Another seed for each variant, and for variant 0 the same.
+inline std::uint64_t varied(std::uint64_t seed, std::uint64_t variant) {
+  return seed + (variant << 8U);
+}
+
 /// In [0, 1).
 inline double random_share(std::uint64_t seed, Index position) {
   return static_cast<double>(random_bits(seed, position) >> 11U) * 0x1p-53;

@@ -2,11 +2,20 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <numeric>
 
 namespace slant::bench {
 namespace {
 
-enum Seed : std::uint64_t { gap_seed = 2, column_seed = 4, width_seed, hole_seed };
+enum Seed : std::uint64_t {
+  gap_seed = 2,
+  column_seed = 4,
+  width_seed,
+  hole_seed,
+  hub_seed = 16,
+  huge_row_seed
+};
 
 using Columns = std::vector<Index>;
 using Step = std::array<Index, 3>;
@@ -37,6 +46,53 @@ void expand_tail(Columns& columns, std::size_t first, const auto& expand) {
                 columns.begin() + static_cast<Index>(last));
 }
 
+/// The vertices of a power-law graph, ranked by falling degree.
+class Ranking {
+public:
+  Ranking(const PowerLaw& law, Index count)
+      : edges_(static_cast<double>(law.mean_degree * count)),
+        offset_(std::max(law.plateau * static_cast<double>(count), 1.0)),
+        first_(weight_before(0)),
+        total_(weight_before(count) - first_),
+        vertices_(count),
+        ranks_(count) {
+    std::iota(vertices_.begin(), vertices_.end(), 0);
+    Dice dice(varied(hub_seed, law.hubs), 0);
+    for (Index rank = 0; rank < count; ++rank) {
+      std::swap(vertices_[rank], vertices_[dice.whole(rank, count - 1)]);
+      ranks_[vertices_[rank]] = rank;
+    }
+  }
+
+  /// As differences of rounded totals, the degrees have exactly the mean that was asked for.
+  Index degree(Index vertex) const {
+    const auto edges_before = [&](Index rank) {
+      return std::lround(edges_ * (weight_before(rank) - first_) / total_);
+    };
+    return edges_before(ranks_[vertex] + 1) - edges_before(ranks_[vertex]);
+  }
+
+  Index draw(Dice& dice) const {
+    const auto rank = static_cast<Index>(std::pow(first_ + total_ * dice.share(), power) - offset_);
+    return vertices_[std::clamp<Index>(rank, 0, std::ssize(vertices_) - 1)];
+  }
+
+private:
+  static constexpr double exponent = 2.2;
+  static constexpr double power = (exponent - 1) / (exponent - 2);
+
+  double weight_before(Index rank) const {
+    return std::pow(static_cast<double>(rank) + offset_, 1 / power);
+  }
+
+  double edges_;
+  double offset_;
+  double first_;
+  double total_;
+  Columns vertices_;
+  Columns ranks_;
+};
+
 }  // namespace
 
 Index grid_side(int dimensions, Index points) {
@@ -65,6 +121,27 @@ Shape grid(const Stencil& stencil) {
                 if (inside || stencil.periodic) out.push_back(column);
               }
             }};
+  };
+}
+
+Shape interpolation(int dimensions) {
+  return [dimensions](Index at_least) -> Rows {
+    const Index side = grid_side(dimensions, at_least);
+    const Index coarse_side = side / 2 + 1;
+    const auto points = [&](Index along) { return std::lround(std::pow(along, dimensions)); };
+    const auto append = [=](Index row, Columns& out) {
+      const std::size_t first = out.size();
+      out.push_back(0);
+      Index stride = 1;
+      for (int axis = 0; axis < dimensions; ++axis, row /= side, stride *= coarse_side) {
+        const Index at = row % side;
+        expand_tail(out, first, [&](Index column) {
+          out.push_back(column + at / 2 * stride);
+          if (at % 2 == 1) out.push_back(column + (at / 2 + 1) * stride);
+        });
+      }
+    };
+    return {points(side), append, points(coarse_side)};
   };
 }
 
@@ -127,10 +204,10 @@ Lengths power_law_lengths(double exponent, Index least, Index most) {
   };
 }
 
-Shape random_rows(Lengths lengths, Index reach) {
-  return [lengths = std::move(lengths), reach](Index rows) -> Rows {
+Shape random_rows(Lengths lengths, Index reach, std::uint64_t variant) {
+  return [lengths = std::move(lengths), reach, variant](Index rows) -> Rows {
     return {rows, [=](Index row, Columns& out) {
-              Dice dice(column_seed, row);
+              Dice dice(varied(column_seed, variant), row);
               const Index first = std::max<Index>(row - reach, 0);
               const Index choices = std::min(row + reach + 1, rows) - first;
               const Index length = std::min(lengths(dice), choices);
@@ -140,6 +217,38 @@ Shape random_rows(Lengths lengths, Index reach) {
               const auto drawn = out.begin() + start;
               std::sort(drawn, out.end());
               for (Index k = 0; k < length; ++k) drawn[k] += first + k;
+            }};
+  };
+}
+
+Shape power_law_graph(const PowerLaw& law) {
+  return [law](Index rows) -> Rows {
+    const auto ranking = std::make_shared<const Ranking>(law, rows);
+    return {rows, [=](Index row, Columns& out) {
+              Dice dice(varied(column_seed, law.edges), row);
+              const auto start = std::ssize(out);
+              const Index end = start + std::min(ranking->degree(row), rows / 2);
+              while (std::ssize(out) < end) {  // Repeats are drawn again.
+                const auto kept = std::ssize(out);
+                while (std::ssize(out) < end) out.push_back(ranking->draw(dice));
+                std::sort(out.begin() + kept, out.end());
+                std::inplace_merge(out.begin() + start, out.begin() + kept, out.end());
+                out.erase(std::unique(out.begin() + start, out.end()), out.end());
+              }
+            }};
+  };
+}
+
+Shape with_huge_row(Shape shape, double share, std::uint64_t variant) {
+  return [shape = std::move(shape), share, variant](Index at_least) -> Rows {
+    const Rows rest = shape(at_least);
+    return {rest.count, [=](Index row, Columns& out) {
+              rest.append(row, out);
+              if (row != rest.count / 3) return;
+              for (Index column = 0; column < rest.count; ++column) {
+                if (random_share(varied(huge_row_seed, variant), column) < share)
+                  out.push_back(column);
+              }
             }};
   };
 }

@@ -1,4 +1,4 @@
-// Seeded square patterns at any size, and ways to combine them.
+// Seeded patterns at any size, and ways to combine them.
 #pragma once
 
 #include <functional>
@@ -13,6 +13,8 @@ struct Rows {
 
   /// Appends a row's columns. They may come in any order, twice, or from outside the matrix.
   std::function<void(Index row, std::vector<Index>& columns)> append;
+
+  Index cols = count;
 };
 
 /// Gives at least that many rows.
@@ -30,6 +32,9 @@ struct Stencil {
 
 /// A grid with equal sides.
 Shape grid(const Stencil& stencil);
+
+/// Linear interpolation to the points of `grid` from every second one along each axis. Not square.
+Shape interpolation(int dimensions);
 
 Shape diagonals(std::vector<Index> offsets);
 
@@ -52,8 +57,22 @@ Lengths power_law_lengths(double exponent, Index least, Index most);
 
 inline constexpr Index anywhere = Index{1} << 31U;
 
-/// Columns are uniform within `reach` of the diagonal.
-Shape random_rows(Lengths lengths, Index reach = anywhere);
+/// Columns are uniform within `reach` of the diagonal. Each variant has its own.
+Shape random_rows(Lengths lengths, Index reach = anywhere, std::uint64_t variant = 0);
+
+struct PowerLaw {
+  Index mean_degree = 8;
+  double plateau = 0;  ///< Degrees stop rising within about this share of the vertices, the top.
+  std::uint64_t edges = 0;  ///< The variant of the edges.
+  std::uint64_t hubs = 0;   ///< The variant of the vertices' order by degree.
+};
+
+/// Degrees follow a power law of exponent 2.2, and a vertex draws edges in proportion to its own,
+/// so that long rows are also long columns.
+Shape power_law_graph(const PowerLaw& law);
+
+/// One of the rows also has that share of all the columns.
+Shape with_huge_row(Shape shape, double share, std::uint64_t variant);
 
 /// The entries of both, at the size of the first.
 Shape overlay(Shape first, Shape second);

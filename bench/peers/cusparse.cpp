@@ -1,10 +1,7 @@
-#include <cusparse.h>
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <optional>
 
 #include "peers/block_rows.hpp"
+#include "peers/cusparse_calls.hpp"
 #include "peers/sliced_ell.hpp"
 #include "peers/vendors.hpp"
 #include "slant/error.hpp"
@@ -12,29 +9,9 @@
 namespace slant::bench {
 namespace {
 
-void check(cusparseStatus_t status, const char* call) {
-  if (status != CUSPARSE_STATUS_SUCCESS) {
-    throw Error(fmt::format("{} failed: {}", call, cusparseGetErrorString(status)));
-  }
-}
+using namespace cusparse;
 
-template <Scalar T>
-constexpr cudaDataType data_type = std::same_as<T, float>                 ? CUDA_R_32F
-                                   : std::same_as<T, double>              ? CUDA_R_64F
-                                   : std::same_as<T, std::complex<float>> ? CUDA_C_32F
-                                                                          : CUDA_C_64F;
-
-using Handle = std::shared_ptr<cusparseContext>;
-using MatrixDescriptor = std::unique_ptr<cusparseSpMatDescr, decltype(&cusparseDestroySpMat)>;
 using VectorDescriptor = std::unique_ptr<cusparseDnVecDescr, decltype(&cusparseDestroyDnVec)>;
-
-Handle open(const Device& device) {
-  cusparseHandle_t raw = nullptr;
-  check(cusparseCreate(&raw), "cusparseCreate");
-  Handle handle(raw, cusparseDestroy);
-  check(cusparseSetStream(raw, device.stream()), "cusparseSetStream");
-  return handle;
-}
 
 template <Scalar V>
 VectorDescriptor describe(Index size, const V* values) {
@@ -43,16 +20,6 @@ VectorDescriptor describe(Index size, const V* values) {
   check(cusparseCreateDnVec(&raw, size, const_cast<V*>(values), data_type<V>),
         "cusparseCreateDnVec");
   return {raw, cusparseDestroyDnVec};
-}
-
-template <Scalar M>
-MatrixDescriptor describe(const Csr<M>& a) {
-  cusparseSpMatDescr_t raw = nullptr;
-  check(cusparseCreateCsr(&raw, a.rows(), a.cols(), a.nnz(), a.pattern->row_offsets.data(),
-                          a.pattern->columns.data(), a.values.data(), CUSPARSE_INDEX_32I,
-                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<M>),
-        "cusparseCreateCsr");
-  return {raw, cusparseDestroySpMat};
 }
 
 template <Scalar M>
@@ -109,7 +76,7 @@ public:
     if (method.blocks) {
       matrix_ = describe(a, bsr_.emplace(to_block_rows(a, *method.blocks)), *method.blocks);
     } else if (method.slice_height == 0) {
-      matrix_ = describe(a);
+      matrix_ = describe_csr(a);
     } else {
       const SlicedEll<M>& ell = ell_.emplace(to_sliced_ell(a, method.slice_height));
       matrix_ = describe(a, ell);
@@ -118,7 +85,7 @@ public:
 
     std::size_t bytes = 0;
     check(call(cusparseSpMV_bufferSize, &bytes), "cusparseSpMV_bufferSize");
-    workspace_ = Buffer(a.device(), std::max<std::size_t>(bytes, 1));  // Never a null pointer.
+    workspace_ = workspace(a.device(), bytes);
     // Preprocessing is optional, so a format that has none must not be disqualified.
     const cusparseStatus_t status = call(cusparseSpMV_preprocess, workspace_.data());
     if (status != CUSPARSE_STATUS_NOT_SUPPORTED) check(status, "cusparseSpMV_preprocess");

@@ -1,13 +1,9 @@
-#include <complex>
+#include "peers/mkl_calls.hpp"
 
-// MKL's documented way to take the C++ types.
-#define MKL_Complex8 std::complex<float>    // NOLINT(readability-identifier-naming)
-#define MKL_Complex16 std::complex<double>  // NOLINT(readability-identifier-naming)
-#include <fmt/core.h>
+// These take the complex types that it defines.
 #include <i_malloc.h>
 #include <mkl_cblas.h>
 #include <mkl_service.h>
-#include <mkl_spblas.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -21,11 +17,9 @@
 namespace slant::bench {
 namespace {
 
-void check(sparse_status_t status, const char* call) {
-  if (status != SPARSE_STATUS_SUCCESS) {
-    throw Error(fmt::format("{} failed with status {}", call, static_cast<int>(status)));
-  }
-}
+using mkl::check;
+using mkl::match_slant;
+using mkl::pick;
 
 /// For MKL's own copy of a matrix: slant's allocator asks for huge pages too.
 void* allocate_huge_pages(std::size_t bytes) {
@@ -35,26 +29,6 @@ void* allocate_huge_pages(std::size_t bytes) {
   void* block = std::aligned_alloc(huge_page, whole_pages);
   if (block != nullptr) madvise(block, whole_pages, MADV_HUGEPAGE);
   return block;
-}
-
-void match_slant(const Device& device) {
-  i_malloc = allocate_huge_pages;
-  mkl_set_dynamic(0);
-  mkl_set_num_threads(device.threads());
-}
-
-/// The function for T among those for float, double and their complex types.
-template <Scalar T>
-constexpr auto pick(auto s, auto d, auto c, auto z) {
-  if constexpr (std::same_as<T, float>) {
-    return s;
-  } else if constexpr (std::same_as<T, double>) {
-    return d;
-  } else if constexpr (std::same_as<T, std::complex<float>>) {
-    return c;
-  } else {
-    return z;
-  }
 }
 
 struct Method {
@@ -118,17 +92,6 @@ public:
 private:
   static constexpr sparse_operation_t operation = SPARSE_OPERATION_NON_TRANSPOSE;
 
-  sparse_matrix_t describe_csr() const {
-    constexpr auto create = pick<M>(mkl_sparse_s_create_csr, mkl_sparse_d_create_csr,
-                                    mkl_sparse_c_create_csr, mkl_sparse_z_create_csr);
-    int* offsets = pattern_->row_offsets.data();
-    sparse_matrix_t raw = nullptr;
-    check(create(&raw, SPARSE_INDEX_BASE_ZERO, narrow(pattern_->rows()), narrow(pattern_->cols),
-                 offsets, offsets + 1, pattern_->columns.data(), values_),
-          "mkl_sparse_create_csr");
-    return raw;
-  }
-
   sparse_matrix_t describe(const BlockRows<M>& bsr) const {
     constexpr auto create = pick<M>(mkl_sparse_s_create_bsr, mkl_sparse_d_create_bsr,
                                     mkl_sparse_c_create_bsr, mkl_sparse_z_create_bsr);
@@ -143,7 +106,7 @@ private:
   }
 
   void inspect() {
-    sparse_matrix_t raw = bsr_ ? describe(*bsr_) : describe_csr();
+    sparse_matrix_t raw = bsr_ ? describe(*bsr_) : mkl::describe_csr(*pattern_, values_);
     matrix_.reset(raw);
     if (!optimised_) return;
 
@@ -193,6 +156,12 @@ public:
 };
 
 }  // namespace
+
+void mkl::match_slant(const Device& device) {
+  i_malloc = allocate_huge_pages;
+  mkl_set_dynamic(0);
+  mkl_set_num_threads(device.threads());
+}
 
 std::string mkl_name() {
   MKLVersion version;

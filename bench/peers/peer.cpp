@@ -1,5 +1,6 @@
 #include "peers/peer.hpp"
 
+#include "peers/huge_pages.hpp"
 #include "peers/vendors.hpp"
 #include "slant/error.hpp"
 
@@ -7,6 +8,30 @@ namespace slant::bench {
 namespace {
 
 constexpr bool built_with_mkl = SLANT_BENCH_MKL;
+constexpr bool built_with_graphblas = SLANT_BENCH_GRAPHBLAS;
+constexpr bool built_with_eigen = SLANT_BENCH_EIGEN;
+
+template <Scalar T>
+std::vector<Entrant> cpu_entrants(const Problem<T>& problem) {
+  std::vector<Entrant> entrants;
+  const auto enter = [&](const std::vector<Entrant>& more) {
+    entrants.insert(entrants.end(), more.begin(), more.end());
+  };
+  const HugePageMalloc for_copies_of_operands;
+  if constexpr (built_with_mkl) enter(mkl_entrants(problem));
+  if constexpr (built_with_graphblas) enter(graphblas_entrants(problem));
+  if constexpr (built_with_eigen) enter(eigen_entrants(problem));
+
+  for (Entrant& entrant : entrants) {
+    entrant.prepare = [prepare = entrant.prepare]() -> Computation {
+      return [compute = prepare()] {
+        const HugePageMalloc for_results_and_workspace;
+        return compute();
+      };
+    };
+  }
+  return entrants;
+}
 
 }  // namespace
 
@@ -41,6 +66,29 @@ std::unique_ptr<Blas> peer_blas(const Device& device) {
   }
   throw Error(missing_peer_note);
 }
+
+template <Scalar T>
+std::vector<Entrant> arithmetic_entrants(const Problem<T>& problem) {
+  if (is_gpu(problem.device())) {
+    if constexpr (built_with_cuda) return cusparse_entrants(problem);
+  } else if constexpr (built_with_mkl || built_with_graphblas || built_with_eigen) {
+    return cpu_entrants(problem);
+  }
+  return {};
+}
+
+template <Scalar T>
+std::vector<Entrant> values_only_entrants(const Problem<T>& problem) {
+  if (is_gpu(problem.device()) && problem.operation == Operation::multiply) {
+    if constexpr (built_with_cuda) return cusparse_reuse_entrants(problem);
+  }
+  return {};
+}
+
+template std::vector<Entrant> arithmetic_entrants(const Problem<double>&);
+template std::vector<Entrant> arithmetic_entrants(const Problem<Complex>&);
+template std::vector<Entrant> values_only_entrants(const Problem<double>&);
+template std::vector<Entrant> values_only_entrants(const Problem<Complex>&);
 
 #define SLANT_INSTANTIATE(M, V) \
   template Configurations<M, V> peer_configurations<M, V>(const Csr<M>&)

@@ -1,6 +1,7 @@
 // What each vendor's file provides. Only `peer.cpp`, which knows what was built, calls these.
 #pragma once
 
+#include "peers/arithmetic.hpp"
 #include "peers/peer.hpp"
 
 namespace slant::bench {
@@ -10,6 +11,12 @@ std::string cusparse_name();
 template <Scalar M, Scalar V>
 Configurations<M, V> cusparse_configurations(const Csr<M>& a);
 
+template <Scalar T>
+std::vector<Entrant> cusparse_entrants(const Problem<T>& problem);
+
+template <Scalar T>
+std::vector<Entrant> cusparse_reuse_entrants(const Problem<T>& problem);
+
 std::unique_ptr<Blas> make_cublas(const Device& device);
 
 std::string mkl_name();
@@ -18,5 +25,14 @@ template <Scalar M, Scalar V>
 Configurations<M, V> mkl_configurations(const Csr<M>& a);
 
 std::unique_ptr<Blas> make_mkl_blas(const Device& device);
+
+template <Scalar T>
+std::vector<Entrant> mkl_entrants(const Problem<T>& problem);
+
+template <Scalar T>
+std::vector<Entrant> graphblas_entrants(const Problem<T>& problem);
+
+template <Scalar T>
+std::vector<Entrant> eigen_entrants(const Problem<T>& problem);
 
 }  // namespace slant::bench

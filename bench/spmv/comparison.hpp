@@ -97,9 +97,7 @@ private:
     if (!times_are_real(device_)) return;
 
     const auto ours = timings.begin() + copies;
-    const double bandwidth =
-        probe.traffic() /
-        std::ranges::min_element(timings.begin(), ours, {}, &Timing::median)->median;
+    const double bandwidth = probe.bandwidth({timings.begin(), ours});
     row_.timing = *ours;
     row_.bandwidth_share = bytes / ours->median / bandwidth;
     row_.details.push_back({"copy_gb_per_second", 1e-9 * bandwidth});

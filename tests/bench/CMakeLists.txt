@@ -1,4 +1,4 @@
-add_executable(slant-bench-tests harness_test.cpp kgs_test.cpp spmv_test.cpp)
+add_executable(slant-bench-tests arithmetic_test.cpp harness_test.cpp kgs_test.cpp spmv_test.cpp)
 slant_compile_by_folder(slant-bench-tests)
 target_link_libraries(slant-bench-tests PRIVATE slant_bench slant_bench_peers GTest::gtest_main)
 target_compile_options(slant-bench-tests PRIVATE -O0) # Quicker to build than to optimise.
@@ -13,6 +13,8 @@ endfunction()
 
 slant_add_bench_run(cpu spmv cpu)
 slant_add_bench_run(cpu formats cpu)
+slant_add_bench_run(cpu add cpu)
+slant_add_bench_run(cpu multiply cpu)
 slant_add_bench_run(cpu kgs cpu)
 add_test(NAME bench.usage
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench>
@@ -24,5 +26,7 @@ if(SLANT_HAS_CUDA)
   add_test(NAME bench.simulator.units
     COMMAND slant-sim $<TARGET_FILE:slant-bench-tests> --gtest_filter=Baseline.*:CopyProbe.*)
   slant_add_bench_run(simulator spmv cuda slant-sim)
+  slant_add_bench_run(simulator add cuda slant-sim)
+  slant_add_bench_run(simulator multiply cuda slant-sim)
   slant_add_bench_run(simulator kgs cuda slant-sim)
 endif()

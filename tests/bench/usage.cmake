@@ -13,8 +13,10 @@ set(line "[^\n]*\n")
 expect(0 "^spmv on CPU${line}case${line}long-gaps[^\n]* brcsd1 [^\n]* yes +none\n$"
        spmv --case long-gaps --format brcsd1 --no-peer)
 expect(0 "^${line}${line}2d-short-step${line}3d-short-step${line}$" kgs --quick)
+expect(0 "same-hubs: [0-9.]+x the cost per entry of uniform" add --quick --no-peer)
 expect(2 "no case 'stencil9'.*stencil7" spmv --case stencil9)
 expect(2 "--format" spmv --format ell)
+expect(2 "add works on CSR" add --format dia)
 expect(2 "suite is required")
 expect(3 "cannot write 'no-such-folder/rows.json'" spmv --save no-such-folder/rows.json)
 
