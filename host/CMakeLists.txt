@@ -19,6 +19,8 @@ add_library(slant_host OBJECT
   io/matrix_market/assembly.cpp io/matrix_market/entries.cpp io/matrix_market/header.cpp
   io/matrix_market/listing.cpp io/matrix_market/reader.cpp io/matrix_market/text_input.cpp
   io/matrix_market/words.cpp io/matrix_market/writer.cpp io/output_file.cpp
+  events/add.cpp events/event_stream.cpp events/multiply.cpp events/offsets.cpp
+  events/stream_state.cpp events/unary.cpp
   kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)
 target_link_libraries(slant_host PRIVATE

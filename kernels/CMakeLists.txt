@@ -7,9 +7,13 @@ function(slant_add_kernels target)
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
+set(cpu_event_kernels
+  cpu/events/add.cpp cpu/events/multiply.cpp cpu/events/offsets.cpp cpu/events/stream.cpp)
 slant_add_kernels(slant_cpu_kernels
   cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp cpu/values.cpp
-  cpu/csr.cpp cpu/sell.cpp)
+  cpu/csr.cpp cpu/sell.cpp ${cpu_event_kernels})
+# Sums and products of matrices give the same bits on every path and device, so nothing is fused.
+set_source_files_properties(${cpu_event_kernels} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 # Packs never cross a library boundary, so how they are passed without AVX does not matter.
 target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)
@@ -19,7 +23,8 @@ if(SLANT_HAS_CUDA)
   slant_add_kernels(slant_cuda_diagonal cuda/diagonal.cu)
   slant_add_kernels(slant_cuda_kernels
     cuda/combine.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/reduce.cu cuda/sorting.cu
-    cuda/csr.cu cuda/sell.cu)
+    cuda/csr.cu cuda/sell.cu cuda/events/add.cu cuda/events/columns.cu cuda/events/multiply.cu
+    cuda/events/offsets.cu cuda/events/stream.cu)
   # With SLANT_WERROR, a spilled register or an array in local memory fails the build.
   foreach(target slant_cuda_diagonal slant_cuda_kernels)
     target_compile_options(${target} PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)

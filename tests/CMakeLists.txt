@@ -64,6 +64,7 @@ if(SLANT_HAS_CUDA)
 endif()
 slant_compile_by_folder(slant-tests)
 
+add_subdirectory(events)
 add_subdirectory(generator)
 add_subdirectory(install)
 if(SLANT_CLI)

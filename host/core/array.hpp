@@ -19,6 +19,7 @@ public:
     device.state().transfer(data(), host.data(), bytes());
   }
 
+  const Device& device() const noexcept { return buffer_.device(); }
   T* data() const noexcept { return static_cast<T*>(buffer_.data()); }
   Index size() const noexcept { return static_cast<Index>(bytes() / sizeof(T)); }
   std::size_t bytes() const noexcept { return buffer_.bytes(); }

@@ -38,7 +38,8 @@ void require_on_host_or(std::string_view name, Location location, const Device& 
 void require_same_queue(std::string_view name, const Device& actual, const Device& expected) {
   require_location(name, actual.location(), expected);
   require(actual.stream() == expected.stream(),
-          "{} is on another stream than the solver's operator; make both from one device", name);
+          "{} is on another stream than the object that it is used with; make both from one device",
+          name);
 }
 
 }  // namespace slant::detail

@@ -25,7 +25,7 @@ Array<Findings> no_findings(const Device& device) {
 }  // namespace
 
 CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offsets,
-                   IndexView columns)
+                   IndexView columns, Diagonals diagonals)
     : device_(device),
       offsets_(stage(device, "row_offsets", offsets)),
       columns_(stage(device, "columns", columns)),
@@ -38,7 +38,13 @@ CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offse
           offsets.size(), rows, rows + 1);
   const Array<Findings> findings = no_findings(device);
   check_offsets(findings);
-  scan_columns(findings);
+  if (diagonals == Diagonals::find) {
+    diagonals_ = mark_diagonals(1, findings);
+  } else {
+    launch(device, kernels::CheckColumns{kernels::ceil_div(entries_, kernels::chunk_entries),
+                                         pattern_, findings.data()});
+  }
+  take_findings(findings.to_host()[0]);
 }
 
 Array<Index> CsrInput::sample_offsets(Index step) const {
@@ -96,9 +102,7 @@ std::vector<int> CsrInput::diagonals_of_blocks(int block) const {
   return block == 1 ? diagonals_ : mark_diagonals(block, no_findings(device_));
 }
 
-void CsrInput::scan_columns(const Array<Findings>& findings) {
-  diagonals_ = mark_diagonals(1, findings);
-  const Findings found = findings.to_host()[0];
+void CsrInput::take_findings(const Findings& found) {
   if (found.stray_entry != Findings::none) {
     const auto entry = static_cast<Index>(found.stray_entry);
     throw InvalidArgument(fmt::format(

@@ -11,8 +11,12 @@ namespace slant::detail {
 /// A caller's CSR pattern, checked and within reach of a device's kernels.
 class CsrInput {
 public:
+  /// Finding the diagonals takes a bit of memory for each row and column.
+  enum class Diagonals { find, skip };
+
   /// Throws `InvalidArgument`, naming the first bad element.
-  CsrInput(const Device& device, Index rows, Index cols, IndexView offsets, IndexView columns);
+  CsrInput(const Device& device, Index rows, Index cols, IndexView offsets, IndexView columns,
+           Diagonals diagonals = Diagonals::find);
 
   const kernels::CsrPattern& pattern() const noexcept { return pattern_; }
   Index entries() const noexcept { return entries_; }
@@ -36,7 +40,7 @@ private:
   Index read(kernels::IndexArray array, Index i) const;
   void check_offsets(const Array<kernels::Findings>& findings) const;
   std::vector<int> mark_diagonals(int block, const Array<kernels::Findings>& findings) const;
-  void scan_columns(const Array<kernels::Findings>& findings);
+  void take_findings(const kernels::Findings& found);
 
   Device device_;
   Staged offsets_;

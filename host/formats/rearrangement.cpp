@@ -25,8 +25,8 @@ auto Rearrangement::sort(const Device& device, const kernels::CsrPattern& csr, I
   {
     const Array<Key> unsorted(device, entries);
     Index* const numbers = ranks.data();
-    launch(device,
-           kernels::KeyEntries{csr.rows, csr, transposed, low_bits, unsorted.data(), numbers});
+    launch(device, kernels::KeyEntries{kernels::ceil_div(entries, kernels::chunk_entries), csr,
+                                       transposed, low_bits, unsorted.data(), numbers});
     launch_with_scratch(device, kernels::SortPairs{entries, rows, low_bits, unsorted.data(),
                                                    numbers, keys.data(), sources.data()});
   }

@@ -60,6 +60,14 @@ SLANT_INLINE void atomic_lower(unsigned long long* least, Index candidate) {
 #endif
 }
 
+SLANT_INLINE void atomic_add(unsigned long long* total, Index amount) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(total, static_cast<unsigned long long>(amount));
+#else
+  __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
+#endif
+}
+
 // The next two are for words that only the rows of one tile touch. On the CPU, one thread takes
 // a whole tile, so they need no atomic there.
 

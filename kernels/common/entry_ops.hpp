@@ -16,12 +16,12 @@ struct KeyEntries {
   Key* keys;
   Index* numbers;
 
-  SLANT_INLINE void operator()(Index row) const {
-    for (Index entry = csr.offsets[row], end = csr.offsets[row + 1]; entry < end; ++entry) {
+  SLANT_INLINE void operator()(Index chunk) const {
+    for_each_in_chunk(csr, chunk, [&](Index row, Index entry) {
       const Index column = csr.columns[entry];
       keys[entry] = transposed ? column << low_bits | row : row << low_bits | column;
       numbers[entry] = entry;
-    }
+    });
   }
 };
 

@@ -92,6 +92,7 @@ concept Summing = requires { Operation::sum_count; };
 
 #define SLANT_SET_UP_OPERATIONS(X)         \
   X(CheckOffsets)                          \
+  X(CheckColumns)                          \
   X(MarkDiagonals)                         \
   X(SampleOffsets)                         \
   X(MarkPresence)                          \

@@ -48,6 +48,26 @@ SLANT_INLINE Index lower_bound(const Element* sorted, Index first, Index last, S
   return first;
 }
 
+/// What a thread takes where the work must not depend on the lengths of the rows.
+inline constexpr Index chunk_entries = 32;
+
+/// Calls `visit(row, entry)` for a chunk of the entries.
+template <class Visit>
+SLANT_INLINE void for_each_in_chunk(const CsrPattern& csr, Index chunk, Visit visit) {
+  const Index last = smaller((chunk + 1) * chunk_entries, csr.offsets[csr.rows]);
+  Index row = -1;
+  Index row_end = 0;
+  for (Index entry = chunk * chunk_entries; entry < last; ++entry) {
+    if (entry >= row_end && csr.offsets[++row + 1] <= entry) {
+      csr.offsets.visit([&](const auto* offsets) {
+        row = lower_bound(offsets, row + 2, csr.rows, entry + 1) - 1;
+      });
+    }
+    row_end = csr.offsets[row + 1];
+    visit(row, entry);
+  }
+}
+
 struct Findings {
   static constexpr unsigned long long none = ~0ULL;
 
@@ -64,6 +84,22 @@ struct CheckOffsets {
 
   SLANT_INLINE void operator()(Index row) const {
     if (offsets[row] > offsets[row + 1]) atomic_lower(&findings->decreasing_row, row);
+  }
+};
+
+/// Takes a chunk. It finds stray and disordered columns, and nothing about diagonals.
+struct CheckColumns {
+  Index size;
+  CsrPattern csr;
+  Findings* findings;
+
+  SLANT_INLINE void operator()(Index chunk) const {
+    for_each_in_chunk(csr, chunk, [&](Index row, Index entry) {
+      const Index column = csr.columns[entry];
+      if (column < 0 || column >= csr.cols) atomic_lower(&findings->stray_entry, entry);
+      if (entry > csr.offsets[row] && column <= csr.columns[entry - 1])
+        atomic_set_bits(&findings->disordered, 1);
+    });
   }
 };
 

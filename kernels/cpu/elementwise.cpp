@@ -1,25 +1,6 @@
-#include <algorithm>
-
-#include "cpu/parallel.hpp"
+#include "cpu/elementwise.hpp"
 
 namespace slant::kernels::cpu {
-
-template <class Operation>
-void run(const Operation& operation, int threads) {
-  const Partition partition(operation.size);
-  partition.for_each(threads, [&](const Part& part) {
-    const Operation op = operation;  // A copy, so that no store can be thought to change it.
-    if constexpr (Summing<Operation>) {
-      constexpr int count = Operation::sum_count;
-      double sums[count] = {};
-      for (Index i = part.first; i < part.last; ++i) op(i, sums);
-      std::copy_n(sums, count, op.sums.partials + part.number * count);
-    } else {
-      for (Index i = part.first, last = part.last; i < last; ++i) op(i);
-    }
-  });
-  if constexpr (Summing<Operation>) partition.add_partials(operation.sums, Operation::sum_count);
-}
 
 SLANT_ELEMENTWISE_OPERATIONS(SLANT_RUN_ON_CPU)
 SLANT_SET_UP_OPERATIONS(SLANT_RUN_ON_CPU)

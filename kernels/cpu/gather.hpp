@@ -49,19 +49,4 @@ void finish_rows(const Operation& op, Index first_row, Index last_row, bool stre
   store_packs(op.y, first_row, last_row, streaming, y);
 }
 
-/// Calls `body` for each number below `count`. Tasks differ in cost, so threads take them in runs
-/// as they become free.
-template <class Body>
-void for_each_task(Index count, int threads, const Body& body) {
-  constexpr Index longest_run = 32;
-  const Index run = smaller(longest_run, ceil_div(count, threads));
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
-  for (Index first = 0; first < count; first += larger(run, 1)) {
-    with_best_isa([&] {
-      for (Index task = first; task < smaller(first + run, count); ++task) body(task);
-    });
-    finish_streaming();
-  }
-}
-
 }  // namespace slant::kernels::cpu

@@ -18,17 +18,34 @@ template <class Body>
 [[gnu::flatten, gnu::target("avx2,fma,bmi2,popcnt")]] void with_avx2(const Body& body) {
   body();
 }
+
+inline bool has_avx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+}
 #endif
 
 template <class Body>
 void with_best_isa(const Body& body) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi2")) {
-    return with_avx2(body);
-  }
+  if (has_avx2()) return with_avx2(body);
 #endif
   with_baseline(body);
+}
+
+/// Calls `body` for each number below `count`. Tasks differ in cost, so threads take them in runs
+/// as they become free.
+template <class Body>
+void for_each_task(Index count, int threads, const Body& body) {
+  constexpr Index longest_run = 32;
+  const Index run = smaller(longest_run, ceil_div(count, threads));
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
+  for (Index first = 0; first < count; first += larger(run, 1)) {
+    with_best_isa([&] {
+      for (Index task = first; task < smaller(first + run, count); ++task) body(task);
+    });
+    finish_streaming();
+  }
 }
 
 struct Part {

@@ -200,13 +200,7 @@ void launch(const CsrProduct<M, T>& op, Queue& queue) {
 
 }  // namespace
 
-template <class Operation>
-int run(const Operation& operation, cudaStream_t stream) {
-  Queue queue{stream};
-  launch(operation, queue);
-  return queue.status;
-}
-
+SLANT_RUN_BY_LAUNCH
 SLANT_CSR_OPERATIONS(SLANT_RUN_ON_CUDA)
 
 }  // namespace slant::kernels::cuda

@@ -90,13 +90,7 @@ void launch(const Subtract<T>& op, Queue& queue) {
 
 }  // namespace
 
-template <class Operation>
-int run(const Operation& operation, cudaStream_t stream) {
-  Queue queue{stream};
-  launch(operation, queue);
-  return queue.status;
-}
-
+SLANT_RUN_BY_LAUNCH
 SLANT_GRAM_SCHMIDT_OPERATIONS(SLANT_RUN_ON_CUDA)
 
 }  // namespace slant::kernels::cuda

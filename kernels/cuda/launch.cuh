@@ -40,3 +40,12 @@ void with_pairing(bool paired, Launch launch) {
 }
 
 }  // namespace slant::kernels::cuda
+
+/// Defines `run` for a file whose operations each have a `launch(operation, queue)`.
+#define SLANT_RUN_BY_LAUNCH                                  \
+  template <class Operation>                                 \
+  int run(const Operation& operation, cudaStream_t stream) { \
+    Queue queue{stream};                                     \
+    launch(operation, queue);                                \
+    return queue.status;                                     \
+  }

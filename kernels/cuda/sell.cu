@@ -60,13 +60,7 @@ void launch(const SellProduct<M, T>& op, Queue& queue) {
 
 }  // namespace
 
-template <class Operation>
-int run(const Operation& operation, cudaStream_t stream) {
-  Queue queue{stream};
-  launch(operation, queue);
-  return queue.status;
-}
-
+SLANT_RUN_BY_LAUNCH
 SLANT_SELL_OPERATIONS(SLANT_RUN_ON_CUDA)
 
 }  // namespace slant::kernels::cuda

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "slant/arithmetic.hpp"
 #include "slant/csr.hpp"
 #include "slant/device.hpp"
 #include "slant/error.hpp"
+#include "slant/event_stream.hpp"
 #include "slant/generation.hpp"
 #include "slant/gmres.hpp"
 #include "slant/kgs.hpp"

@@ -1,0 +1,166 @@
+#include <span>
+
+#include "core/checks.hpp"
+#include "events/stream_state.hpp"
+
+namespace slant {
+namespace detail {
+namespace {
+
+void require_addable(const StreamArrays& a, const StreamArrays& b) {
+  require(a.pattern.rows == b.pattern.rows && a.pattern.cols == b.pattern.cols,
+          "cannot add a {} x {} matrix and a {} x {} one; their shapes must be equal",
+          a.pattern.rows, a.pattern.cols, b.pattern.rows, b.pattern.cols);
+  require_same_queue("a term of the sum", b.device, a.device);
+}
+
+kernels::StreamPair pair_of(const StreamArrays& a, const StreamArrays& b) {
+  return {a.pattern.rows, a.pattern.offsets, b.pattern.offsets, a.pattern.columns,
+          b.pattern.columns};
+}
+
+/// Which operands each entry of a sum has.
+struct MergeNotes {
+  Array<kernels::MergeCut<Index>> cuts;
+  Array<kernels::Sources> sources;
+  Offsets tile_starts;
+
+  Index tiles() const { return cuts.size() - 1; }
+};
+
+MergeNotes merge_columns(const StreamArrays& a, const StreamArrays& b, int* row_ends) {
+  const Device& device = a.device;
+  const Index steps = a.pattern.entries + b.pattern.entries + a.pattern.rows;
+  const int words =
+      device.kind() == DeviceKind::cuda ? kernels::gpu_tile_words : kernels::cpu_tile_words;
+  const Index tiles = kernels::ceil_div(steps, kernels::tile_steps(words));
+  Array<kernels::MergeCut<Index>> cuts(device, tiles + 1);
+  Array<kernels::Sources> sources(device, tiles * words);
+  Array<int> counts(device, tiles + 1);
+  launch(device, kernels::FindCuts{cuts.size(), pair_of(a, b), kernels::tile_steps(words), steps,
+                                   cuts.data()});
+  launch(device, kernels::MergeColumns{tiles, pair_of(a, b), cuts.data(), sources.data(),
+                                       counts.data(), row_ends});
+  return {std::move(cuts), std::move(sources), Offsets::from_counts(std::move(counts))};
+}
+
+template <class T>
+class AddState final : public PlanState<T> {
+public:
+  static std::shared_ptr<AddState> compute(T alpha, const EventStream<T>& a, T beta,
+                                           const EventStream<T>& b) {
+    require_addable(a.state(), b.state());
+    const Device& device = a.device();
+    Array<int> tile_offsets(device, a.rows() + 1);
+    int* const row_ends = tile_offsets.data() + 1;
+    MergeNotes notes = merge_columns(a.state(), b.state(), row_ends);
+    const EventStream<T> result =
+        new_stream<T>(device, a.rows(), a.cols(),
+                      Offsets::reusing(tile_offsets, notes.tile_starts.total()), "the sum");
+    auto state = std::make_shared<AddState>(result, std::move(notes), a, b);
+    state->set_coefficients(alpha, beta);
+
+    kernels::AddValues<Lowered<T>> operation = state->values_alone();
+    operation.streams = pair_of(a.state(), b.state());
+    operation.row_ends = row_ends;
+    operation.offsets = result.state().offsets.writer();
+    operation.columns = result.state().entries.columns.data();
+    result.state().offsets.clear_first();
+    launch(device, operation);
+    return state;
+  }
+
+  AddState(const EventStream<T>& result, MergeNotes notes, const EventStream<T>& a,
+           const EventStream<T>& b)
+      : PlanState<T>(result), notes_(std::move(notes)), a_(a), b_(b) {}
+
+  void set_coefficients(T alpha, T beta) {
+    alpha_ = alpha;
+    beta_ = beta;
+  }
+
+  void recompute() const override { launch(a_.device(), values_alone()); }
+
+  Index recompute_bytes() const noexcept override {
+    return (a_.nnz() + b_.nnz() + this->result().nnz()) * Index{sizeof(T)} +
+           static_cast<Index>(notes_.sources.bytes() + notes_.cuts.bytes());
+  }
+
+private:
+  kernels::AddValues<Lowered<T>> values_alone() const {
+    return {notes_.tiles(),
+            notes_.cuts.data(),
+            notes_.sources.data(),
+            notes_.tile_starts.reader(),
+            lower(alpha_),
+            lower(beta_),
+            a_.state().values(),
+            b_.state().values(),
+            this->result().state().own_values()};
+  }
+
+  MergeNotes notes_;
+  EventStream<T> a_;
+  EventStream<T> b_;
+  T alpha_{};
+  T beta_{};
+};
+
+template <class T>
+struct ScaledTerm {
+  T coefficient;
+  EventStream<T> matrix;
+};
+
+/// Depth first, so only one partial sum is alive on each level.
+template <class T>
+ScaledTerm<T> add_pyramid(std::span<const EventStream<T>> terms, std::span<const T> coefficients) {
+  if (terms.size() == 1) return {coefficients[0], terms[0]};
+  const std::size_t half = (terms.size() + 1) / 2;
+  const ScaledTerm<T> left = add_pyramid(terms.first(half), coefficients.first(half));
+  const ScaledTerm<T> right = add_pyramid(terms.subspan(half), coefficients.subspan(half));
+  return {T{1}, add<T>(left.coefficient, left.matrix, right.coefficient, right.matrix)};
+}
+
+}  // namespace
+}  // namespace detail
+
+template <Scalar T>
+AddPlan<T> plan_add(std::type_identity_t<T> alpha, const EventStream<T>& a,
+                    std::type_identity_t<T> beta, const EventStream<T>& b) {
+  return AddPlan<T>(detail::AddState<T>::compute(alpha, a, beta, b));
+}
+
+template <Scalar T>
+void AddPlan<T>::recompute(T alpha, T beta) {
+  static_cast<detail::AddState<T>&>(this->state()).set_coefficients(alpha, beta);
+  recompute();
+}
+
+template <Scalar T>
+EventStream<T> add(std::type_identity_t<T> alpha, const EventStream<T>& a,
+                   std::type_identity_t<T> beta, const EventStream<T>& b) {
+  return plan_add<T>(alpha, a, beta, b).result();
+}
+
+template <Scalar T>
+EventStream<T> sum(const std::vector<EventStream<T>>& terms,
+                   const std::vector<std::type_identity_t<T>>& coefficients) {
+  detail::require(!terms.empty(), "a sum of no terms has no shape; give at least one");
+  const std::vector<T> factors =
+      coefficients.empty() ? std::vector(terms.size(), T{1}) : coefficients;
+  detail::require_size("coefficients", std::ssize(factors), std::ssize(terms));
+  for (const EventStream<T>& term : terms) detail::require_addable(terms[0].state(), term.state());
+  if (terms.size() == 1) return scale<T>(factors[0], terms[0]);
+  return detail::add_pyramid<T>(terms, factors).matrix;
+}
+
+#define SLANT_INSTANTIATE(T)                                                           \
+  template class AddPlan<T>;                                                           \
+  template AddPlan<T> plan_add<T>(T, const EventStream<T>&, T, const EventStream<T>&); \
+  template EventStream<T> add<T>(T, const EventStream<T>&, T, const EventStream<T>&);  \
+  template EventStream<T> sum<T>(const std::vector<EventStream<T>>&, const std::vector<T>&);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant

@@ -1,0 +1,183 @@
+#include "core/checks.hpp"
+#include "events/stream_state.hpp"
+
+namespace slant {
+namespace detail {
+namespace {
+
+using kernels::Counter;
+using kernels::ProductPatterns;
+
+ProductPatterns factors_of(const StreamArrays& a, const StreamArrays& b) {
+  require(a.pattern.cols == b.pattern.rows,
+          "cannot multiply a {} x {} matrix by a {} x {} one; the first must have as many columns "
+          "as the second has rows",
+          a.pattern.rows, a.pattern.cols, b.pattern.rows, b.pattern.cols);
+  require_same_queue("the second factor", b.device, a.device);
+  return {a.pattern, b.pattern};
+}
+
+/// Gives `fill` a zeroed record on the device, and reads it back.
+template <class Record, class Fill>
+Record read_after(const Device& device, Fill fill) {
+  const Array<Record> record(device, 1);
+  clear(device, record.data());
+  fill(record.data());
+  Record found{};
+  device.state().read_results(&found, record.data(), sizeof(found));
+  return found;
+}
+
+Index products_of(const Device& device, const ProductPatterns& factors) {
+  // Each worker ends with an atomic sum, and the CPU runs 4096 workers as one part.
+  constexpr Index workers = Index{1} << 16;
+  const Index share =
+      std::max(kernels::chunk_entries, kernels::ceil_div(factors.a.entries, workers));
+  return static_cast<Index>(read_after<Counter>(device, [&](Counter* total) {
+    launch(device, kernels::CountProducts{kernels::ceil_div(factors.a.entries, share), factors,
+                                          share, total});
+  }));
+}
+
+/// Counting the entries of a hopeless product could take hours, so a bound on them is tried first.
+void refuse_if_hopeless(const Device& device, const ProductPatterns& factors, Index products,
+                        std::size_t value_bytes) {
+  constexpr Index quickly_counted = Index{1} << 28;
+  if (products <= quickly_counted) return;
+  const auto least = static_cast<Index>(read_after<Counter>(device, [&](Counter* total) {
+    launch(device, kernels::AddLongestRuns{factors.a.rows, factors, total});
+  }));
+  const Entries trial(
+      device, least, value_bytes,
+      fmt::format("the product, {} x {} with at least", factors.a.rows, factors.b.cols));
+}
+
+Buffer new_workspace(const Device& device, const ProductPatterns& factors, Index value_bytes,
+                     std::size_t limit) {
+  Index useful = kernels::cpu::useful_workspace(factors, value_bytes, device.threads());
+#ifdef SLANT_HAS_CUDA
+  if (device.kind() == DeviceKind::cuda) useful = kernels::cuda::useful_workspace(factors);
+#endif
+  // Counting keeps a tally beside it, and then the totals of its stripes.
+  const std::size_t beside = std::max(sizeof(kernels::ProductTally),
+                                      kernels::Stripes{factors.a.rows + 1}.count() * sizeof(Index));
+  return Buffer(device, std::min<std::size_t>(useful, limit - beside));
+}
+
+kernels::Workspace as_workspace(const Buffer& buffer) {
+  return {buffer.data(), static_cast<Index>(buffer.bytes())};
+}
+
+/// A product whose rows have been counted.
+struct CountedProduct {
+  Buffer workspace;
+  Offsets offsets;
+  MultiplyReport report;
+};
+
+CountedProduct count_entries(const Device& device, const ProductPatterns& factors,
+                             std::size_t value_bytes, std::size_t limit) {
+  MultiplyReport report{.products = products_of(device, factors)};
+  refuse_if_hopeless(device, factors, report.products, value_bytes);
+  Buffer workspace = new_workspace(device, factors, static_cast<Index>(value_bytes), limit);
+  Array<int> counts(device, factors.a.rows + 1);
+  const auto tally = read_after<kernels::ProductTally>(device, [&](kernels::ProductTally* record) {
+    launch(device, kernels::CountEntries{factors, report.products, as_workspace(workspace),
+                                         counts.data(), record});
+  });
+  report.workspace_bytes = workspace.bytes();
+  report.overflowed_rows = static_cast<Index>(tally.overflowed_rows);
+  if (tally.sampled_products > 0) {
+    report.match_rate = 1 - static_cast<double>(tally.sampled_entries) /
+                                static_cast<double>(tally.sampled_products);
+  }
+  return {std::move(workspace), Offsets::from_counts(std::move(counts)), report};
+}
+
+template <class T>
+class MultiplyState final : public PlanState<T> {
+public:
+  MultiplyState(const EventStream<T>& a, const EventStream<T>& b, CountedProduct counted)
+      : PlanState<T>(new_stream<T>(a.device(), a.rows(), b.cols(), std::move(counted.offsets),
+                                   "the product")),
+        a_(a),
+        b_(b),
+        workspace_(std::move(counted.workspace)),
+        report_(counted.report) {
+    fill(false);
+  }
+
+  const MultiplyReport& report() const noexcept { return report_; }
+  void recompute() const override { fill(true); }
+
+  Index recompute_bytes() const noexcept override {
+    return a_.bytes() + b_.bytes() + this->result().bytes();
+  }
+
+private:
+  void fill(bool columns_known) const {
+    const StreamState<T>& c = this->result().state();
+    if (c.pattern.entries == 0) return;
+    launch(c.device, kernels::FillEntries<Lowered<T>>{{a_.state().pattern, b_.state().pattern},
+                                                      report_.products,
+                                                      as_workspace(workspace_),
+                                                      a_.state().values(),
+                                                      b_.state().values(),
+                                                      c.pattern.offsets,
+                                                      c.entries.columns.data(),
+                                                      c.own_values(),
+                                                      columns_known});
+  }
+
+  EventStream<T> a_;
+  EventStream<T> b_;
+  Buffer workspace_;
+  MultiplyReport report_;
+};
+
+}  // namespace
+}  // namespace detail
+
+template <Scalar T>
+MultiplyPlan<T> plan_multiply(const EventStream<T>& a, const EventStream<T>& b,
+                              const MultiplyOptions& options) {
+  const kernels::ProductPatterns factors = detail::factors_of(a.state(), b.state());
+  std::size_t limit = options.workspace_limit;
+  if (limit == 0)
+    limit = std::max<std::size_t>(std::max(a.bytes(), b.bytes()), min_workspace_limit);
+  detail::require(limit >= min_workspace_limit,
+                  "workspace_limit is {} bytes; give at least {}, or 0 for the default", limit,
+                  min_workspace_limit);
+  return MultiplyPlan<T>(std::make_shared<detail::MultiplyState<T>>(
+      a, b, detail::count_entries(a.device(), factors, sizeof(T), limit)));
+}
+
+template <Scalar T>
+const MultiplyReport& MultiplyPlan<T>::report() const noexcept {
+  return static_cast<const detail::MultiplyState<T>&>(this->state()).report();
+}
+
+template <Scalar T>
+EventStream<T> multiply(const EventStream<T>& a, const EventStream<T>& b,
+                        const MultiplyOptions& options) {
+  return plan_multiply(a, b, options).result();
+}
+
+template <Scalar T>
+Index count_products(const EventStream<T>& a, const EventStream<T>& b) {
+  return detail::products_of(a.device(), detail::factors_of(a.state(), b.state()));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SLANT_INSTANTIATE(T)                                                           \
+  template class MultiplyPlan<T>;                                                      \
+  template MultiplyPlan<T> plan_multiply(const EventStream<T>&, const EventStream<T>&, \
+                                         const MultiplyOptions&);                      \
+  template EventStream<T> multiply(const EventStream<T>&, const EventStream<T>&,       \
+                                   const MultiplyOptions&);                            \
+  template Index count_products(const EventStream<T>&, const EventStream<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant

@@ -1,0 +1,52 @@
+#include "events/offsets.hpp"
+
+#include <array>
+#include <limits>
+#include <numeric>
+
+namespace slant::detail {
+namespace {
+
+bool fits_narrow(Index total) {
+  return total <= std::numeric_limits<int>::max();
+}
+
+}  // namespace
+
+Offsets::Offsets(const Device& device, Index size, Index total)
+    : narrow_(device, fits_narrow(total) ? size : 0),
+      wide_(device, fits_narrow(total) ? 0 : size),
+      total_(total) {}
+
+Offsets Offsets::reusing(Array<int>& narrow, Index total) {
+  Offsets offsets(narrow.device(), fits_narrow(total) ? 0 : narrow.size(), total);
+  if (fits_narrow(total)) offsets.narrow_ = std::move(narrow);
+  return offsets;
+}
+
+Offsets Offsets::from_counts(Array<int> counts) {
+  const Device device = counts.device();
+  const kernels::Stripes stripes{counts.size()};
+  int* const data = counts.data();
+  clear(device, data + counts.size() - 1);
+  const Array<Index> totals(device, stripes.count());
+  launch(device, kernels::AddUpStripes{stripes, data, totals.data()});
+  std::array<Index, kernels::Stripes::most> found{};
+  device.state().read_results(found.data(), totals.data(), totals.bytes());
+
+  Offsets offsets = reusing(counts, std::accumulate(found.begin(), found.end(), Index{0}));
+  launch(device, kernels::WriteOffsets{stripes, data, totals.data(), offsets.writer()});
+  return offsets;
+}
+
+void Offsets::clear_first() const {
+  if (fits_narrow(total_)) return clear(narrow_.device(), narrow_.data());
+  clear(wide_.device(), wide_.data());
+}
+
+kernels::NewOffsets Offsets::writer() const noexcept {
+  if (fits_narrow(total_)) return {narrow_.data(), false};
+  return {wide_.data(), true};
+}
+
+}  // namespace slant::detail

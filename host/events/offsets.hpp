@@ -1,0 +1,41 @@
+#pragma once
+
+#include "common/events/operations.hpp"
+#include "core/array.hpp"
+#include "core/launch.hpp"
+
+namespace slant::detail {
+
+/// Queues the zeroing of one record.
+template <class Record>
+void clear(const Device& device, Record* record) {
+  using kernels::Word;
+  launch(device,
+         kernels::Fill<Word>{sizeof(Record) / sizeof(Word), 0, reinterpret_cast<Word*>(record)});
+}
+
+/// Positions from 0 to a total, in 32 bits where the total fits.
+class Offsets {
+public:
+  /// Uninitialised.
+  Offsets(const Device& device, Index size, Index total);
+
+  /// Takes over `narrow` if the total fits it. Else they are new and uninitialised.
+  static Offsets reusing(Array<int>& narrow, Index total);
+
+  /// The sums of the counts before each element of `counts`, whose last is spare. It waits.
+  static Offsets from_counts(Array<int> counts);
+
+  Index total() const noexcept { return total_; }
+  kernels::IndexArray reader() const noexcept { return {writer().data, writer().wide}; }
+  kernels::NewOffsets writer() const noexcept;
+
+  void clear_first() const;
+
+private:
+  Array<int> narrow_;
+  Array<Index> wide_;
+  Index total_;
+};
+
+}  // namespace slant::detail

@@ -1,0 +1,59 @@
+#include "events/stream_state.hpp"
+
+#include "core/checks.hpp"
+
+namespace slant {
+
+detail::Entries::Entries(const Device& device, Index count, std::size_t value_bytes,
+                         std::string_view what)
+    : columns(device), values(device) {
+  const std::size_t bytes = vector_bytes(count, sizeof(int) + value_bytes);
+  const auto named = [&] { return fmt::format("{} {} entries", what, count); };
+  require_memory(device, bytes, named());
+  try {
+    values = Buffer(device, count * value_bytes);
+    columns = Array<int>(device, count);
+  } catch (const OutOfMemory&) {
+    throw OutOfMemory(fmt::format("{} needs {} of memory, which {} could not give", named(),
+                                  describe_bytes(bytes), to_string(device.location())));
+  }
+}
+
+detail::StreamArrays::StreamArrays(const Device& on, const kernels::StreamPattern& borrowed,
+                                   const void* its_values)
+    : device(on),
+      offsets(on, 0, 0),
+      entries(on, 0, 0, {}),
+      pattern(borrowed),
+      any_values(its_values),
+      owned(false) {}
+
+detail::StreamArrays::StreamArrays(const Device& on, Index rows, Index cols, Offsets row_offsets,
+                                   std::size_t value_bytes, std::string_view what)
+    : device(on),
+      offsets(std::move(row_offsets)),
+      entries(on, offsets.total(), value_bytes, fmt::format("{}, {} x {} with", what, rows, cols)),
+      pattern{rows, cols, offsets.total(), offsets.reader(), entries.columns.data()},
+      any_values(entries.values.data()),
+      owned(true) {}
+
+template <Scalar T>
+const EventStream<T>& Plan<T>::result() const noexcept {
+  return state_->result();
+}
+
+template <Scalar T>
+void Plan<T>::recompute() {
+  state_->recompute();
+}
+
+template <Scalar T>
+Index Plan<T>::recompute_bytes() const noexcept {
+  return state_->recompute_bytes();
+}
+
+#define SLANT_INSTANTIATE(T) template class Plan<T>;
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant

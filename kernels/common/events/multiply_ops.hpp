@@ -1,0 +1,115 @@
+#pragma once
+
+// C = AB. Each entry of a row of A selects a run, which is a row of B, and the row of C is the
+// merge of the scaled runs. However a row is computed, each of its sums adds its products in the
+// order of A's entries, so the path that it takes never shows in the result.
+
+#include "common/events/stream_view.hpp"
+
+namespace slant::kernels {
+
+/// Both ends are included.
+struct ColumnRange {
+  int low;
+  int high;
+};
+
+struct Run {
+  Index first;
+  Index last;
+
+  SLANT_INLINE Index length() const { return last - first; }
+};
+
+struct ProductPatterns {
+  StreamPattern a;
+  StreamPattern b;
+
+  SLANT_INLINE Run run_of(Index entry) const {
+    const Index row = a.columns[entry];
+    return {b.offsets[row], b.offsets[row + 1]};
+  }
+
+  SLANT_INLINE Run clip(Run run, ColumnRange range) const {
+    if (run.length() > 0 && b.columns[run.first] < range.low)
+      run.first = lower_bound(b.columns, run.first + 1, run.last, range.low);
+    if (run.length() > 0 && b.columns[run.last - 1] > range.high)
+      run.last = lower_bound(b.columns, run.first, run.last - 1, range.high + 1);
+    return run;
+  }
+};
+
+using Counter = unsigned long long;
+
+/// Each of `size` workers takes an even share of A's entries.
+struct CountProducts {
+  Index size;
+  ProductPatterns factors;
+  Index share;
+  Counter* total;
+
+  SLANT_INLINE void operator()(Index i) const {
+    Index products = 0;
+    for (Index entry = i * share; entry < smaller((i + 1) * share, factors.a.entries); ++entry)
+      products += factors.run_of(entry).length();
+    atomic_add(total, products);
+  }
+};
+
+/// A row of C is at least as long as its longest run.
+struct AddLongestRuns {
+  Index size;
+  ProductPatterns factors;
+  Counter* total;
+
+  SLANT_INLINE void operator()(Index row) const {
+    Index longest = 0;
+    for (Index entry = factors.a.offsets[row]; entry < factors.a.offsets[row + 1]; ++entry)
+      longest = larger(longest, factors.run_of(entry).length());
+    atomic_add(total, longest);
+  }
+};
+
+/// What counting has seen.
+struct ProductTally {
+  Counter sampled_products;
+  Counter sampled_entries;
+  Counter overflowed_rows;
+};
+
+/// Aligned memory whose contents do not outlast an operation.
+struct Workspace {
+  void* memory;
+  Index bytes;
+};
+
+/// The most workspace that speeds a product up. Any from 2 KiB gives the same result.
+namespace cpu {
+Index useful_workspace(const ProductPatterns& factors, Index value_bytes, int threads);
+}
+namespace cuda {
+Index useful_workspace(const ProductPatterns& factors);
+}
+
+struct CountEntries {
+  ProductPatterns factors;
+  Index products;
+  Workspace workspace;
+  int* counts;  ///< One for each row.
+  ProductTally* tally;
+};
+
+template <class T>
+struct FillEntries {
+  ProductPatterns factors;
+  Index products;
+  Workspace workspace;
+  const T* a;
+  const T* b;
+  IndexArray offsets;
+  int* columns;
+  T* values;
+  bool columns_known;
+};
+
+}  // namespace slant::kernels

@@ -1,0 +1,245 @@
+// A thread takes a row, in a dense window or a merge pyramid. A row that fits neither is halved by
+// columns until its parts do.
+#include <omp.h>
+
+#include "common/events/operations.hpp"
+#include "cpu/events/pyramid.hpp"
+#include "cpu/events/windows.hpp"
+#include "cpu/parallel.hpp"
+
+namespace slant::kernels::cpu {
+namespace {
+
+/// A thread's workspace. The pyramid comes first; it takes more where rows may miss the window.
+struct Scratch {
+  Scratch(Workspace workspace, Index slot_bytes, Index whole_window)
+      : memory(static_cast<char*>(workspace.memory)) {
+    const Index wanted = smaller(pyramid_slots, workspace.bytes / 2 / slot_bytes);
+    const bool fits = wanted * slot_bytes + whole_window <= workspace.bytes;
+    slots = smaller(fits ? wanted : workspace.bytes / 3 / slot_bytes, past_columns) / 16 * 16;
+    window = memory + slots * slot_bytes;
+    window_bytes = workspace.bytes - slots * slot_bytes;
+  }
+
+  char* memory;
+  Index slots;
+  char* window;
+  Index window_bytes;
+};
+
+Index thread_workspace(Index cols, Index value_bytes) {
+  const Index window = round_up(cols, flag_group) * (value_bytes + 2) + flag_group;
+  const Index pyramid = pyramid_slots * (Pyramid::slot_bytes + value_bytes);
+  return round_up(window + pyramid, cache_line);
+}
+
+/// Gives `worker.take` the parts of a row in order. Returns whether it had to be cut.
+template <class Worker>
+bool take_row(Worker& worker, const RowRuns<false>& row) {
+  const Extent whole = row.extent();
+  if (whole.products == 0 || worker.take(row, whole)) return false;
+  ColumnRange waiting[33] = {{whole.low, whole.high}};  // A range halves at most 31 times.
+  for (int count = 1; count > 0;) {
+    const RowRuns<true> part = row.within(waiting[--count]);
+    const Extent extent = part.extent();
+    if (extent.products == 0 || worker.take(part, extent)) continue;
+    const int middle = extent.low + (extent.high - extent.low) / 2;
+    waiting[count++] = {middle + 1, extent.high};
+    waiting[count++] = {extent.low, middle};
+  }
+  return true;
+}
+
+/// Fetches the runs that later rows will need, if they lie all over B.
+template <class T>
+void look_ahead(const RowRuns<false>& row, const T* values) {
+  const auto& [a, b] = row.factors;
+  const Index last = smaller(row.last_entry, a.entries - 2 * run_lookahead);
+  const Index length = row.last_entry - row.first_entry;
+  if (row.first_entry >= last || row.first_entry < length) return;
+  const Index middle = row.first_entry + length / 2;
+  if (std::abs(a.columns[middle] - a.columns[middle - length]) < nearby_rows) return;
+  for (Index entry = row.first_entry; entry < smaller(last, row.first_entry + 256); ++entry) {
+    prefetch<1>(b.offsets.data,
+                Index{a.columns[entry + 2 * run_lookahead]} * (b.offsets.wide ? 8 : 4));
+    const Run run = row.factors.run_of(entry + run_lookahead);
+    prefetch<1>(b.columns, run.first * Index{sizeof(int)});
+    prefetch<1>(b.columns, run.last * Index{sizeof(int)} - 1);
+    if (values == nullptr) continue;
+    prefetch<2 * cache_line>(values, run.first * Index{sizeof(T)});
+    prefetch<1>(values, run.last * Index{sizeof(T)} - 1);
+  }
+}
+
+class RowCounter {
+public:
+  RowCounter(const CountEntries& op, Workspace workspace)
+      : RowCounter(op, Scratch(workspace, Pyramid::slot_bytes,
+                               op.factors.b.cols * Index{sizeof(StampWindow::Stamp)})) {}
+
+  void operator()(Index row, const RowRuns<false>& runs) {
+    look_ahead<int>(runs, nullptr);
+    count_ = 0;
+    if (take_row(*this, runs)) atomic_add(&tally_->overflowed_rows, 1);
+    counts_[row] = count_;
+  }
+
+  template <class Runs>
+  bool take(const Runs& runs, const Extent& extent) {
+    if (extent.runs == 1) {
+      count_ += static_cast<int>(extent.products);
+    } else if (window_.holds(extent)) {
+      count_ += window_.count(runs, extent);
+    } else if (pyramid_.holds(extent)) {
+      const Pyramid::Key* keys = pyramid_.sort(runs, [](Index, Run, Index) {});
+      for (Index k = 0; k < extent.products; ++k)
+        count_ += Pyramid::column_of(keys[k]) != Pyramid::column_of(keys[k - 1]);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+private:
+  RowCounter(const CountEntries& op, const Scratch& scratch)
+      : counts_(op.counts),
+        tally_(op.tally),
+        pyramid_(scratch.memory, scratch.slots),
+        window_(scratch.window, scratch.window_bytes) {}
+
+  int* counts_;
+  ProductTally* tally_;
+  Pyramid pyramid_;
+  StampWindow window_;
+  int count_ = 0;
+};
+
+template <class T>
+class RowFiller {
+public:
+  RowFiller(const FillEntries<T>& op, Workspace workspace)
+      : RowFiller(op, Scratch(workspace, Pyramid::slot_bytes + sizeof(T),
+                              SumWindow<T>::bytes_for(op.factors.b.cols))) {}
+
+  void operator()(Index row, const RowRuns<false>& runs) {
+    look_ahead(runs, op_.b);
+    next_ = op_.offsets[row];
+    if (op_.columns_known) {
+      refill(runs, op_.offsets[row + 1]);
+    } else {
+      take_row(*this, runs);
+    }
+  }
+
+  template <class Runs>
+  bool take(const Runs& runs, const Extent& extent) {
+    const bool sparse =
+        extent.runs == 1 || extent.span() / widest_span_per_product > extent.products;
+    if (pyramid_.holds(extent) && (sparse || !window_.holds(extent))) {
+      merge(runs, extent.products);
+    } else if (window_.holds(extent)) {
+      next_ += window_.fill(runs, extent, op_.a, op_.b, op_.columns + next_, op_.values + next_);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+private:
+  RowFiller(const FillEntries<T>& op, const Scratch& scratch)
+      : op_(op),
+        products_(reinterpret_cast<T*>(scratch.memory)),
+        pyramid_(scratch.memory + scratch.slots * sizeof(T), scratch.slots),
+        window_(scratch.window, scratch.window_bytes) {}
+
+  template <class Runs>
+  void merge(const Runs& runs, Index products) {
+    const Pyramid::Key* keys = pyramid_.sort(runs, [&](Index entry, Run run, Index number) {
+      const T factor = op_.a[entry];
+      for (Index k = 0; k < run.length(); ++k)
+        products_[number + k] = times(factor, op_.b[run.first + k]);
+    });
+    for (Index k = 0; k < products; ++next_) {
+      const int column = Pyramid::column_of(keys[k]);
+      T sum = products_[Pyramid::number_of(keys[k])];
+      while (Pyramid::column_of(keys[++k]) == column)
+        sum = sum + products_[Pyramid::number_of(keys[k])];
+      op_.columns[next_] = column;
+      op_.values[next_] = sum;
+    }
+  }
+
+  void refill(const RowRuns<false>& runs, Index last) {
+    if (next_ == last) return;
+    const Extent extent{.low = op_.columns[next_], .high = op_.columns[last - 1]};
+    if (window_.holds(extent)) {
+      return window_.refill(runs, extent, op_.a, op_.b, op_.columns + next_, last - next_,
+                            op_.values + next_);
+    }
+    std::fill(op_.values + next_, op_.values + last, empty_sum<T>());
+    runs.for_each([&](Index entry, Run run) {
+      for (Index k = run.first, place = next_; k < run.last; ++k, ++place) {
+        place = lower_bound(op_.columns, place, last, op_.factors.b.columns[k]);
+        op_.values[place] = op_.values[place] + times(op_.a[entry], op_.b[k]);
+      }
+    });
+  }
+
+  FillEntries<T> op_;
+  T* products_;
+  Pyramid pyramid_;
+  SumWindow<T> window_;
+  Index next_ = 0;
+};
+
+/// Tasks have equal shares of A's entries and rows, and threads take them as they become free.
+template <class Worker, class Operation>
+void for_each_row(const Operation& op, int threads) {
+  const Index steps = op.factors.a.entries + op.factors.a.rows;
+  const Index worthwhile =
+      smaller(op.workspace.bytes / least_thread_workspace, (op.products + steps) / min_part_size);
+  const auto workers = static_cast<int>(std::clamp<Index>(worthwhile, 1, threads));
+  const Index share = op.workspace.bytes / workers / cache_line * cache_line;
+  const Index tasks = workers == 1 ? 1 : smaller(workers * tasks_per_thread, op.factors.a.rows);
+#pragma omp parallel num_threads(workers)
+  {
+    const ProductPatterns factors = op.factors;
+    const auto first_row = [&](Index task) {
+      return rows_ended(task * ceil_div(steps, tasks), factors.a.rows,
+                        [&](Index row) { return factors.a.offsets[row + 1]; });
+    };
+    Worker worker(op,
+                  {static_cast<char*>(op.workspace.memory) + omp_get_thread_num() * share, share});
+#pragma omp for schedule(dynamic)
+    for (Index task = 0; task < tasks; ++task) {
+      with_baseline([&] {
+        for (Index row = first_row(task), last = first_row(task + 1); row < last; ++row)
+          worker(row, {factors, factors.a.offsets[row], factors.a.offsets[row + 1]});
+      });
+    }
+  }
+}
+
+void launch(const CountEntries& op, int threads) {
+  for_each_row<RowCounter>(op, threads);
+}
+
+template <class T>
+void launch(const FillEntries<T>& op, int threads) {
+  for_each_row<RowFiller<T>>(op, threads);
+}
+
+}  // namespace
+
+Index useful_workspace(const ProductPatterns& factors, Index value_bytes, int threads) {
+  return threads * thread_workspace(factors.b.cols, value_bytes);
+}
+
+template <class Operation>
+void run(const Operation& operation, int threads) {
+  launch(operation, threads);
+}
+
+SLANT_MULTIPLY_OPERATIONS(SLANT_RUN_ON_CPU)
+
+}  // namespace slant::kernels::cpu

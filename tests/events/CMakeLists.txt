@@ -1,0 +1,35 @@
+add_library(slant_event_references STATIC plain.cpp)
+target_link_libraries(slant_event_references PUBLIC slant_test_support)
+# The plain loops fix the bits of the results, so they must not fuse either.
+target_compile_options(slant_event_references PRIVATE -O1 -ffp-contract=off)
+
+add_executable(slant-event-tests
+  add_test.cpp
+  multiply_test.cpp
+  plan_test.cpp
+  real_pairs_test.cpp
+  stream_test.cpp)
+if(SLANT_HAS_CUDA)
+  target_sources(slant-event-tests PRIVATE cost_test.cpp)
+endif()
+slant_compile_by_folder(slant-event-tests)
+target_link_libraries(slant-event-tests PRIVATE slant_event_references GTest::gtest_main)
+target_compile_options(slant-event-tests PRIVATE -O0)
+
+function(add_event_cases name filter)
+  if(NOT DEFINED ENV{SLANT_MATRIX_DIR})
+    string(APPEND filter ":*RealPairs*")
+  endif()
+  add_test(NAME ${name}
+    COMMAND ${ARGN} $<TARGET_FILE:slant-event-tests> --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "SLANT_MATRIX_DIR=$ENV{SLANT_MATRIX_DIR};SLANT_REQUIRE_CUDA=1"
+    FAIL_REGULAR_EXPRESSION " 0 tests from|SKIPPED")
+endfunction()
+
+add_event_cases(cpu.events "*-*cuda*:Simulated*")
+if(SLANT_HAS_CUDA)
+  set(simulator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/slant-sim)
+  add_event_cases(cuda.events "*cuda*-Simulated*" slant-on-gpu ${simulator})
+  add_event_cases(cuda.event-costs "Simulated*-*cuda*" ${simulator})
+endif()

@@ -1,0 +1,182 @@
+#include <numeric>
+
+#include "events/plain.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+#include "support/tracking_allocator.hpp"
+
+namespace slant::test {
+namespace {
+
+Csr even_rows(Index rows, Index cols, Index length, std::uint64_t seed = 1) {
+  return random_rows(rows, cols, [=](Index) { return length; }, seed);
+}
+
+class Multiply : public DeviceTest<> {
+protected:
+  /// Holds the first call and a recomputation to the plain loops, in the last bit where the type
+  /// is theirs.
+  MultiplyReport expect_product(Types types, const Csr& given_a, const Csr& given_b,
+                                std::size_t workspace_limit = 0) const {
+    const Csr a = types.matrix(types.single ? given_a : inexact(given_a, 1));
+    const Csr b = types.matrix(types.single ? given_b : inexact(given_b, 2));
+    const Csr expected = plain_multiply(a, b);
+    return with_types(types, [&]<class T>(T, auto) {
+      auto plan =
+          plan_multiply(stream_of<T>(device, a), stream_of<T>(device, b), {workspace_limit});
+      EXPECT_TRUE(same(csr_of(plan.result()), expected)) << types.name();
+      EventStream<T> result = plan.result();
+      const std::vector<T> spoiled(result.nnz(), T{7});
+      result.update_values(spoiled);
+      plan.recompute();
+      EXPECT_TRUE(same(csr_of(result), expected)) << types.name() << ", recomputed";
+      return plan.report();
+    });
+  }
+};
+
+TEST_P(Multiply, MatchesPlainLoopsOnRandomPairs) {
+  for (std::uint64_t seed = 0; seed < small_or_large(16U, 120U); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Index rows = random.between(1, small_or_large(60, 300));
+    const Index inner = random.between(1, 400);
+    const Index cols =
+        std::array{Index{40}, Index{900}, Index{300000}, max_dimension}[seed / 4 % 4];
+    expect_product(event_types[seed % 4], random_uneven(rows, inner, seed),
+                   random_uneven(inner, cols, seed + 1000), random.one_in(3) ? Index{1} << 24 : 0);
+  }
+}
+
+TEST_P(Multiply, TakesEmptyDisjointAndIdenticalPatterns) {
+  for (const auto& [rows, inner, cols] : {std::array{0, 0, 0}, {0, 3, 4}, {3, 0, 4}, {3, 4, 0}})
+    expect_product(real64, even_rows(rows, inner, 2), even_rows(inner, cols, 2));
+  expect_product(real64, even_rows(50, 40, 0), even_rows(40, 30, 5));
+  expect_product(real64, even_rows(50, 40, 20), even_rows(40, 30, 0));
+  // A has columns only where B has no rows.
+  expect_product(real64, banded(20, 40, {20}), banded(40, 20, {0}));
+  expect_product(complex64, stencil(20, 17), stencil(20, 17));
+}
+
+// The runs of a row, their length, and the columns: on both sides of each class's limits.
+TEST_P(Multiply, TakesRowsOfEveryClass) {
+  const std::array<Index, 3> shapes[] = {
+      {8, 15, 500},      {8, 16, 500},    {9, 2, 500},       {16, 31, 9000},     {16, 32, 9000},
+      {33, 14, 100},     {200, 20, 250},  {1, 511, 600},     {64, 63, 90000},    {64, 64, 90000},
+      {300, 30, 2000},   {1, 5000, 6000}, {40, 200, 900000}, {2, 9000, 9000000}, {4097, 2, 700},
+      {5000, 4, 600000}, {4200, 1, 1},    {300, 900, 1000}};
+  int turn = 0;
+  for (const auto& [runs, length, cols] : shapes) {
+    SCOPED_TRACE(testing::Message() << runs << " runs of " << length << " in " << cols);
+    const Index rows = runs * length > 4000 ? 1 : 3;
+    const Csr a = even_rows(rows, runs + 5, runs);
+    const Csr b = even_rows(runs + 5, cols, length);
+    expect_product(real64, a, b);
+    if (runs * length < 100000) expect_product(event_types[std::array{0, 2, 3}[turn++ % 3]], a, b);
+  }
+}
+
+TEST_P(Multiply, LosesNothingFromRowsThatOverflow) {
+  // A GPU samples the first row of each of 64 stripes, which here matches all the time. The other
+  // rows never match, so they outgrow a warp's buffer, and the last a block's too.
+  const Csr narrow_rows = even_rows(30, 30, 30);
+  Csr b = even_rows(200, max_dimension, 30);
+  std::ranges::copy(narrow_rows.columns, b.columns.begin());
+  Csr a{128, 200};
+  for (int row = 0; row < 128; ++row) {
+    const int runs = row == 127 ? 170 : row % 32 < 2 || row == 126 ? 25 : 0;
+    for (int k = 0; k < runs; ++k) a.columns.push_back(row % 2 * 30 + k);
+    a.row_offsets.push_back(std::ssize(a.columns));
+  }
+  a.values = Random(1).values(std::ssize(a.columns));
+  const MultiplyReport report = expect_product(real64, a, b, min_workspace_limit);
+  EXPECT_EQ(report.overflowed_rows, 5);
+  EXPECT_DOUBLE_EQ(report.match_rate, kind() == DeviceKind::cuda ? 24.0 / 25 : 0);
+}
+
+TEST_P(Multiply, GivesMoreGiantRowsThanItsListHoldsABlockEach) {
+  const Csr b = random_rows(4100, 90, [](Index row) { return row % 16 == 0 ? 3 : 0; }, 1);
+  expect_product(real64, even_rows(8, 4100, 4097), b, min_workspace_limit);
+}
+
+TEST_P(Multiply, KeepsItsWorkspaceUnderTheLimit) {
+  const Csr a = real64.matrix(inexact(power_law(2000, 2000, small_or_large(200, 1500))));
+  const Csr expected = plain_multiply(a, a);
+  for (const std::size_t limit : {std::size_t{0}, min_workspace_limit, std::size_t{30000}}) {
+    const Device fresh = make_device(kind());
+    const CsrMatrix<double> host = narrow<double>(a);
+    const EventStream<double> operand(fresh, host);
+    const auto c = multiply(operand, operand, {limit});
+    const std::size_t workspace = fresh.memory_use().peak - operand.bytes() - c.bytes();
+    EXPECT_LE(workspace, limit > 0 ? limit : operand.bytes());
+    EXPECT_EQ(fresh.memory_use().current, operand.bytes() + c.bytes());
+    EXPECT_TRUE(same(csr_of(c), expected)) << limit;
+  }
+  const auto operand = stream_of<double>(device, a);
+  EXPECT_REFUSED(multiply(operand, operand, {100}), "100", "8192");
+}
+
+TEST_P(Multiply, CountsPastTwoToThe31Products) {
+  const Index size = small_or_large(40, 1292);
+  CsrMatrix<float> ones{size, size};
+  for (int k = 0; k < size * size; ++k) ones.columns.push_back(k % static_cast<int>(size));
+  for (Index row = 1; row <= size; ++row) ones.row_offsets.push_back(row * size);
+  ones.values.assign(size * size, 1);
+  const EventStream<float> a(device, ones);
+  const auto plan = plan_multiply(a, a);
+  EXPECT_EQ(plan.report().products, size * size * size);
+  const CsrMatrix<float> c = plan.result().to_csr();
+  EXPECT_TRUE(c.row_offsets == ones.row_offsets && c.columns == ones.columns);
+  EXPECT_EQ(std::ranges::count(c.values, static_cast<float>(size)), size * size);
+}
+
+TEST_P(Multiply, RefusesAResultThatCannotFitWithItsSize) {
+  const auto allocator = std::make_shared<TrackingAllocator>(device);
+  const Device capped = make_device(kind(), allocator);
+  const auto refusal = [&](Index size) {
+    const auto tall = stream_of<double>(capped, even_rows(size, 2, 2));
+    const auto wide = stream_of<double>(capped, even_rows(2, size, size));
+    EXPECT_EQ(count_products(tall, wide), 2 * size * size);
+    return message_of<OutOfMemory>([&] { multiply(tall, wide); });
+  };
+  allocator->largest_block = 1 << 21;
+  EXPECT_TRUE(
+      mentions(refusal(70000), {"70000 x 70000", "at least 4900000000 entries", "54.8 GiB"}));
+  allocator->largest_block = 1 << 16;
+  EXPECT_TRUE(mentions(refusal(100), {"100 x 100 with 10000 entries", "117.2 KiB"}));
+  EXPECT_EQ(allocator->live_bytes, 0);
+}
+
+TEST_P(Multiply, NamesBothShapes) {
+  const auto a = stream_of<double>(device, banded(3, 4, {0}));
+  const auto b = stream_of<double>(device, banded(5, 6, {0}));
+  EXPECT_REFUSED(multiply(a, b), "3 x 4", "5 x 6");
+  EXPECT_REFUSED(count_products(a, b), "3 x 4", "5 x 6");
+}
+
+INSTANTIATE_CASES(Events, Multiply, both_devices);
+
+TEST(EventThreads, DoNotChangeTheBits) {
+  const Csr a = real64.matrix(inexact(power_law(30000, 30000, 600)));
+  const Csr transposed = plain_transpose(a);
+  const Csr expected = plain_add(1, plain_multiply(a, a), 1, transposed);
+  for (const int threads : {1, 2, 7}) {
+    const auto operand = stream_of<double>(Device::cpu({.threads = threads}), a);
+    EXPECT_TRUE(same(csr_of(add(multiply(operand, operand), transpose(operand))), expected));
+  }
+}
+
+// A thread's stamps come round after 65535 rows, and must not be taken for the first row's.
+TEST(EventThreads, CountRightAfterTheirStampsWrap) {
+  Csr a = even_rows(65600, 2, 2);
+  a.cols = 4;
+  for (const Index row : {0, 65535, 65536})
+    std::iota(&a.columns[2 * row], &a.columns[2 * row + 2], 2);
+  const Csr b{4, 9, {0, 1, 2, 4, 5}, {0, 1, 0, 8, 5}, {1, 2, 3, 4, 5}};
+  const Device cpu = Device::cpu({.threads = 1});
+  EXPECT_TRUE(same(csr_of(multiply(stream_of<Complex>(cpu, a), stream_of<Complex>(cpu, b))),
+                   plain_multiply(a, b)));
+}
+
+}  // namespace
+}  // namespace slant::test
