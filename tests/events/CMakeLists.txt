@@ -5,8 +5,10 @@ target_compile_options(slant_event_references PRIVATE -O1 -ffp-contract=off)
 
 add_executable(slant-event-tests
   add_test.cpp
+  expression_test.cpp
   multiply_test.cpp
   plan_test.cpp
+  random_expression_test.cpp
   real_pairs_test.cpp
   stream_test.cpp)
 if(SLANT_HAS_CUDA)

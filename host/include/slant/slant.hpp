@@ -5,6 +5,7 @@
 #include "slant/device.hpp"
 #include "slant/error.hpp"
 #include "slant/event_stream.hpp"
+#include "slant/expression.hpp"
 #include "slant/generation.hpp"
 #include "slant/gmres.hpp"
 #include "slant/kgs.hpp"

@@ -1,0 +1,163 @@
+#include "events/expression/regroup.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "events/expression/chain.hpp"
+
+namespace slant::expression {
+namespace {
+
+/// A whole sum, a whole chain of products or a step with one input, in the written table's places.
+struct Group {
+  std::size_t step = 0;
+  std::vector<Term> terms{};
+};
+
+Term input_term(const Step& step, std::size_t input) {
+  return {step.coefficients.empty() ? 1 : step.coefficients[input], step.inputs[input]};
+}
+
+/// Marks the steps that only continue the sum or the chain of their one user.
+std::vector<bool> find_continuations(const std::vector<Step>& steps) {
+  const std::vector<std::size_t> uses = count_uses(steps);
+  std::vector<bool> continues(steps.size());
+  for (const Step& step : steps) {
+    if (step.inputs.size() != 2) continue;
+    for (const Term& term : {input_term(step, 0), input_term(step, 1)}) {
+      continues[term.step] = uses[term.step] == 1 && steps[term.step].operation == step.operation &&
+                             (term.coefficient == 1.0 || term.coefficient == -1.0);
+    }
+  }
+  return continues;
+}
+
+/// Inputs come first. Where there is a choice, so do short groups, which long ones can then reuse.
+std::vector<Group> find_groups(const std::vector<Step>& steps) {
+  const std::vector<bool> continues = find_continuations(steps);
+  std::vector<std::size_t> level(steps.size());
+  std::vector<Group> groups;
+  for (std::size_t place = 0; place < steps.size(); ++place) {
+    if (continues[place] || steps[place].operation == Operation::operand) continue;
+    Group group{place};
+    for (std::vector<Term> pending{{1, place}}; !pending.empty();) {
+      const Term term = pending.back();
+      pending.pop_back();
+      if (term.step != place && !continues[term.step]) {
+        group.terms.push_back(term);
+        level[place] = std::max(level[place], level[term.step] + 1);
+        continue;
+      }
+      for (std::size_t input = steps[term.step].inputs.size(); input-- > 0;) {
+        pending.push_back(input_term(steps[term.step], input));
+        pending.back().coefficient *= term.coefficient.real();
+      }
+    }
+    groups.push_back(std::move(group));
+  }
+  std::ranges::sort(groups, {}, [&](const Group& group) {
+    return std::tuple(level[group.step], group.terms.size(), group.step);
+  });
+  return groups;
+}
+
+/// Only these multiply without rounding, so that c (A - B) and cA - cB cancel alike.
+bool is_power_of_two(Coefficient factor) {
+  int exponent = 0;
+  return factor.imag() == 0 && std::abs(std::frexp(factor.real(), &exponent)) == 0.5;
+}
+
+class Regrouper {
+public:
+  Regrouper(StepTable& table, const ScalarRange& range, const ProductCounter& count)
+      : table_(table), range_(range), count_(count) {}
+
+  std::size_t compute(Operation operation, const std::vector<Term>& terms) {
+    if (operation == Operation::add) return table_.scale_if_needed(pyramid(collect_like(terms)));
+    if (operation == Operation::multiply) return chain(terms);
+    if (operation == Operation::scale) return table_.scale(terms[0]);
+    return table_.transpose(operation, terms[0].step);
+  }
+
+  /// Applies the coefficient that is left over, and copies an operand.
+  std::size_t finish(Term result) {
+    const Step& last = table_[result.step];
+    if (last.operation == Operation::operand) return table_.scale(result);
+    if (last.operation == Operation::add && is_power_of_two(result.coefficient)) {
+      const auto alpha = fold_product(result.coefficient, last.coefficients[0], range_);
+      const auto beta = fold_product(result.coefficient, last.coefficients[1], range_);
+      if (alpha && beta) return table_.add({*alpha, last.inputs[0]}, {*beta, last.inputs[1]});
+    }
+    return table_.scale_if_needed(result);
+  }
+
+private:
+  std::vector<Term> collect_like(const std::vector<Term>& terms) const {
+    std::vector<Term> collected;
+    std::map<std::size_t, std::size_t> latest;
+    for (const Term& term : terms) {
+      if (const auto like = latest.find(term.step); like != latest.end()) {
+        Coefficient& coefficient = collected[like->second].coefficient;
+        if (const auto folded = fold_sum(coefficient, term.coefficient, range_)) {
+          coefficient = *folded;
+          continue;
+        }
+      }
+      latest[term.step] = collected.size();
+      collected.push_back(term);
+    }
+    return collected;
+  }
+
+  Term pyramid(std::span<const Term> terms) {
+    if (terms.size() == 1) return terms[0];
+    const std::size_t half = (terms.size() + 1) / 2;
+    const Term left = pyramid(terms.first(half));
+    return {1, table_.add(left, pyramid(terms.subspan(half)))};
+  }
+
+  std::size_t chain(const std::vector<Term>& terms) {
+    std::vector<Factor> factors{{terms[0].step}};
+    for (const Term& term : std::span(terms).subspan(1)) {
+      factors.push_back({term.step, skew(factors.back().step, term.step)});
+    }
+    return multiply_chain(table_, std::move(factors));
+  }
+
+  /// Only operands exist yet, so only their products can be counted.
+  double skew(std::size_t left, std::size_t right) {
+    const Step &a = table_[left], &b = table_[right];
+    const double even = even_products(estimate_of(a), estimate_of(b));
+    if (a.operation != Operation::operand || b.operation != Operation::operand || even == 0) {
+      return 1;
+    }
+    const auto [known, added] = skews_.try_emplace({left, right});
+    if (added) known->second = static_cast<double>(count_(left, right)) / even;
+    return known->second;
+  }
+
+  StepTable& table_;
+  ScalarRange range_;
+  const ProductCounter& count_;
+  std::map<std::pair<std::size_t, std::size_t>, double> skews_;
+};
+
+}  // namespace
+
+Regrouped regroup(const Simplified& written, const ScalarRange& range,
+                  const ProductCounter& count) {
+  StepTable table(written.operands);
+  Regrouper regrouper(table, range, count);
+  std::vector<std::size_t> new_place(written.table.steps().size());
+  for (std::size_t place = 0; place < written.operands.size(); ++place) new_place[place] = place;
+  for (Group& group : find_groups(written.table.steps())) {
+    for (Term& term : group.terms) term.step = new_place[term.step];
+    new_place[group.step] = regrouper.compute(written.table[group.step].operation, group.terms);
+  }
+  const std::size_t result =
+      regrouper.finish({written.result.coefficient, new_place[written.result.step]});
+  return {std::move(table), result};
+}
+
+}  // namespace slant::expression

@@ -1,0 +1,113 @@
+#include "events/expression/step_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace slant::expression {
+namespace {
+
+/// At least 1, so that an empty shape needs no case of its own.
+double extent(Index size) {
+  return static_cast<double>(std::max<Index>(size, 1));
+}
+
+double cells(MatrixShape shape) {
+  return extent(shape.rows) * extent(shape.cols);
+}
+
+/// Of an operation that reads or forms `read` entries and writes `nnz`.
+Estimate estimate_pass(MatrixShape shape, double read, double nnz) {
+  return {shape, nnz, extent(shape.rows) + read + nnz};
+}
+
+}  // namespace
+
+std::vector<std::size_t> count_uses(const std::vector<Step>& steps) {
+  std::vector<std::size_t> uses(steps.size());
+  for (const Step& step : steps) {
+    for (const std::size_t input : step.inputs) ++uses[input];
+  }
+  return uses;
+}
+
+double even_products(const Estimate& a, const Estimate& b) {
+  return a.nnz * b.nnz / extent(a.shape.cols);
+}
+
+Estimate estimate_product(const Estimate& a, const Estimate& b, double skew) {
+  const MatrixShape shape{a.shape.rows, b.shape.cols};
+  const double products = std::min(
+      {skew * even_products(a, b), a.nnz * extent(shape.cols), b.nnz * extent(shape.rows)});
+  // A cell stays empty if each inner index misses it.
+  const double inner = extent(a.shape.cols);
+  const double hit = std::min(products / cells(shape) / inner, 1.0);
+  const double nnz = -cells(shape) * std::expm1(inner * std::log1p(-hit));
+  return estimate_pass(shape, a.nnz + products, nnz);
+}
+
+StepTable::StepTable(const std::vector<const Node*>& operands) {
+  for (const Node* node : operands) {
+    steps_.push_back({.shape = node->shape,
+                      .estimated_nnz = static_cast<double>(node->operand.nnz),
+                      .text = node->operand.name});
+  }
+}
+
+std::size_t StepTable::scale(Term term) {
+  const Estimate a = estimate_of(steps_[term.step]);
+  return insert(Operation::scale, {term}, estimate_pass(a.shape, a.nnz, a.nnz));
+}
+
+std::size_t StepTable::transpose(Operation operation, std::size_t input) {
+  const Estimate a = estimate_of(steps_[input]);
+  return insert(operation, {{1, input}}, estimate_pass({a.shape.cols, a.shape.rows}, a.nnz, a.nnz));
+}
+
+std::size_t StepTable::add(Term left, Term right) {
+  const Estimate a = estimate_of(steps_[left.step]), b = estimate_of(steps_[right.step]);
+  const double matches = a.nnz * b.nnz / cells(a.shape);
+  return insert(Operation::add, {left, right},
+                estimate_pass(a.shape, a.nnz + b.nnz, a.nnz + b.nnz - matches));
+}
+
+std::size_t StepTable::multiply(std::size_t left, std::size_t right, double skew) {
+  return insert(Operation::multiply, {{1, left}, {1, right}},
+                estimate_product(estimate_of(steps_[left]), estimate_of(steps_[right]), skew));
+}
+
+std::optional<std::size_t> StepTable::find_product(std::size_t left, std::size_t right) const {
+  const auto found = places_.find(key_of(Operation::multiply, {1, left}, {1, right}));
+  return found == places_.end() ? std::nullopt : std::optional(found->second);
+}
+
+StepTable::Key StepTable::key_of(Operation operation, Term first, Term last) {
+  // Adding 0 turns -0 into 0.
+  const auto bits = [](double part) { return std::bit_cast<std::uint64_t>(part + 0.0); };
+  const auto term_key = [&](Term term) {
+    return TermKey{term.step, bits(term.coefficient.real()), bits(term.coefficient.imag())};
+  };
+  if (operation == Operation::add && last.step < first.step) std::swap(first, last);
+  return {operation, term_key(first), term_key(last)};
+}
+
+std::size_t StepTable::insert(Operation operation, std::initializer_list<Term> terms,
+                              Estimate estimate) {
+  const auto [found, added] =
+      places_.emplace(key_of(operation, *terms.begin(), *std::rbegin(terms)), steps_.size());
+  if (!added) return found->second;
+  Step step{.operation = operation,
+            .shape = estimate.shape,
+            .estimated_nnz = estimate.nnz,
+            .estimated_work = estimate.work};
+  for (const Term& term : terms) {
+    step.inputs.push_back(term.step);
+    if (operation == Operation::scale || operation == Operation::add) {
+      step.coefficients.push_back(term.coefficient);
+    }
+  }
+  steps_.push_back(std::move(step));
+  return found->second;
+}
+
+}  // namespace slant::expression
