@@ -2,6 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_executable(slant-cli
+  arithmetic_command.cpp
   command_line.cpp
   failure.cpp
   info_command.cpp
@@ -10,6 +11,7 @@ add_executable(slant-cli
   kgs_output.cpp
   main.cpp
   matrix_input.cpp
+  operand_files.cpp
   option_values.cpp
   progress_bar.cpp
   report.cpp

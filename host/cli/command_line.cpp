@@ -6,6 +6,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <span>
 
 #include "cli/names.hpp"
 #include "cli/option_values.hpp"
@@ -49,11 +50,19 @@ void add_choice(CLI::App& app, const std::string& flag, T& target, const Names<T
   add_value(app, flag, choices, target, parse, with_default(help, name_of(names, target)));
 }
 
-void add_common_options(CLI::App& app, DeviceChoice& device, Format& format, bool& json) {
+void add_common_options(CLI::App& app, DeviceChoice& device, bool& json) {
   add_choice(app, "--device", device, device_names,
              "Where to run; auto takes a GPU if one answers");
-  add_choice(app, "--format", format, format_names, "Matrix storage");
   app.add_flag("--json", json, "Print one JSON document instead of a table");
+}
+
+void add_format(CLI::App& app, Format& format) {
+  add_choice(app, "--format", format, format_names, "Matrix storage");
+}
+
+void add_max_empty(CLI::App& app, MatrixMarketOptions& reading) {
+  add_value(app, "--max-empty", "N", reading.max_empty, parse_count,
+            with_default("Most rows or columns beyond the entries", reading.max_empty));
 }
 
 void add_kgs(CLI::App& program, KgsCommand& command, Command& chosen) {
@@ -76,7 +85,8 @@ void add_kgs(CLI::App& program, KgsCommand& command, Command& chosen) {
   add_choice(app, "--solver", options.solver, solver_names, "Linear solver");
   add_value(app, "--out", "DIR", command.out, parse_path,
             "Write the final fields, the diagnostics and a picture there");
-  add_common_options(app, command.device, options.format, command.json);
+  add_common_options(app, command.device, command.json);
+  add_format(app, options.format);
 }
 
 void add_matrix_options(CLI::App& app, MatrixArguments& matrix, const std::string& block_help) {
@@ -84,7 +94,8 @@ void add_matrix_options(CLI::App& app, MatrixArguments& matrix, const std::strin
   add_value(app, "matrix", "FILE", matrix.path, parse_path,
             "A Matrix Market file, plain or gzipped")
       ->required();
-  add_common_options(app, matrix.device, options.format, matrix.json);
+  add_common_options(app, matrix.device, matrix.json);
+  add_format(app, options.format);
   add_value(app, "--block-size", "N", options.block_size, parse_count, block_help);
   add_value(app, "--products", "N", options.expected_products, parse_count,
             with_default("Products that must repay the set-up", options.expected_products));
@@ -97,8 +108,7 @@ void add_matrix_options(CLI::App& app, MatrixArguments& matrix, const std::strin
   app.add_flag_callback(
       "--no-timing", [&options] { options.allow_timing = false; },
       "Choose without trials, and so alike in every run");
-  add_value(app, "--max-empty", "N", matrix.reading.max_empty, parse_count,
-            with_default("Most rows or columns beyond the entries", matrix.reading.max_empty));
+  add_max_empty(app, matrix.reading);
 }
 
 constexpr const char* indexbdia_block_help = "Of indexbdia (default: the best from 2 to 16)";
@@ -150,6 +160,56 @@ void add_solve(CLI::App& program, SolveCommand& command, Command& chosen) {
                      with_default("Of block-jacobi", default_jacobi_block_size) + " and indexbdia");
 }
 
+CLI::App& add_arithmetic(CLI::App& program, const std::string& name, const std::string& help,
+                         ArithmeticCommand& command, Command& chosen) {
+  CLI::App& app = *program.add_subcommand(name, help);
+  app.callback([&] { chosen = command; });
+
+  if (command.joiner) {
+    app.add_option("matrices", command.operands, "Matrix Market files, plain or gzipped")
+        ->type_name("FILE")
+        ->expected(2, command.joiner == '+' ? -1 : 2)
+        ->required();
+  } else {
+    app.add_option("expression", command.expression, "Such as \"R*A*R' + 0.5*(B - C)\"")
+        ->required();
+    app.add_option("operands", command.operands, "A Matrix Market file for each name")
+        ->type_name("NAME=FILE");
+  }
+  add_value(app, "-o,--output", "FILE", command.output, parse_path, "Write the result there")
+      ->required();
+  app.add_flag("--drop-zeros", command.drop_zeros, "Leave out the result's entries that are zero");
+  if (command.joiner != '+') {
+    add_value(
+        app, "--workspace", "SIZE", command.multiply.workspace_limit,
+        [](std::string_view text) { return parse_bytes(text, min_workspace_limit); },
+        "Most extra memory for a product, such as 512M (default: its larger operand's size)");
+  }
+  add_common_options(app, command.device, command.json);
+  add_max_empty(app, command.reading);
+  return app;
+}
+
+/// Moves the expression and its operands behind "--", or CLI11 would take "-A*B" for options.
+std::vector<std::string> options_first(const CLI::App& eval, std::span<const std::string> words) {
+  std::vector<std::string> options, others;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      others.insert(others.end(), word + 1, words.end());
+      break;
+    }
+    const CLI::Option* known = word->starts_with('-') ? eval.get_option_no_throw(*word) : nullptr;
+    const bool option = known || word->starts_with(others.empty() ? "--" : "-");
+    (option ? options : others).push_back(*word);
+    if (!known || known->get_expected_min() == 0) continue;
+    if (++word == words.end()) throw CLI::ArgumentMismatch(options.back() + " needs a value");
+    options.push_back(*word);
+  }
+  if (!others.empty()) options.emplace_back("--");
+  options.insert(options.end(), others.begin(), others.end());
+  return options;
+}
+
 }  // namespace
 
 void run(const PrintCommand& command) {
@@ -174,9 +234,19 @@ Command parse_command(int argc, const char* const* argv) {
   add_info(program, info, chosen);
   add_spmv(program, spmv, chosen);
   add_solve(program, solve, chosen);
+  ArithmeticCommand sum{.joiner = '+'}, product{.joiner = '*'}, expression;
+  add_arithmetic(program, "add", "Add two or more matrices", sum, chosen);
+  add_arithmetic(program, "multiply", "Multiply two matrices", product, chosen);
+  const CLI::App& eval =
+      add_arithmetic(program, "eval", "Evaluate an expression over matrices", expression, chosen);
 
   try {
-    program.parse(argc, argv);
+    std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+    if (!words.empty() && words[0] == eval.get_name()) {
+      words = options_first(eval, std::span(words).subspan(1));
+      words.insert(words.begin(), eval.get_name());
+    }
+    program.parse(std::vector(words.rbegin(), words.rend()));  // CLI11 takes them from the back.
   } catch (const CLI::CallForHelp&) {
     return PrintCommand{program.help()};
   } catch (const CLI::CallForVersion& version) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <variant>
 
+#include "cli/arithmetic_command.hpp"
 #include "cli/info_command.hpp"
 #include "cli/kgs_command.hpp"
 #include "cli/solve_command.hpp"
@@ -18,7 +19,8 @@ struct PrintCommand {
 void run(const PrintCommand& command);
 
 /// Each alternative has an overload of `run`.
-using Command = std::variant<PrintCommand, KgsCommand, InfoCommand, SpmvCommand, SolveCommand>;
+using Command = std::variant<PrintCommand, KgsCommand, InfoCommand, SpmvCommand, SolveCommand,
+                             ArithmeticCommand>;
 
 /// Throws `InvalidArgument` for bad usage.
 Command parse_command(int argc, const char* const* argv);

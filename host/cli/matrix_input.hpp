@@ -61,16 +61,21 @@ void with_scalar_types(bool complex_matrix, bool complex_vectors, const auto& fu
 }
 
 /// The start of every report on a matrix.
-template <Scalar M>
-Report describe(const Matrix<M>& a, Op op = Op::none) {
+Report describe_on_device(const auto& a) {
   return {
       {"rows", a.rows()},
       {"cols", a.cols()},
       {"nnz", a.nnz()},
       {"device", a.device().kind() == DeviceKind::cuda ? "cuda" : "cpu"},
       {"device_name", a.device().description()},
-      {"format", std::string(to_string(a.format(op)))},
   };
+}
+
+template <Scalar M>
+Report describe(const Matrix<M>& a, Op op = Op::none) {
+  Report report = describe_on_device(a);
+  report.push_back({"format", std::string(to_string(a.format(op)))});
+  return report;
 }
 
 }  // namespace slant::cli

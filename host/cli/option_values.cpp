@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "slant/error.hpp"
 
@@ -40,6 +41,20 @@ double parse_positive(std::string_view text) {
   const auto value = parse_number<double>(text, expected);
   if (!std::isfinite(value) || value == 0) throw InvalidArgument(expected);
   return value;
+}
+
+std::size_t parse_bytes(std::string_view text, std::size_t least) {
+  constexpr std::string_view units = "KMG";
+  const std::size_t unit = text.empty() ? units.npos : units.find(text.back());
+  const std::size_t shift = unit == units.npos ? 0 : 10 * (unit + 1);
+  if (shift > 0) text.remove_suffix(1);
+  const auto count = parse_number<Index>(text, "expected a size, such as 65536, 64K, 512M or 2G");
+  if (count > std::numeric_limits<Index>::max() >> shift) {
+    throw InvalidArgument("the size is out of range");
+  }
+  const auto bytes = static_cast<std::size_t>(count << shift);
+  if (bytes < least) throw InvalidArgument(fmt::format("expected at least {} bytes", least));
+  return bytes;
 }
 
 std::filesystem::path parse_path(std::string_view text) {

@@ -1,6 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_executable(slant-cli-tests kgs_test.cpp matrix_commands_test.cpp process.cpp usage_test.cpp)
+add_executable(slant-cli-tests
+  arithmetic_commands_test.cpp kgs_test.cpp matrix_commands_test.cpp process.cpp usage_test.cpp)
 slant_compile_by_folder(slant-cli-tests)
 target_compile_definitions(slant-cli-tests PRIVATE SLANT_HAS_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
 target_link_libraries(slant-cli-tests
@@ -10,7 +11,7 @@ target_compile_options(slant-cli-tests PRIVATE -O0)
 add_dependencies(slant-cli-tests slant-cli)
 
 add_test(NAME cli.usage COMMAND slant-cli-tests --gtest_filter=-Kgs*:Matrix*)
-add_test(NAME cli.matrix COMMAND slant-cli-tests --gtest_filter=MatrixCommands.*)
+add_test(NAME cli.matrix COMMAND slant-cli-tests --gtest_filter=MatrixCommands.*:MatrixArithmetic.*)
 add_test(NAME cli.kgs COMMAND slant-cli-tests --gtest_filter=Kgs.*)
 if(SLANT_HAS_CUDA)
   add_dependencies(slant-cli-tests slant-sim)

@@ -1,0 +1,138 @@
+#include "cli/arithmetic_command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/matrix_input.hpp"
+#include "cli/operand_files.hpp"
+#include "cli/stopwatch.hpp"
+
+namespace slant::cli {
+namespace {
+
+/// The expression of `add` or `multiply`: "M1 + M2 + M3".
+std::string joined_names(std::size_t count, char joiner) {
+  std::string text = "M1";
+  for (std::size_t number = 2; number <= count; ++number) {
+    text += fmt::format(" {} M{}", joiner, number);
+  }
+  return text;
+}
+
+Bindings bind_names(const ArithmeticCommand& command, const Formula& formula) {
+  Bindings bindings;
+  for (const std::string& operand : command.operands) {
+    const std::size_t equals = operand.find('=');
+    if (command.joiner) {
+      bindings.emplace(formula.names()[bindings.size()], operand);
+    } else if (equals == 0 || equals == std::string::npos || equals + 1 == operand.size()) {
+      throw InvalidArgument(fmt::format(
+          "expected NAME=FILE, but found '{}'; an expression with spaces needs quotes", operand));
+    } else if (!bindings.emplace(operand.substr(0, equals), operand.substr(equals + 1)).second) {
+      throw InvalidArgument(fmt::format("the name {} is given twice", operand.substr(0, equals)));
+    }
+  }
+  return bindings;
+}
+
+void require_all_used(const Bindings& bindings, const Formula& formula) {
+  const std::set<std::string> used(formula.names().begin(), formula.names().end());
+  for (const auto& [name, path] : bindings) {
+    if (!used.contains(name)) {
+      throw InvalidArgument(fmt::format("the expression does not use {}={}", name, path.string()));
+    }
+  }
+}
+
+/// The text around `position`, over a line with a caret there.
+std::string excerpt_with_caret(std::string text, std::size_t position) {
+  constexpr std::size_t reach = 36;
+  if (text.size() > position + reach) text = text.substr(0, position + reach) + "...";
+  if (position > reach) {
+    text = "..." + text.substr(position - reach);
+    position = reach + 3;
+  }
+  // Only white space can be unprintable before the caret, so the columns stay true.
+  for (char& c : text) {
+    if (c < ' ' || c > '~') c = c == '\t' || c == '\n' || c == '\r' ? ' ' : '?';
+  }
+  return fmt::format("  {}\n  {:>{}}", text, '^', position + 1);
+}
+
+/// Users of `add` and `multiply` wrote no expression, so they are shown the files instead.
+std::string located_message(const ArithmeticCommand& command, const std::string& text,
+                            const ExpressionError& error) {
+  if (!command.joiner) {
+    return fmt::format("{}\n{}", error.what(), excerpt_with_caret(text, error.position()));
+  }
+  const auto left = std::ranges::count(text.substr(0, error.position()), *command.joiner);
+  return fmt::format("{} and {}: {}", command.operands.at(left), command.operands.at(left + 1),
+                     error.cause());
+}
+
+template <class T>
+void compute_and_write(const ArithmeticCommand& command, const Formula& formula,
+                       OperandFiles& files, const Device& device) {
+  defer_interruptions();
+  MatrixMarketWriter output(command.output);
+  const Stopwatch stopwatch;
+  auto operands = files.read<T>(device);
+  const double read_seconds = stopwatch.seconds();
+
+  Report steps;
+  std::size_t place = 0;
+  const auto record = [&](const ExpressionStep& step, Index) {
+    throw_if_interrupted();
+    if (!step.inputs.empty()) steps.push_back({fmt::format("#{}", place), step.text});
+    ++place;
+  };
+  EventStream<T> result = evaluate(Expression<T>(formula, operands), {command.multiply, record});
+  operands.clear();
+  if (command.drop_zeros) result = drop_zeros(result);
+  device.synchronize();
+  const double seconds = stopwatch.seconds() - read_seconds;
+
+  output.write(result.to_csr());
+  throw_if_interrupted();
+
+  Report report = describe_on_device(result);
+  report.insert(report.end(), {{"field", std::floating_point<T> ? "real" : "complex"},
+                               {"steps", std::move(steps)},
+                               {"read_seconds", read_seconds},
+                               {"seconds", seconds},
+                               {"output", command.output.string()}});
+  print_report(report, command.json);
+}
+
+void run_formula(const ArithmeticCommand& command, const Formula& formula) {
+  const Bindings bindings = bind_names(command, formula);
+  for (const auto& [name, path] : bindings) {
+    require_apart({"-o", command.output}, {{"an operand", path}});
+  }
+  const Device device = open_device(command.device);
+  OperandFiles files(bindings, command.reading);
+  // First, so that a misspelt name is shown at its place and not as an unused file.
+  formula.shape(files.shapes());
+  require_all_used(bindings, formula);
+  if (formula.is_complex() || files.is_complex()) {
+    compute_and_write<std::complex<double>>(command, formula, files, device);
+  } else {
+    compute_and_write<double>(command, formula, files, device);
+  }
+}
+
+}  // namespace
+
+void run(const ArithmeticCommand& command) {
+  const std::string text =
+      command.joiner ? joined_names(command.operands.size(), *command.joiner) : command.expression;
+  try {
+    run_formula(command, Formula(text));
+  } catch (const ExpressionError& error) {
+    throw InvalidArgument(located_message(command, text, error));
+  }
+}
+
+}  // namespace slant::cli

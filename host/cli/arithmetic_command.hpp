@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/device_choice.hpp"
+#include "slant/arithmetic.hpp"
+#include "slant/matrix_market.hpp"
+
+namespace slant::cli {
+
+/// `slant add`, `multiply` and `eval`.
+struct ArithmeticCommand {
+  /// The operator between the files of `add` or `multiply`; `eval` has none.
+  std::optional<char> joiner{};
+  std::string expression{};
+  std::vector<std::string> operands{};  ///< Each is FILE, or for `eval` NAME=FILE.
+  std::filesystem::path output{};
+  MatrixMarketOptions reading{};
+  MultiplyOptions multiply{};
+  DeviceChoice device = DeviceChoice::automatic;
+  bool drop_zeros = false;
+  bool json = false;
+};
+
+void run(const ArithmeticCommand& command);
+
+}  // namespace slant::cli
