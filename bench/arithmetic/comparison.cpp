@@ -145,10 +145,11 @@ Rivals find_rivals(const Problem<T>& problem, const Judge& is_right, Row& row) {
   return rivals;
 }
 
-Effort effort_for(const Device& device, const Settings& settings) {
-  if (settings.smoke) return {.refills_cache = false};
+Effort effort_for(const Device& device, const Settings& settings, const Rivals& rivals) {
+  if (settings.smoke) return {.single_calls = true};
   if (is_gpu(device)) return {settings.quick ? 5 : 9, 0.004};
-  return {.rounds = settings.quick ? 3 : 5, .sample_seconds = 0.02, .refills_cache = false};
+  const bool slow = rivals.first_call && rivals.first_call->seconds > 0.3;
+  return {.rounds = settings.quick || slow ? 3 : 7, .single_calls = true};
 }
 
 void time_arithmetic(const Device& device, const Settings& settings, Operation operation,
@@ -162,7 +163,7 @@ void time_arithmetic(const Device& device, const Settings& settings, Operation o
     std::ranges::move(probe->methods(), std::back_inserter(contenders));
   }
   const std::vector<Timing> timings =
-      time_in_turn(device, contenders, effort_for(device, settings));
+      time_in_turn(device, contenders, effort_for(device, settings, rivals));
   if (!times_are_real(device)) return;
 
   auto next = timings.begin();

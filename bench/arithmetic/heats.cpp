@@ -24,7 +24,7 @@ struct Runner {
 
 /// Runs the first few again, if they are near the lead and it is in doubt.
 void rerun_leaders(const Device& device, std::vector<Runner>& runners, std::size_t places) {
-  constexpr double near = 1.6;
+  constexpr double near = 2;  // A first run can be that much slower than the next.
   std::vector<Runner*> leaders;
   for (Runner& runner : runners) {
     if (runner.compute) leaders.push_back(&runner);
@@ -83,7 +83,8 @@ std::optional<Finalist> hold_heats(const Device& device, const std::vector<Entra
   }
   const Runner& winner = *std::ranges::min_element(runners, {}, &Runner::seconds);
   if (!winner.compute) return std::nullopt;
-  return Finalist{winner.trial.configuration, winner.compute, best_of_each_library(runners)};
+  return Finalist{winner.trial.configuration, winner.compute, winner.seconds,
+                  best_of_each_library(runners)};
 }
 
 }  // namespace slant::bench

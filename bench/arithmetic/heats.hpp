@@ -13,6 +13,7 @@ using Judge = std::function<bool(const Outcome&)>;
 struct Finalist {
   std::string name;
   Computation compute;
+  double seconds = 0;
   Figures library_seconds{};  ///< The best time of each library that gave the right answer.
 };
 

@@ -19,7 +19,7 @@ double quantile(const std::vector<double>& sorted, double share) {
 
 double sample(const Device& device, const Work& work, int calls, const Effort& effort) {
   // An untimed call refills the cache after the last contender, and hides a GPU's launch latency.
-  if (effort.refills_cache) work();
+  if (!effort.single_calls) work();
   const auto repeated = [&] {
     for (int call = 0; call < calls; ++call) work();
   };
@@ -27,6 +27,7 @@ double sample(const Device& device, const Work& work, int calls, const Effort& e
 }
 
 int calls_per_sample(const Device& device, const Work& work, const Effort& effort) {
+  if (effort.single_calls) return 1;
   constexpr double shortest_call = 1e-6;
   const double once = std::max(sample(device, work, 1, effort), shortest_call);
   return std::max(1, static_cast<int>(effort.sample_seconds / once));

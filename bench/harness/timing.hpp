@@ -32,7 +32,7 @@ double wall_seconds_of(const Device& device, const Work& work);
 struct Effort {
   int rounds = 1;
   double sample_seconds = 0;  ///< A sample repeats its work until it is about this long.
-  bool refills_cache = true;  ///< A sample starts with an untimed call, which slow work can spare.
+  bool single_calls = false;  ///< For slow work that has run before: no repeats, no untimed calls.
 };
 
 /// The time of one call of each contender. They take turns, so that all meet the same noise.
