@@ -5,7 +5,6 @@
 #include "common/events/operations.hpp"
 #include "cpu/events/pyramid.hpp"
 #include "cpu/events/windows.hpp"
-#include "cpu/parallel.hpp"
 
 namespace slant::kernels::cpu {
 namespace {
@@ -35,8 +34,7 @@ Index thread_workspace(Index cols, Index value_bytes) {
 
 /// Gives `worker.take` the parts of a row in order. Returns whether it had to be cut.
 template <class Worker>
-bool take_row(Worker& worker, const RowRuns<false>& row) {
-  const Extent whole = row.extent();
+bool take_row(Worker& worker, const RowRuns<false>& row, const Extent& whole) {
   if (whole.products == 0 || worker.take(row, whole)) return false;
   ColumnRange waiting[33] = {{whole.low, whole.high}};  // A range halves at most 31 times.
   for (int count = 1; count > 0;) {
@@ -50,24 +48,29 @@ bool take_row(Worker& worker, const RowRuns<false>& row) {
   return true;
 }
 
-/// Fetches the runs that later rows will need, if they lie all over B.
+/// Fetches the runs that later rows will need, if they lie all over B. GCC drops a call that only
+/// prefetches, unless it is inlined first.
 template <class T>
-void look_ahead(const RowRuns<false>& row, const T* values) {
+[[gnu::always_inline]] inline void look_ahead(const RowRuns<false>& row, const T* values) {
   const auto& [a, b] = row.factors;
   const Index last = smaller(row.last_entry, a.entries - 2 * run_lookahead);
   const Index length = row.last_entry - row.first_entry;
   if (row.first_entry >= last || row.first_entry < length) return;
   const Index middle = row.first_entry + length / 2;
   if (std::abs(a.columns[middle] - a.columns[middle - length]) < nearby_rows) return;
-  for (Index entry = row.first_entry; entry < smaller(last, row.first_entry + 256); ++entry) {
-    prefetch<1>(b.offsets.data,
-                Index{a.columns[entry + 2 * run_lookahead]} * (b.offsets.wide ? 8 : 4));
+  const Index offset_bytes = b.offsets.wide ? sizeof(Index) : sizeof(int);
+  for (Index entry = row.first_entry; entry < smaller(last, row.first_entry + most_runs_fetched);
+       ++entry) {
+    __builtin_prefetch(static_cast<const char*>(b.offsets.data) +
+                       a.columns[entry + 2 * run_lookahead] * offset_bytes);
     const Run run = row.factors.run_of(entry + run_lookahead);
-    prefetch<1>(b.columns, run.first * Index{sizeof(int)});
-    prefetch<1>(b.columns, run.last * Index{sizeof(int)} - 1);
+    const Index last_of_run = larger(run.first, run.last - 1);
+    __builtin_prefetch(b.columns + run.first);
+    __builtin_prefetch(b.columns + last_of_run);
     if (values == nullptr) continue;
-    prefetch<2 * cache_line>(values, run.first * Index{sizeof(T)});
-    prefetch<1>(values, run.last * Index{sizeof(T)} - 1);
+    __builtin_prefetch(values + run.first);
+    __builtin_prefetch(values + (run.first + last_of_run) / 2);
+    __builtin_prefetch(values + last_of_run);
   }
 }
 
@@ -79,8 +82,12 @@ public:
 
   void operator()(Index row, const RowRuns<false>& runs) {
     look_ahead<int>(runs, nullptr);
+    if (skips_extents_ && runs.last_entry - runs.first_entry > 1) {
+      counts_[row] = window_.count(runs, all_columns_);
+      return;
+    }
     count_ = 0;
-    if (take_row(*this, runs)) atomic_add(&tally_->overflowed_rows, 1);
+    if (take_row(*this, runs, runs.extent())) atomic_add(&tally_->overflowed_rows, 1);
     counts_[row] = count_;
   }
 
@@ -105,13 +112,34 @@ private:
       : counts_(op.counts),
         tally_(op.tally),
         pyramid_(scratch.memory, scratch.slots),
-        window_(scratch.window, scratch.window_bytes) {}
+        window_(scratch.window, scratch.window_bytes),
+        all_columns_{.low = 0, .high = static_cast<int>(op.factors.b.cols - 1)},
+        skips_extents_(window_.holds(all_columns_) &&
+                       all_columns_.span() * omp_get_num_threads() <= op.products) {}
 
   int* counts_;
   ProductTally* tally_;
   Pyramid pyramid_;
   StampWindow window_;
+  Extent all_columns_;
+  bool skips_extents_;  // Clearing a window of all columns costs less than finding them.
   int count_ = 0;
+};
+
+/// A search without branches, so that several overlap.
+Index place_of(int column, const int* columns, Index count) {
+  Index place = 0;
+  for (; count > 1; count -= count / 2)
+    place += columns[place + count / 2] <= column ? count / 2 : 0;
+  return place;
+}
+
+struct RowShape {
+  Index entries;
+  Index products;
+  Index span;
+
+  friend bool operator==(const RowShape&, const RowShape&) = default;
 };
 
 template <class T>
@@ -122,13 +150,13 @@ public:
                               SumWindow<T>::bytes_for(op.factors.b.cols))) {}
 
   void operator()(Index row, const RowRuns<false>& runs) {
-    look_ahead(runs, op_.b);
     next_ = op_.offsets[row];
-    if (op_.columns_known) {
-      refill(runs, op_.offsets[row + 1]);
-    } else {
-      take_row(*this, runs);
-    }
+    const Index count = op_.offsets[row + 1] - next_;
+    if (count == 0) return;
+    look_ahead(runs, op_.b);
+    if (op_.columns_known) return refill(runs, count);
+    const Extent extent = runs.extent();
+    if (!fill_like_recent(runs, extent, count)) take_row(*this, runs, extent);
   }
 
   template <class Runs>
@@ -169,27 +197,41 @@ private:
     }
   }
 
-  void refill(const RowRuns<false>& runs, Index last) {
-    if (next_ == last) return;
-    const Extent extent{.low = op_.columns[next_], .high = op_.columns[last - 1]};
-    if (window_.holds(extent)) {
-      return window_.refill(runs, extent, op_.a, op_.b, op_.columns + next_, last - next_,
-                            op_.values + next_);
-    }
-    std::fill(op_.values + next_, op_.values + last, empty_sum<T>());
-    runs.for_each([&](Index entry, Run run) {
-      for (Index k = run.first, place = next_; k < run.last; ++k, ++place) {
-        place = lower_bound(op_.columns, place, last, op_.factors.b.columns[k]);
-        op_.values[place] = op_.values[place] + times(op_.a[entry], op_.b[k]);
-      }
-    });
+  /// Rows that agree in their counts and their span nearly always have one shape.
+  bool fill_like_recent(const RowRuns<false>& runs, const Extent& extent, Index count) {
+    const RowShape shape{count, extent.products, extent.span()};
+    auto& [recent_shape, recent_columns] = recent_[(count + shape.span) % recent_rows];
+    int* const columns = op_.columns + next_;
+    const int* const earlier = std::exchange(recent_columns, columns);
+    return std::exchange(recent_shape, shape) == shape && window_.holds(extent) &&
+           window_.fill_like(earlier, count, runs, extent, op_.a, op_.b, columns,
+                             op_.values + next_);
+  }
+
+  void refill(const RowRuns<false>& runs, Index count) {
+    const int* const columns = op_.columns + next_;
+    T* const values = op_.values + next_;
+    const Extent extent{.low = columns[0], .high = columns[count - 1]};
+    const bool repeats = std::exchange(last_span_, extent.span()) == extent.span();
+    if (window_.holds(extent) && (repeats || extent.span() / widest_span_per_entry <= count))
+      return window_.refill(runs, extent, op_.a, op_.b, columns, count, values);
+    std::fill_n(values, count, empty_sum<T>());
+    runs.for_each(
+        [=, a = op_.a, b = op_.b, b_columns = op_.factors.b.columns](Index entry, Run run) {
+          for (Index k = run.first; k < run.last; ++k) {
+            const Index place = place_of(b_columns[k], columns, count);
+            values[place] = values[place] + times(a[entry], b[k]);
+          }
+        });
   }
 
   FillEntries<T> op_;
   T* products_;
   Pyramid pyramid_;
   SumWindow<T> window_;
+  std::pair<RowShape, const int*> recent_[recent_rows] = {};
   Index next_ = 0;
+  Index last_span_ = 0;
 };
 
 /// Tasks have equal shares of A's entries and rows, and threads take them as they become free.
@@ -212,10 +254,8 @@ void for_each_row(const Operation& op, int threads) {
                   {static_cast<char*>(op.workspace.memory) + omp_get_thread_num() * share, share});
 #pragma omp for schedule(dynamic)
     for (Index task = 0; task < tasks; ++task) {
-      with_baseline([&] {
-        for (Index row = first_row(task), last = first_row(task + 1); row < last; ++row)
-          worker(row, {factors, factors.a.offsets[row], factors.a.offsets[row + 1]});
-      });
+      for (Index row = first_row(task), last = first_row(task + 1); row < last; ++row)
+        worker(row, {factors, factors.a.offsets[row], factors.a.offsets[row + 1]});
     }
   }
 }

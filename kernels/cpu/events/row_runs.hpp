@@ -26,14 +26,18 @@ struct RowRuns {
 
   /// Calls `visit(entry, run)`.
   template <class Visit>
-  void for_each(Visit visit) const {
-    for (Index entry = first_entry; entry < last_entry; ++entry) {
-      const Run run = factors.run_of(entry);
-      visit(entry, Clipped ? factors.clip(run, range) : run);
-    }
+  [[gnu::flatten]] void for_each(Visit visit) const {
+    const int* rows = factors.a.columns;
+    factors.b.offsets.visit([&, last = last_entry](const auto* offsets) {
+      for (Index entry = first_entry; entry < last; ++entry) {
+        const Index row = rows[entry];
+        const Run run{offsets[row], offsets[row + 1]};
+        visit(entry, Clipped ? factors.clip(run, range) : run);
+      }
+    });
   }
 
-  Extent extent() const {
+  [[gnu::flatten]] Extent extent() const {
     Extent found;
     for_each([&](Index, Run run) {
       if (run.length() == 0) return;

@@ -13,6 +13,12 @@ inline constexpr Index products_per_scanned_group = 4;
 /// columns for each product, the pyramid wins.
 inline constexpr Index widest_span_per_product = 1024;
 
+/// The same where the columns are known, and the other way is a search for each product.
+inline constexpr Index widest_span_per_entry = 2048;
+
+/// The shapes of rows that a thread remembers.
+inline constexpr int recent_rows = 64;
+
 /// What a pyramid holds where the window is wide enough for any row.
 inline constexpr Index pyramid_slots = 4096;
 
@@ -21,6 +27,7 @@ inline constexpr Index least_thread_workspace = Index{64} << 10;
 
 /// How many of A's entries ahead a run is prefetched. Its offset is fetched twice as far ahead.
 inline constexpr Index run_lookahead = 16;
+inline constexpr Index most_runs_fetched = 256;
 
 /// Rows of B further apart than this are not found by the processor's own prefetching.
 inline constexpr int nearby_rows = 64;

@@ -24,7 +24,7 @@ public:
   bool holds(const Extent& extent) const { return extent.span() <= width_; }
 
   template <class Runs>
-  int count(const Runs& runs, const Extent& extent) {
+  [[gnu::flatten, gnu::noinline]] int count(const Runs& runs, const Extent& extent) {
     if (++stamp_ == 0) {
       ready_ = 0;
       stamp_ = 1;
@@ -122,6 +122,35 @@ public:
     return count;
   }
 
+  /// Tries whether the row has the `count` columns of an earlier one, shifted, as on a grid. That
+  /// saves searching the flags. Writes the row if so.
+  template <class Runs>
+  bool fill_like(const int* earlier, Index count, const Runs& runs, const Extent& extent,
+                 const T* a, const T* b, int* columns, T* values) {
+    prepare(extent.span());
+    Flag* const flags = flags_;
+    T* const sums = sums_;
+    const int earlier_low = earlier[0];
+    const int low = extent.low;
+    accumulate(runs, low, a, b, [flags](Index place) { flags[place] = Flag::set; });
+    bool alike = true;
+    for (Index k = 0; k < count; ++k) {
+      const int place = earlier[k] - earlier_low;
+      alike &= std::exchange(flags[place], Flag::clear) == Flag::set;
+      columns[k] = low + place;
+      values[k] = std::exchange(sums[place], empty_sum<T>());
+    }
+    if (alike) return true;
+    runs.for_each([&](Index, Run run) {
+      for (Index k = run.first; k < run.last; ++k) {
+        const Index place = runs.factors.b.columns[k] - low;
+        flags[place] = Flag::clear;
+        sums[place] = empty_sum<T>();
+      }
+    });
+    return false;
+  }
+
   /// Writes the values of a row whose columns are known.
   template <class Runs>
   void refill(const Runs& runs, const Extent& extent, const T* a, const T* b, const int* columns,
@@ -144,7 +173,8 @@ private:
   }
 
   template <class Runs, class Mark>
-  void accumulate(const Runs& runs, Index low, const T* a, const T* b, Mark mark) {
+  [[gnu::flatten, gnu::noinline]] void accumulate(const Runs& runs, Index low, const T* a,
+                                                  const T* b, Mark mark) {
     const int* columns = runs.factors.b.columns;
     runs.for_each([=, sums = sums_](Index entry, Run run) {
       const T factor = a[entry];
