@@ -22,6 +22,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(GNUInstallDirs)
 include(cmake/CompileByFolder.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/SanitizedKernels.cmake)
 include(cmake/Warnings.cmake)
 
 add_subdirectory(kernels)

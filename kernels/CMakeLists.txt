@@ -17,6 +17,7 @@ set_source_files_properties(${cpu_event_kernels} PROPERTIES COMPILE_OPTIONS -ffp
 target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 # Packs never cross a library boundary, so how they are passed without AVX does not matter.
 target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)
+slant_sanitize_one_copy(slant_cpu_kernels)
 
 if(SLANT_HAS_CUDA)
   # The diagonal kernel stands apart, as the GPU bundle builds it with other constants too.

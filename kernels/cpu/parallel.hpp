@@ -7,15 +7,20 @@ namespace slant::kernels::cpu {
 
 // `flatten` inlines the whole body into a function compiled for the instruction set. No header's
 // inline function is ever emitted with AVX2, so the linker cannot hand one to an older processor.
+#ifdef SLANT_ONE_ISA  // The sanitized build, which chooses its instruction set when it compiles.
+#define SLANT_FLATTEN
+#else
+#define SLANT_FLATTEN [[gnu::flatten]]
+#endif
 
 template <class Body>
-[[gnu::flatten]] void with_baseline(const Body& body) {
+SLANT_FLATTEN void with_baseline(const Body& body) {
   body();
 }
 
 #ifdef __x86_64__
 template <class Body>
-[[gnu::flatten, gnu::target("avx2,fma,bmi2,popcnt")]] void with_avx2(const Body& body) {
+SLANT_FLATTEN [[gnu::target("avx2,fma,bmi2,popcnt")]] void with_avx2(const Body& body) {
   body();
 }
 
