@@ -27,6 +27,8 @@ add_library(slant_bench OBJECT
   peers/block_rows.cpp
   spmv/suite.cpp)
 slant_compile_by_folder(slant_bench)
+target_precompile_headers(slant_bench PRIVATE
+  $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled/standard.hpp>)
 target_include_directories(slant_bench PUBLIC .)
 target_compile_definitions(slant_bench PUBLIC SLANT_BENCH_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
 target_link_libraries(slant_bench PUBLIC slant fmt::fmt OpenMP::OpenMP_CXX)

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+include(../cmake/TestPrograms.cmake)
 
 if(SLANT_HAS_CUDA)
   add_subdirectory(simulator)
@@ -26,8 +27,6 @@ add_executable(slant-tests
   solve/preconditioner_test.cpp
   solve/sequence_test.cpp)
 target_link_libraries(slant-tests PRIVATE slant_test_support GTest::gtest_main)
-# Optimising GoogleTest's macros takes longer than the tests run.
-target_compile_options(slant-tests PRIVATE -O0)
 
 # Adds a ctest entry for the cases that match `filter`. Further arguments are a launcher.
 function(slant_add_cases name filter)

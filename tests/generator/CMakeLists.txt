@@ -4,7 +4,6 @@ add_executable(slant-generator-tests
 target_include_directories(slant-generator-tests PRIVATE ${PROJECT_SOURCE_DIR}/host)
 find_package(fmt REQUIRED)
 target_link_libraries(slant-generator-tests PRIVATE slant_test_support fmt::fmt GTest::gtest_main)
-target_compile_options(slant-generator-tests PRIVATE -O0)
 
 # Adds a ctest entry for the cases that match `filter`. Further arguments are a launcher.
 function(add_generator_cases name filter)
@@ -17,6 +16,7 @@ endfunction()
 
 add_generator_cases(host "-*cuda*")
 if(NOT SLANT_HAS_CUDA)
+  slant_compile_by_folder(slant-generator-tests)
   return()
 endif()
 

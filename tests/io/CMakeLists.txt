@@ -7,7 +7,6 @@ target_link_libraries(slant_test_files PUBLIC slant_io PRIVATE PNG::PNG)
 add_executable(slant-io-tests figure_test.cpp writers_test.cpp)
 slant_compile_by_folder(slant-io-tests)
 target_link_libraries(slant-io-tests PRIVATE slant_test_files GTest::gtest_main)
-target_compile_options(slant-io-tests PRIVATE -O0)
 add_test(NAME io COMMAND slant-io-tests)
 
 find_package(ZLIB REQUIRED)
@@ -15,7 +14,6 @@ add_executable(slant-market-tests market_corpus_test.cpp market_test.cpp real_ma
 slant_compile_by_folder(slant-market-tests)
 target_link_libraries(slant-market-tests
   PRIVATE slant_test_files slant_test_support GTest::gtest_main ZLIB::ZLIB)
-target_compile_options(slant-market-tests PRIVATE -O0)
 add_test(NAME io.market COMMAND slant-market-tests --gtest_filter=Market.*)
 
 if(DEFINED ENV{SLANT_MATRIX_MARKET_DIR})

@@ -47,6 +47,7 @@ target_sources(slant_simulator PRIVATE
   runtime/runtime.cpp
   runtime/stream_api.cpp
   runtime/unknown_api.cpp)
+target_precompile_headers(slant_simulator PRIVATE ../../cmake/precompiled/standard.hpp)
 target_include_directories(slant_simulator PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(slant_simulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(slant_simulator PRIVATE slant_simulator_control)
@@ -65,14 +66,27 @@ set_target_properties(slant_simulator PROPERTIES
 add_executable(slant-sim launcher.cpp)
 add_dependencies(slant-sim slant_simulator)
 
-# The instruction tests hold on a real GPU too, which checks the simulator against hardware.
-add_executable(slant-sim-instruction-tests
-  tests/arithmetic_test.cu tests/execution_test.cu tests/thrust_test.cu)
-add_executable(slant-sim-check-tests
-  tests/library_test.cu tests/planted_bugs_test.cu tests/runtime_test.cu)
-foreach(program slant-sim-instruction-tests slant-sim-check-tests)
+# Never built: this lists each file in compile_commands.json, for the linter.
+add_library(slant_simulator_test_files OBJECT EXCLUDE_FROM_ALL)
+target_link_libraries(slant_simulator_test_files PRIVATE slant_simulator_control GTest::gtest)
+
+# A program is one unit, as nvcc takes about 10 s to read GoogleTest.
+function(slant_add_simulator_tests program)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/tests/)
+  target_sources(slant_simulator_test_files PRIVATE ${ARGN})
+  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n")
+  string(CONCAT includes ${ARGN})
+  file(CONFIGURE OUTPUT ${program}.cu CONTENT "${includes}")
+  add_executable(${program} ${CMAKE_CURRENT_BINARY_DIR}/${program}.cu)
   target_link_libraries(${program} PRIVATE slant_simulator_control GTest::gtest_main)
   add_dependencies(${program} slant-sim)
   add_test(NAME ${program} COMMAND slant-sim $<TARGET_FILE:${program}>)
   set_tests_properties(${program} PROPERTIES LABELS simulator TIMEOUT 120)
-endforeach()
+endfunction()
+
+# The instruction tests hold on a real GPU too, which checks the simulator against hardware.
+slant_add_simulator_tests(slant-sim-instruction-tests
+  arithmetic_test.cu execution_test.cu thrust_test.cu)
+# The planted bugs come last, as they turn assertions on.
+slant_add_simulator_tests(slant-sim-check-tests
+  library_test.cu runtime_test.cu planted_bugs_test.cu)

@@ -12,7 +12,7 @@ slant_compile_by_folder(slant_test_support)
 target_include_directories(slant_test_support PUBLIC ..)
 target_link_libraries(slant_test_support PUBLIC slant GTest::gtest)
 # The plain loops run on a million rows; more than -O1 only costs compile time.
-target_compile_options(slant_test_support PRIVATE -O1)
+target_compile_options(slant_test_support PRIVATE -O1 PUBLIC ${slant_test_options})
 
 if(SLANT_HAS_CUDA)
   target_link_libraries(slant_test_support PUBLIC slant_simulator_control)
