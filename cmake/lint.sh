@@ -9,6 +9,7 @@ trees=(build build/sanitize) # The second has the files of a build without CUDA.
 
 # Copies a build tree's compile commands to TREE/lint for clang, which does not know nvcc's flags.
 # It still parses and checks device code. Warnings are the compiler's business, hence no -Werror.
+# All units get the same code generation options, so that they can share precompiled headers.
 write_clang_database() {
   local clang='clang++ --cuda-path=\1 -Wno-unknown-cuda-version --cuda-host-only -nocudalib'
   clang+=' -isystem \1/include/cccl' # nvcc adds Thrust's folder unasked.
@@ -20,21 +21,59 @@ write_clang_database() {
       s# -x cu # -x cuda #
       s# (\\")?-('"$nvcc_only"')[^ ]*##g
     }
-    s# -Werror[^ ]*##g' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
+    s# -Werror[^ ]*##g
+    s# -(O[0-3g]|fPI[CE]|fvisibility[a-z=-]*|fno-math-errno|fopenmp(-simd)?|ffp-contract=[a-z]*)\b##g
+    s# -include [^ ]*/cmake_pch\.hxx##
+    /"command": "clang\+\+ --cuda/! s# -o # -fopenmp -o #
+    ' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
 }
 
-# Prints clang-tidy's arguments for the unit that holds a file, from the first tree that builds it.
-tidy_arguments() {
-  local tree unit
+# Usage: precompile EXTENSION COMPILER_OPTION...
+# Parsing GoogleTest takes a third of the time of a test's unit. Other units gain nothing from this.
+precompile() {
+  clang++-22 -std=c++20 -DNDEBUG -fpch-instantiate-templates "${@:2}" cmake/precompiled/tests.hpp \
+    -S -Xclang -emit-pch -o "build/lint/$1.pch"
+}
+
+precompile_for_tests() {
+  local cuda
+  cuda=$(sed -nE '/--cuda-path/{s/.*(--cuda-path.*-nocudalib).*/\1/p;q}' build/lint/compile_commands.json)
+  precompile cpp -fopenmp -x c++-header
+  # shellcheck disable=SC2086 # one word an option
+  [[ -z $cuda ]] || precompile cu $cuda -x cuda
+}
+
+# Maps each source to "TREE UNIT": the first tree that builds it, and the unit that holds it there.
+declare -A unit_of
+find_units() {
+  local tree unit file
   for tree in "${trees[@]}"; do
     while read -r unit; do
-      if [[ $unit == */$1 ]] || { [[ $unit == */Unity/* ]] && grep -qF "/$1\"" "$unit"; }; then
-        echo "-p $tree/lint $unit"
-        return
-      fi
-    done < <(sed -nE 's/^ *"file": "(.*)",?$/\1/p' "$tree/lint/compile_commands.json" | grep -F -e "/$1" -e /Unity/)
+      while read -r file; do
+        : "${unit_of[$file]:=$tree $unit}"
+      done < <({
+        echo "$unit"
+        [[ $unit != */Unity/* ]] || sed -nE 's/^#include "(.*)"$/\1/p' "$unit"
+      } | xargs -d '\n' realpath -m --relative-to=.)
+    done < <(sed -nE 's/^ *"file": "(.*)",?$/\1/p' "$tree/lint/compile_commands.json")
   done
-  echo "slant: clang-tidy skips $1, which no preset builds on this machine" >&2
+}
+
+is_test() {
+  [[ $1 == *_test.c* ]] || grep -q '_test\.cpp"' "$1"
+}
+
+# Prints clang-tidy's arguments for the unit that holds a file.
+tidy_arguments() {
+  local tree unit
+  read -r tree unit <<<"${unit_of[$(realpath -m --relative-to=. "$1")]:-}"
+  if [[ -z $unit ]]; then
+    echo "slant: clang-tidy skips $1, which no preset builds on this machine" >&2
+  elif $precompiled && [[ $tree == build ]] && is_test "$unit"; then
+    echo "--extra-arg=-include-pch --extra-arg=$PWD/build/lint/${1##*.}.pch -p $tree/lint $unit"
+  else
+    echo "-p $tree/lint $unit"
+  fi
 }
 
 # clang-tidy sees a header only through a file that includes it.
@@ -52,7 +91,9 @@ check_headers_are_included() {
 mode=$1
 shift
 files=("$@")
+precompiled=false # It pays only over many files.
 if ((${#files[@]} == 0)); then
+  precompiled=true
   mapfile -t files < <(find "${folders[@]}" -regextype egrep -regex '.*\.(cpp|hpp|cu|cuh|h)' | sort)
 fi
 
@@ -61,6 +102,8 @@ if [[ $mode == format ]]; then
 fi
 
 for tree in "${trees[@]}"; do write_clang_database "$tree"; done
+find_units
+if $precompiled; then precompile_for_tests; fi
 headers=()
 sources=()
 for file in "${files[@]}"; do
