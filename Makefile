@@ -5,13 +5,13 @@ CMAKE_FLAGS ?=
 
 BUILD_PACKAGES = cmake ninja-build g++ libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev \
                  zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev
-LINT_PACKAGES = clang-format-22 clang-tidy-22 libomp-22-dev
+LINT_PACKAGES = clang-22 clang-format-22 clang-tidy-22 libomp-22-dev
 PYTHON_BIN = build/python/bin
 
 build_release = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: slant run test test-release test-sanitize test-scripts lint format bench gpu-bundle clean
-.PHONY: configure configure-sanitize build-packages lint-packages python
+.PHONY: configure configure-sanitize packages build-packages lint-packages python
 
 # The targets share build trees, and Ninja runs the jobs.
 .NOTPARALLEL:
@@ -30,6 +30,8 @@ test-release: configure
 	$(build_release)
 	ctest --preset release --parallel $(JOBS)
 
+# Without a bytecode cache, every run of a script compiles SciPy again.
+test-scripts: export PYTHONDONTWRITEBYTECODE =
 test-scripts: configure python
 	$(build_release) --target slant-cli slant-bench
 	SLANT_BIN=build/bin $(PYTHON_BIN)/python -m unittest discover tests/bench
@@ -69,6 +71,9 @@ configure: build-packages
 
 configure-sanitize: build-packages
 	cmake --preset sanitize
+
+packages:
+	@cmake/install-packages.sh $(BUILD_PACKAGES) $(LINT_PACKAGES) python3-venv
 
 build-packages:
 	@cmake/install-packages.sh $(BUILD_PACKAGES)
