@@ -22,6 +22,11 @@ std::string describe_bytes(std::size_t bytes);
 /// Throws `OutOfMemory` before trying, since Linux grants memory that it lacks and kills later.
 void require_memory(const Device& device, std::size_t bytes, std::string_view what);
 
+/// The same before a matrix is copied out to the host.
+inline void require_host_memory(std::size_t bytes) {
+  require_memory(Device::cpu(), bytes, "a copy of the matrix on the host");
+}
+
 void require_location(std::string_view name, Location location, const Device& device);
 void require_on_host_or(std::string_view name, Location location, const Device& device);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <limits>
 #include <memory>
 #include <string>
 
@@ -26,6 +27,9 @@ public:
   /// Null if there is no memory.
   void* allocate(std::size_t bytes);
   void deallocate(void* block, std::size_t bytes) noexcept;
+
+  /// The most entries that event streams keep under 32-bit offsets. Tests lower it.
+  Index most_narrow_entries = std::numeric_limits<int>::max();
 
   virtual std::string description() const = 0;
   virtual std::size_t available_memory() const = 0;

@@ -169,6 +169,7 @@ void EventStream<T>::update_values(VectorView<const T> values) {
 template <Scalar T>
 CsrMatrix<T> EventStream<T>::to_csr() const {
   using detail::download;
+  detail::require_host_memory(nnz() * (sizeof(int) + sizeof(T)) + 2 * rows() * sizeof(Index));
   const detail::Array<Index> offsets(device(), rows() + 1);
   detail::launch(device(),
                  kernels::CopyIndices{rows() + 1, state_->pattern.offsets, {offsets.data(), true}});
@@ -183,6 +184,7 @@ MarkedEvents<T> EventStream<T>::to_marked() const {
   const detail::Array<int> positions(device(), size);
   const detail::Array<T> values(device(), size);
   to_marked({device(), positions.data(), size}, {device(), values.data(), size});
+  detail::require_host_memory(positions.bytes() + values.bytes());
   return {cols(), positions.to_host(), values.to_host()};
 }
 

@@ -35,14 +35,14 @@ Index products_of(const Device& device, const ProductPatterns& factors) {
       std::max(kernels::chunk_entries, kernels::ceil_div(factors.a.entries, workers));
   return static_cast<Index>(read_after<Counter>(device, [&](Counter* total) {
     launch(device, kernels::CountProducts{kernels::ceil_div(factors.a.entries, share), factors,
-                                          share, total});
+                                          share, device.kind() == DeviceKind::cuda, total});
   }));
 }
 
 /// Counting the entries of a hopeless product could take hours, so a bound on them is tried first.
 void refuse_if_hopeless(const Device& device, const ProductPatterns& factors, Index products,
                         std::size_t value_bytes) {
-  constexpr Index quickly_counted = Index{1} << 28;
+  constexpr Index quickly_counted = Index{1} << 30;
   if (products <= quickly_counted) return;
   const auto least = static_cast<Index>(read_after<Counter>(device, [&](Counter* total) {
     launch(device, kernels::AddLongestRuns{factors.a.rows, factors, total});

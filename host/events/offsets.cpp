@@ -1,26 +1,26 @@
 #include "events/offsets.hpp"
 
 #include <array>
-#include <limits>
 #include <numeric>
 
 namespace slant::detail {
 namespace {
 
-bool fits_narrow(Index total) {
-  return total <= std::numeric_limits<int>::max();
+bool fits_narrow(const Device& device, Index total) {
+  return total <= device.state().most_narrow_entries;
 }
 
 }  // namespace
 
 Offsets::Offsets(const Device& device, Index size, Index total)
-    : narrow_(device, fits_narrow(total) ? size : 0),
-      wide_(device, fits_narrow(total) ? 0 : size),
+    : narrow_(device, fits_narrow(device, total) ? size : 0),
+      wide_(device, fits_narrow(device, total) ? 0 : size),
       total_(total) {}
 
 Offsets Offsets::reusing(Array<int>& narrow, Index total) {
-  Offsets offsets(narrow.device(), fits_narrow(total) ? 0 : narrow.size(), total);
-  if (fits_narrow(total)) offsets.narrow_ = std::move(narrow);
+  const bool fits = fits_narrow(narrow.device(), total);
+  Offsets offsets(narrow.device(), fits ? 0 : narrow.size(), total);
+  if (fits) offsets.narrow_ = std::move(narrow);
   return offsets;
 }
 
@@ -40,12 +40,12 @@ Offsets Offsets::from_counts(Array<int> counts) {
 }
 
 void Offsets::clear_first() const {
-  if (fits_narrow(total_)) return clear(narrow_.device(), narrow_.data());
+  if (wide_.size() == 0) return clear(narrow_.device(), narrow_.data());
   clear(wide_.device(), wide_.data());
 }
 
 kernels::NewOffsets Offsets::writer() const noexcept {
-  if (fits_narrow(total_)) return {narrow_.data(), false};
+  if (wide_.size() == 0) return {narrow_.data(), false};
   return {wide_.data(), true};
 }
 

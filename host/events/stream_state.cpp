@@ -38,7 +38,7 @@ detail::StreamArrays::StreamArrays(const Device& on, Index rows, Index cols, Off
       owned(true) {}
 
 template <Scalar T>
-const EventStream<T>& Plan<T>::result() const noexcept {
+EventStream<T> Plan<T>::result() const noexcept {
   return state_->result();
 }
 

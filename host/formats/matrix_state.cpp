@@ -126,6 +126,7 @@ CsrMatrix<T> MatrixState<T>::to_csr() const {
   const Array<int> columns(device_, nnz_);
   const Array<T> values(device_, nnz_);
   storage().export_csr(offsets.data(), columns.data(), lower(values.data()));
+  require_host_memory(offsets.bytes() + columns.bytes() + values.bytes());
   return {rows_, cols_, offsets.to_host(), columns.to_host(), values.to_host()};
 }
 

@@ -1,5 +1,4 @@
-#include <numeric>
-
+#include "core/device_state.hpp"
 #include "events/plain.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -94,9 +93,46 @@ TEST_P(Multiply, LosesNothingFromRowsThatOverflow) {
   EXPECT_DOUBLE_EQ(report.match_rate, kind() == DeviceKind::cuda ? 24.0 / 25 : 0);
 }
 
-TEST_P(Multiply, GivesMoreGiantRowsThanItsListHoldsABlockEach) {
-  const Csr b = random_rows(4100, 90, [](Index row) { return row % 16 == 0 ? 3 : 0; }, 1);
+TEST_P(Multiply, GivesLongRowsABlockEachWhereThereAreMany) {
+  const Csr b = random_rows(4100, 9000, [](Index row) { return row % 4 == 0 ? 3 : 0; }, 1);
   expect_product(real64, even_rows(8, 4100, 4097), b, min_workspace_limit);
+}
+
+TEST_P(Multiply, KeepsTheSignOfZeroOnEveryPath) {
+  for (const auto& [runs, cols] :
+       {std::pair{3, 9}, {3, 900000}, {20, 50}, {900, 9000}, {4100, 5}}) {
+    Csr a = even_rows(2, runs, runs);
+    Csr b = even_rows(runs, cols, 2);
+    std::ranges::fill(a.values, -1);
+    std::ranges::fill(b.values, 0);
+    auto plan = plan_multiply(stream_of<double>(device, a), stream_of<double>(device, b));
+    for (int pass = 0; pass < 2; ++pass, plan.recompute()) {
+      EXPECT_TRUE(std::ranges::all_of(plan.result().to_csr().values,
+                                      [](double zero) { return std::signbit(zero); }))
+          << runs << " runs in " << cols;
+    }
+  }
+}
+
+// Rows 0 and 1 of the product agree in entries, products and span, but not in their columns.
+TEST_P(Multiply, TellsApartRowsThatLookAlike) {
+  const Csr a{3, 4, {0, 2, 4, 6}, {0, 1, 2, 3, 2, 3}, Values(6, 1)};
+  const Csr b{4, 9, {0, 2, 4, 6, 8}, {0, 8, 0, 3, 0, 8, 0, 5}, Values(8, 1)};
+  expect_product(real64, a, b);
+}
+
+TEST_P(Multiply, WidensOffsetsWhereTheEntriesNeedIt) {
+  device.state().most_narrow_entries = 3000;
+  const Csr a = even_rows(400, 400, 7);
+  const Csr b = even_rows(400, 400, 7, 2);
+  const auto left = stream_of<Complex>(device, a);
+  const auto right = stream_of<Complex>(device, b);
+  const auto total = add(left, right);
+  const auto product = drop_zeros(transpose(multiply(total, total)));
+  EXPECT_FALSE(left.view().row_offsets.wide());
+  EXPECT_TRUE(total.view().row_offsets.wide() && product.view().row_offsets.wide());
+  const Csr plain_total = plain_add(1, a, 1, b);
+  EXPECT_TRUE(same(csr_of(product), plain_transpose(plain_multiply(plain_total, plain_total))));
 }
 
 TEST_P(Multiply, KeepsItsWorkspaceUnderTheLimit) {
@@ -145,6 +181,12 @@ TEST_P(Multiply, RefusesAResultThatCannotFitWithItsSize) {
   allocator->largest_block = 1 << 16;
   EXPECT_TRUE(mentions(refusal(100), {"100 x 100 with 10000 entries", "117.2 KiB"}));
   EXPECT_EQ(allocator->live_bytes, 0);
+
+  // The system's own allocator is not even asked.
+  const auto column = stream_of<Complex>(device, even_rows(300000, 1, 1));
+  const auto row = stream_of<Complex>(device, plain_transpose(csr_of(column)));
+  EXPECT_TRUE(mentions(message_of<OutOfMemory>([&] { multiply(column, row); }),
+                       {"90000000000 entries", "1.6 TiB", "free"}));
 }
 
 TEST_P(Multiply, NamesBothShapes) {
@@ -164,18 +206,6 @@ TEST(EventThreads, DoNotChangeTheBits) {
     const auto operand = stream_of<double>(Device::cpu({.threads = threads}), a);
     EXPECT_TRUE(same(csr_of(add(multiply(operand, operand), transpose(operand))), expected));
   }
-}
-
-// A thread's stamps come round after 65535 rows, and must not be taken for the first row's.
-TEST(EventThreads, CountRightAfterTheirStampsWrap) {
-  Csr a = even_rows(65600, 2, 2);
-  a.cols = 4;
-  for (const Index row : {0, 65535, 65536})
-    std::iota(&a.columns[2 * row], &a.columns[2 * row + 2], 2);
-  const Csr b{4, 9, {0, 1, 2, 4, 5}, {0, 1, 0, 8, 5}, {1, 2, 3, 4, 5}};
-  const Device cpu = Device::cpu({.threads = 1});
-  EXPECT_TRUE(same(csr_of(multiply(stream_of<Complex>(cpu, a), stream_of<Complex>(cpu, b))),
-                   plain_multiply(a, b)));
 }
 
 }  // namespace

@@ -80,9 +80,9 @@ TEST_P(ReferenceValues, AreMet) {
                                       .format = GetParam().format});
   EXPECT_EQ(simulation.format(), GetParam().format);
 
-  // The simulator can afford 200 steps only once, but one step gives the final mass and energy.
-  const bool in_full = !simulated(kind()) || (GetParam().format == Format::dia &&
-                                              GetParam().solver == kgs::Solver::tgmres);
+  // A slow back end can afford 200 steps only once, but one step gives the final mass and energy.
+  const bool in_full = !slow(kind()) || (GetParam().format == Format::dia &&
+                                         GetParam().solver == kgs::Solver::tgmres);
   run(simulation, in_full ? 200 : 1);
   const kgs::Invariants invariants = simulation.invariants();
   EXPECT_NEAR(invariants.mass, reference.mass, 1e-8);

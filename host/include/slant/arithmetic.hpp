@@ -68,7 +68,8 @@ public:
   Plan(Plan&&) noexcept = default;
   Plan& operator=(Plan&&) noexcept = default;
 
-  const EventStream<T>& result() const noexcept;
+  /// Shares its arrays with the plan.
+  EventStream<T> result() const noexcept;
 
   /// Overwrites the result's values from the operands' present ones, with the bits that a new
   /// call would give. It is only queued, and allocates nothing.

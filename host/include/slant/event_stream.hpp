@@ -35,6 +35,8 @@ public:
   /// Uses the caller's arrays in place. They must be on `device`, with 32-bit columns that rise in
   /// each row, and outlive the stream and its plans. Only their values may change.
   static EventStream borrow(const Device& device, const CsrView<T>& csr);
+  static EventStream borrow(const Device& device, CsrMatrix<T>&& temporary) = delete;
+  static EventStream borrow(const Device& device, EventStream&& temporary) = delete;
 
   /// Copies the marked form, from the host or `device`. There are as many rows as markers.
   static EventStream from_marked(const Device& device, Index cols,

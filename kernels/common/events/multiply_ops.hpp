@@ -41,16 +41,20 @@ struct ProductPatterns {
 
 using Counter = unsigned long long;
 
-/// Each of `size` workers takes an even share of A's entries.
+/// Each of `size` workers takes `share` of A's entries: in a row, or interleaved to coalesce.
 struct CountProducts {
   Index size;
   ProductPatterns factors;
   Index share;
+  bool interleaved;
   Counter* total;
 
   SLANT_INLINE void operator()(Index i) const {
     Index products = 0;
-    for (Index entry = i * share; entry < smaller((i + 1) * share, factors.a.entries); ++entry)
+    const Index first = interleaved ? i : i * share;
+    const Index step = interleaved ? size : 1;
+    const Index last = smaller(first + share * step, factors.a.entries);
+    for (Index entry = first; entry < last; entry += step)
       products += factors.run_of(entry).length();
     atomic_add(total, products);
   }
@@ -83,7 +87,7 @@ struct Workspace {
   Index bytes;
 };
 
-/// The most workspace that speeds a product up. Any from 2 KiB gives the same result.
+/// The most workspace that speeds a product up. Any from 4 KiB gives the same result.
 namespace cpu {
 Index useful_workspace(const ProductPatterns& factors, Index value_bytes, int threads);
 }

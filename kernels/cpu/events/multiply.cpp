@@ -2,6 +2,9 @@
 // columns until its parts do.
 #include <omp.h>
 
+#include <functional>
+#include <span>
+
 #include "common/events/operations.hpp"
 #include "cpu/events/pyramid.hpp"
 #include "cpu/events/windows.hpp"
@@ -82,13 +85,18 @@ public:
 
   void operator()(Index row, const RowRuns<false>& runs) {
     look_ahead<int>(runs, nullptr);
-    if (skips_extents_ && runs.last_entry - runs.first_entry > 1) {
-      counts_[row] = window_.count(runs, all_columns_);
-      return;
+    // The rows of one node of a mesh often have the same columns, and so the same count.
+    const std::span columns(runs.factors.a.columns + runs.first_entry,
+                            runs.factors.a.columns + runs.last_entry);
+    const std::span earlier = std::exchange(last_columns_, columns);
+    if (!std::equal(columns.begin(), columns.end(), earlier.begin(), earlier.end(),
+                    std::equal_to())) {
+      const bool direct = skips_extents_ && columns.size() > 1;
+      count_ = direct ? window_.count(runs, all_columns_) : 0;
+      overflowed_ = !direct && take_row(*this, runs, runs.extent());
     }
-    count_ = 0;
-    if (take_row(*this, runs, runs.extent())) atomic_add(&tally_->overflowed_rows, 1);
     counts_[row] = count_;
+    if (overflowed_) atomic_add(&tally_->overflowed_rows, 1);
   }
 
   template <class Runs>
@@ -123,7 +131,9 @@ private:
   StampWindow window_;
   Extent all_columns_;
   bool skips_extents_;  // Clearing a window of all columns costs less than finding them.
+  std::span<const int> last_columns_{};
   int count_ = 0;
+  bool overflowed_ = false;
 };
 
 /// A search without branches, so that several overlap.

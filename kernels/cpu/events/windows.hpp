@@ -16,7 +16,7 @@ namespace slant::kernels::cpu {
 /// Counts distinct columns. Each row has its own stamp, so nothing is cleared between rows.
 class StampWindow {
 public:
-  using Stamp = std::uint16_t;
+  using Stamp = std::uint32_t;
 
   StampWindow(char* memory, Index bytes)
       : stamps_(reinterpret_cast<Stamp*>(memory)), width_(bytes / Index{sizeof(Stamp)}) {}
@@ -38,6 +38,7 @@ public:
     const int* columns = runs.factors.b.columns;
     int distinct = 0;
     runs.for_each([&, stamps = stamps_](Index, Run run) {
+#pragma GCC unroll 2
       for (Index k = run.first; k < run.last; ++k) {
         Stamp& seen = stamps[columns[k] - low];
         distinct += seen != stamp;
@@ -178,6 +179,7 @@ private:
     const int* columns = runs.factors.b.columns;
     runs.for_each([=, sums = sums_](Index entry, Run run) {
       const T factor = a[entry];
+#pragma GCC unroll 2
       for (Index k = run.first; k < run.last; ++k) {
         const Index place = columns[k] - low;
         sums[place] = sums[place] + times(factor, b[k]);

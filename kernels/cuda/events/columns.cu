@@ -110,7 +110,7 @@ void sample_match_rate(const CountEntries& op, Queue& queue) {
 }
 
 Index useful_workspace(const ProductPatterns& factors) {
-  return RowLists::bytes_for(factors.a.rows + 1);
+  return RowLists::bytes_for(factors.a.rows);
 }
 
 }  // namespace slant::kernels::cuda

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(narrow_block, 8)
                                 : __fdividef(static_cast<float>(tally->sampled_entries),
                                              static_cast<float>(tally->sampled_products));
     const Index expected = smaller(static_cast<Index>(work * unmatched), chunk.factors.b.cols);
-    chunk.lists.add(class_of(own.work, expected), own.row);
+    chunk.lists.add(class_of(chunk, own.last - own.first, own.work, expected), own.row);
   }
   counts[own.row] = count;
 }
@@ -85,7 +85,8 @@ __global__ void __launch_bounds__(narrow_block, sizeof(T) <= 8 ? 6 : 4)
   Index next = op.offsets[own.row];
   if (!own.is_short()) {
     const Index entries = op.offsets[own.row + 1] - next;
-    if (entries > 0) chunk.lists.add(class_of(own.work, entries), own.row);
+    if (entries > 0)
+      chunk.lists.add(class_of(chunk, own.last - own.first, own.work, entries), own.row);
     return;
   }
   T factors[thread_runs];
@@ -119,9 +120,12 @@ __global__ void __launch_bounds__(Size == warp_size ? narrow_block : Size,
     const int row = chunk.lists.list(kind)[i / shares];
     const Index start = op.offsets[row];
     const Index entries = op.offsets[row + 1] - start;
+    // Every slice reads all the row's runs, so a row with very many takes long slices.
+    const bool long_slices =
+        shares > 1 || op.factors.a.offsets[row + 1] - op.factors.a.offsets[row] > block_runs;
     const auto last = static_cast<int>(entries * (i % shares + 1) / shares);
     for (auto first = static_cast<int>(entries * (i % shares) / shares); first < last;) {
-      const int slice = min(last - first, shares > 1 ? Sums::longest : Sums::capacity);
+      const int slice = min(last - first, long_slices ? Sums::longest : Sums::capacity);
       sums[Team::in_block()].compute(op, row, start + first, slice, slice == entries);
       first += slice;
     }

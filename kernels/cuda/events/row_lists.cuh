@@ -27,45 +27,38 @@ SLANT_INLINE constexpr Index least_work(RowClass kind) {
 struct RowLists {
   static constexpr Index giant_ints = 1 + giant_shares;
   static constexpr Index ints_per_row = giant_rows;
+  static constexpr Index ints_per_giant = 8 * giant_ints;  ///< Giants get an eighth at most.
 
   static Index bytes_for(Index rows) {
-    const Index ints = row_classes + rows * ints_per_row;
-    return (ints + smaller(ints / 7 / giant_ints + 1, most_giants) * giant_ints) *
-           Index{sizeof(int)};
+    const Index ints =
+        larger(rows * ints_per_row + most_giants * giant_ints, most_giants * ints_per_giant);
+    return (row_classes + ints) * Index{sizeof(int)};
   }
 
   explicit RowLists(Workspace workspace) : sizes(static_cast<int*>(workspace.memory)) {
     const Index ints = workspace.bytes / Index{sizeof(int)} - row_classes;
-    giants = static_cast<int>(smaller(larger(ints / 8 / giant_ints, 1), most_giants));
+    giants = static_cast<int>(smaller(ints / ints_per_giant, most_giants));
     capacity = (ints - giants * giant_ints) / ints_per_row;
   }
 
   __device__ int* list(RowClass kind) const { return sizes + row_classes + kind * capacity; }
-  __device__ int size(RowClass kind) const {
-    return kind == giant_rows ? min(sizes[kind], giants) : sizes[kind];
-  }
+  __device__ int size(RowClass kind) const { return sizes[kind]; }
 
   /// The entries in each share of each giant row.
   __device__ int* share_counts() const { return list(giant_rows) + giants; }
 
+  /// Neighbours take their places together, with one atomic, and so stay neighbours.
   __device__ void add(RowClass kind, Index row) const {
-    int place = take_place(kind);
-    if (kind == giant_rows && place >= giants) place = take_place(kind = wide_rows);
-    list(kind)[place] = static_cast<int>(row);
+    const unsigned peers = __match_any_sync(__activemask(), kind);
+    const int place = __popc(peers & ((1U << threadIdx.x % warp_size) - 1));
+    const int first = place == 0 ? atomicAdd(sizes + kind, __popc(peers)) : 0;
+    const int leader = __ffs(static_cast<int>(peers)) - 1;
+    list(kind)[__shfl_sync(peers, first, leader) + place] = static_cast<int>(row);
   }
 
   int* sizes;
   Index capacity;  ///< The rows in a chunk.
   int giants;
-
-private:
-  /// Neighbours take their places together, with one atomic, and so stay neighbours.
-  __device__ int take_place(RowClass kind) const {
-    const unsigned peers = __match_any_sync(__activemask(), kind);
-    const int place = __popc(peers & ((1U << threadIdx.x % warp_size) - 1));
-    const int first = place == 0 ? atomicAdd(sizes + kind, __popc(peers)) : 0;
-    return __shfl_sync(peers, first, __ffs(static_cast<int>(peers)) - 1) + place;
-  }
 };
 
 /// Some rows of a product, whose lists fit the workspace.
@@ -111,13 +104,18 @@ __device__ __forceinline__ Index work_of(const ProductPatterns& factors, Index f
 }
 
 /// A pyramid overflows at three quarters of its buffer, so it takes rows expected to fill half.
-__device__ __forceinline__ RowClass class_of(Index work, Index expected_entries) {
+__device__ __forceinline__ RowClass class_of(const Chunk& chunk, Index runs, Index work,
+                                             Index expected_entries) {
   const auto suits = [&](Index capacity, Index most_work) {
     return work <= capacity || (expected_entries <= capacity / 2 && work <= most_work);
   };
   if (suits(Index{warp_size} * pyramid_depth, warp_work)) return warp_rows;
   if (suits(Index{row_block} * pyramid_depth, block_work)) return block_rows;
-  return work <= block_work ? wide_rows : giant_rows;
+  // Only so many rows can have such a share of the runs, or of the work, so the list holds them.
+  const Index places = chunk.lists.giants / 2;
+  const bool giant = runs > block_runs ? runs * places > chunk.factors.a.entries
+                                       : work > block_work && work * places > chunk.work;
+  return giant ? giant_rows : wide_rows;
 }
 
 /// Where the listed rows' results go: their counts, or else their columns.

@@ -19,8 +19,7 @@ public:
   /// `whole` says that the slice is all of its row.
   __device__ __forceinline__ void compute(const FillEntries<T>& op, Index row, Index first,
                                           int size, bool whole) {
-    // Only the slices of a giant row can be too long for shared memory.
-    const bool on_chip = Size != giant_block || size <= capacity;
+    const bool on_chip = Team::is_warp || size <= capacity;
     const int* columns = on_chip ? columns_ : op.columns + first;
     T* sums = on_chip ? sums_ : op.values + first;
     for (int k = Team::rank(); k < size; k += Size) {

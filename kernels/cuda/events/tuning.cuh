@@ -35,8 +35,8 @@ inline constexpr Index warp_work = 8192;
 inline constexpr Index block_work = Index{1} << 18;
 inline constexpr Index block_runs = 4096;
 
-/// The blocks that share a giant row, and the most such rows in a chunk. With more of them, a
-/// block for each fills the device as well.
+/// The blocks that share a giant row, and the most such rows. Where there would be more, a block
+/// for each fills the device as well.
 inline constexpr int giant_shares = 32;
 inline constexpr int most_giants = 256;
 
