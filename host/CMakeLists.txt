@@ -22,8 +22,9 @@ add_library(slant_host OBJECT
   events/add.cpp events/event_stream.cpp events/multiply.cpp events/offsets.cpp
   events/stream_state.cpp events/unary.cpp
   events/expression/chain.cpp events/expression/expression.cpp events/expression/formula.cpp
-  events/expression/node.cpp events/expression/parser.cpp events/expression/regroup.cpp
-  events/expression/sequence.cpp events/expression/simplify.cpp events/expression/step_table.cpp
+  events/expression/node.cpp events/expression/parser.cpp events/expression/products.cpp
+  events/expression/regroup.cpp events/expression/sequence.cpp events/expression/simplify.cpp
+  events/expression/skew.cpp events/expression/step_table.cpp
   kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/stepper.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)
 target_link_libraries(slant_host PRIVATE

@@ -80,6 +80,14 @@ protected:
     return operations_in(list_steps(ComplexExpression(text, operands)));
   }
 
+  /// In any step's result.
+  Index most_entries(const std::string& text) const {
+    Index most = 0;
+    evaluate(ComplexExpression(text, operands),
+             {.callback = [&](const ExpressionStep&, Index nnz) { most = std::max(most, nnz); }});
+    return most;
+  }
+
   /// The most memory that evaluating takes, in units of the result.
   double peak_in_results(const ComplexExpression& expression) const {
     const std::size_t before = device.memory_use().current;
@@ -136,25 +144,69 @@ TEST_F(Expressions, TransposesCancel) {
 
 TEST_F(Expressions, SumsAreBalancedPyramids) {
   EXPECT_EQ(steps_of("A + B + C + D"), "A + B; C + D; #4 + #5");
-  EXPECT_EQ(steps_of("A - (B - (C + D))"), "A - B; C + D; #4 + #5");
+}
+
+TEST_F(Expressions, ASumInParenthesesCancelsFirst) {
+  EXPECT_EQ(steps_of("A - (B - (C + D))"), "C + D; B - #4; A - #5");
+  const auto a = one_by_one<double>(1e308), b = one_by_one<double>(1e308);
+  EXPECT_EQ(only_value(one_by_one<double>(1e-200) + (a - b)), 1e-200);
+  EXPECT_EQ(only_value(4 * (a - b)), 0);
+  EXPECT_EQ(only_value(0.5 * (a + b)), 1e308);
 }
 
 TEST_F(Expressions, EqualPartsAreComputedOnce) {
   EXPECT_EQ(steps_of("A*B + (A*B)'"), "A * B; #2'; #2 + #3");
   EXPECT_EQ(steps_of("(A + B)*(B + A)"), "A + B; #2 * #2");
   EXPECT_EQ(steps_of("A*B*x - A*(B*x)"), "B * x; A * #3; 0 * #4");
-  EXPECT_EQ(steps_of("C*A*B + A*B"), "A * B; C * #3; #4 + #3");
-  EXPECT_EQ(steps_of("A*B*A*B"), "A * B; #2 * #2");
+  EXPECT_EQ(steps_of("C*(A*B) + A*B"), "A * B; C * #3; #4 + #3");
+  EXPECT_EQ(steps_of("(A*B)*(A*B)"), "A * B; #2 * #2");
 }
 
-TEST_F(Expressions, ASharedProductIsNotFlattenedAway) {
-  EXPECT_EQ(steps_of("A*B*x + A*B*y"), "A * B; #4 * x; #4 * y; #5 + #6");
+TEST_F(Expressions, ASharedProductIsFormedOnceIfItIsWorthIt) {
+  EXPECT_EQ(steps_of("A*B*C + A*B*D"), "A * B; #4 * C; #4 * D; #5 + #6");
+  EXPECT_EQ(steps_of("U*L*x + U*L*y"), "U * L; #4 * x; #4 * y; #5 + #6");
+  EXPECT_EQ(steps_of("(A*B)'*C + A*B*D"), "A * B; #4'; #5 * C; #4 * D; #6 + #7");
+}
+
+TEST_F(Expressions, ACostlyProductIsTakenApartThoughSharedOrTransposed) {
+  for (const char* text : {"x*y'*x + x*y'*y", "(x*y')'*x", "(x*y').'*x", "r*(x*y')'", "(x*r).''*y",
+                           "L*U*x + L*U*y", "(x*r)'*y + x*r*y", "((x*r)'*A)'*y"}) {
+    EXPECT_LT(most_entries(text), 200) << text << ": " << steps_of(text);
+  }
+  EXPECT_EQ(steps_of("(x*y')'*x"), "x'; #2 * x; y * #3");
+}
+
+TEST_F(Expressions, TheWrittenOrderStaysUnlessAnotherIsClearlyCheaper) {
+  EXPECT_EQ(steps_of("A*(B*C)"), "B * C; A * #3");
+  EXPECT_EQ(steps_of("A*B*C"), "A * B; #3 * C");
+  EXPECT_EQ(steps_of("(A*(B*C))'*D"), "B * C; A * #4; #5'; #6 * D");
+  const auto steps = list_steps(
+      ComplexExpression(repeated_text("A*(", 40) + 'B' + repeated_text(")", 40), operands));
+  for (std::size_t place = 2; place < steps.size(); ++place) {
+    EXPECT_EQ(steps[place].inputs, (std::vector<std::size_t>{0, place - 1}));
+  }
+}
+
+TEST_F(Expressions, HubsAreSeenThroughTransposesAndSums) {
+  for (const char* text : {"L*(L'*L)", "L*L'*L", "L*(L'*x)", "L*((U + L')*L)", "L*(U + L')*L",
+                           "U'*L'*L", "U*U'*U", "U*L*L'"}) {
+    EXPECT_LT(most_entries(text), 200) << text << ": " << steps_of(text);
+  }
+}
+
+TEST_F(Expressions, TwoFactorsAreCountedOnlyForTheList) {
+  const ComplexExpression product("L*U", operands);
+  double planned = 0;
+  evaluate(product,
+           {.callback = [&](const ExpressionStep& step, Index) { planned = step.estimated_nnz; }});
+  EXPECT_LE(planned, 40);
+  EXPECT_DOUBLE_EQ(list_steps(product).back().estimated_nnz, 1600);
 }
 
 TEST_F(Expressions, ChainsAreOrderedByWork) {
   EXPECT_EQ(steps_of("A*B*C*x"), "C * x; B * #4; A * #5");
   EXPECT_EQ(steps_of("r*(A*(B*C))"), "r * A; #4 * B; #5 * C");
-  EXPECT_EQ(steps_of("x*r*y*r"), "r * y; #3 * r; x * #4");
+  EXPECT_EQ(steps_of("x*r*y*r"), "r * y; x * #3; #4 * r");
   // L and U have the same shape and count; only counting the products tells LU from UL.
   EXPECT_EQ(steps_of("L*U*L"), "U * L; L * #2");
   EXPECT_EQ(steps_of("U*L*U"), "U * L; #2 * U");
@@ -206,7 +258,8 @@ TEST_F(Expressions, SharedPartialSumsAreNotAllHeld) {
 TEST_F(Expressions, TheResultIsNewAndTakesThePresentValues) {
   EventStream<Complex> a = one_by_one(2);
   const ComplexExpression just_a = a;
-  const EventStream<Complex> before = evaluate(just_a);
+  const EventStream<Complex> before = evaluate(a);
+  EXPECT_EQ(list_steps(a).size(), 2);
   a.update_values(Values{5});
   EXPECT_EQ(before.to_csr().values, Values{2});
   EXPECT_EQ(only_value(just_a), 5.0);

@@ -1,7 +1,9 @@
 // The only part of expressions that depends on the scalar type.
 #include "slant/expression.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/scalars.hpp"
@@ -30,19 +32,49 @@ NodePointer with_name(const NodePointer& node, const std::string& name) {
   return make_operand(std::move(operand), node->shape, node->device);
 }
 
-struct Schedule {
-  std::vector<const Node*> operands;
-  std::vector<Step> steps;
+/// The operands, and the last transpose of one that was made for a count, which a step can reuse.
+template <class T>
+class OperandSides {
+public:
+  explicit OperandSides(const std::vector<const Node*>& operands) : operands_(operands) {}
+
+  SkewMeter meter() {
+    return SkewMeter([this](Side a, Side b) { return count_products(get(a), get(b)); });
+  }
+
+  /// Gives up the transpose, if it is the step's result.
+  std::optional<EventStream<T>> take(const Step& step) {
+    if (side_ != Side{step.inputs.front(), step.operation}) return std::nullopt;
+    return std::exchange(transposed_, std::nullopt);
+  }
+
+  void keep_only_for(const std::vector<Step>& steps) {
+    const auto gives_it = [&](const Step& step) {
+      return !step.inputs.empty() && side_ == Side{step.inputs.front(), step.operation};
+    };
+    if (std::ranges::none_of(steps, gives_it)) transposed_.reset();
+  }
+
+private:
+  const EventStream<T>& get(Side side) {
+    const EventStream<T>& operand = stream_of<T>(operands_[side.operand]);
+    if (!side.transposed()) return operand;
+    if (transposed_ && side == side_) return *transposed_;
+    transposed_.reset();
+    side_ = side;
+    return transposed_.emplace(
+        side.operation == Operation::transpose ? transpose(operand) : conjugate_transpose(operand));
+  }
+
+  const std::vector<const Node*>& operands_;
+  Side side_;
+  std::optional<EventStream<T>> transposed_;
 };
 
-template <class T>
-Schedule schedule_of(const Node& root) {
-  const Simplified written = simplify(root, range_of<T>);
-  const Regrouped graph = regroup(written, range_of<T>, [&](std::size_t left, std::size_t right) {
-    return count_products(stream_of<T>(written.operands[left]),
-                          stream_of<T>(written.operands[right]));
-  });
-  return {written.operands, sequence(graph.table.steps(), graph.result)};
+std::vector<Step> plan_steps(const Simplified& written, const ScalarRange& range,
+                             SkewMeter& skews) {
+  const Regrouped graph = regroup(written, range, skews);
+  return sequence(graph.table.steps(), graph.result);
 }
 
 /// A step with one input has it as both.
@@ -140,7 +172,13 @@ Expression<T> Expression<T>::adjoint() const {
 
 template <Scalar T>
 std::vector<ExpressionStep> list_steps(const Expression<T>& expression) {
-  return expression::schedule_of<T>(expression.node()).steps;
+  const auto written = expression::simplify(expression.node(), expression::range_of<T>);
+  expression::OperandSides<T> sides(written.operands);
+  expression::SkewMeter skews = sides.meter();
+  std::vector<ExpressionStep> steps =
+      expression::plan_steps(written, expression::range_of<T>, skews);
+  skews.refine(steps);
+  return steps;
 }
 
 template <Scalar T>
@@ -149,14 +187,23 @@ EventStream<T> evaluate(const Expression<T>& expression, const EvaluateOptions& 
   detail::require(limit == 0 || limit >= min_workspace_limit,
                   "workspace_limit is {}; it must be 0, or at least {} bytes", limit,
                   min_workspace_limit);
-  const auto [operands, steps] = expression::schedule_of<T>(expression.node());
+  const auto written = expression::simplify(expression.node(), expression::range_of<T>);
+  expression::OperandSides<T> sides(written.operands);
+  expression::SkewMeter skews = sides.meter();
+  const std::vector<ExpressionStep> steps =
+      expression::plan_steps(written, expression::range_of<T>, skews);
+  sides.keep_only_for(steps);
+  const auto& operands = written.operands;
   std::vector<std::size_t> uses = expression::count_uses(steps);
   std::map<std::size_t, EventStream<T>> live;
   for (const auto* operand : operands) live.emplace(live.size(), expression::stream_of<T>(operand));
   for (std::size_t place = 0; place < steps.size(); ++place) {
     const ExpressionStep& step = steps[place];
     if (place >= operands.size()) {
-      live.emplace(place, expression::run_step(step, live.at(step.inputs.front()),
+      const std::optional<EventStream<T>> made = sides.take(step);
+      live.emplace(place,
+                   made ? *made
+                        : expression::run_step(step, live.at(step.inputs.front()),
                                                live.at(step.inputs.back()), options.multiply));
     }
     for (const std::size_t input : step.inputs) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "events/expression/chain.hpp"
+#include "events/expression/products.hpp"
 
 namespace slant::expression {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 struct Group {
   std::size_t step = 0;
   std::vector<Term> terms{};
+  std::vector<std::size_t> ranks{};  ///< For each term, the step that joins it to those before it.
 };
 
 Term input_term(const Step& step, std::size_t input) {
@@ -25,12 +26,37 @@ std::vector<bool> find_continuations(const std::vector<Step>& steps) {
   std::vector<bool> continues(steps.size());
   for (const Step& step : steps) {
     if (step.inputs.size() != 2) continue;
-    for (const Term& term : {input_term(step, 0), input_term(step, 1)}) {
+    // A sum on the right was put in parentheses, perhaps so that it cancels first.
+    const std::size_t joinable = step.operation == Operation::add ? 1 : 2;
+    for (std::size_t input = 0; input < joinable; ++input) {
+      const Term term = input_term(step, input);
       continues[term.step] = uses[term.step] == 1 && steps[term.step].operation == step.operation &&
                              (term.coefficient == 1.0 || term.coefficient == -1.0);
     }
   }
   return continues;
+}
+
+std::vector<Demand> find_demands(const std::vector<Step>& steps, std::size_t result) {
+  const auto is_product = [&](std::size_t place) {
+    while (is_transpose(steps[place].operation)) place = steps[place].inputs[0];
+    return steps[place].operation == Operation::multiply;
+  };
+  std::vector<Demand> demands(steps.size());
+  demands[result].needed = true;
+  for (std::size_t place = steps.size(); place-- > 0;) {
+    const Step& step = steps[place];
+    const bool multiplies = step.operation == Operation::multiply;
+    Demand& demand = demands[place];
+    // Two factors have only one order.
+    demand.weighed |= multiplies && std::ranges::any_of(step.inputs, is_product);
+    for (const std::size_t input : step.inputs) {
+      ++demands[input].users;
+      demands[input].needed |= is_transpose(step.operation) ? demand.needed : !multiplies;
+      demands[input].weighed |= demand.weighed;
+    }
+  }
+  return demands;
 }
 
 /// Inputs come first. Where there is a choice, so do short groups, which long ones can then reuse.
@@ -41,17 +67,18 @@ std::vector<Group> find_groups(const std::vector<Step>& steps) {
   for (std::size_t place = 0; place < steps.size(); ++place) {
     if (continues[place] || steps[place].operation == Operation::operand) continue;
     Group group{place};
-    for (std::vector<Term> pending{{1, place}}; !pending.empty();) {
-      const Term term = pending.back();
+    for (std::vector<std::pair<Term, std::size_t>> pending{{{1, place}, 0}}; !pending.empty();) {
+      const auto [term, rank] = pending.back();
       pending.pop_back();
       if (term.step != place && !continues[term.step]) {
         group.terms.push_back(term);
+        group.ranks.push_back(rank);
         level[place] = std::max(level[place], level[term.step] + 1);
         continue;
       }
       for (std::size_t input = steps[term.step].inputs.size(); input-- > 0;) {
-        pending.push_back(input_term(steps[term.step], input));
-        pending.back().coefficient *= term.coefficient.real();
+        pending.emplace_back(input_term(steps[term.step], input), input == 0 ? rank : term.step);
+        pending.back().first.coefficient *= term.coefficient.real();
       }
     }
     groups.push_back(std::move(group));
@@ -62,29 +89,34 @@ std::vector<Group> find_groups(const std::vector<Step>& steps) {
   return groups;
 }
 
-/// Only these multiply without rounding, so that c (A - B) and cA - cB cancel alike.
-bool is_power_of_two(Coefficient factor) {
+/// Only these multiply without rounding or overflow, so that c (A - B) and cA - cB cancel alike.
+bool is_small_power_of_two(Coefficient factor) {
   int exponent = 0;
-  return factor.imag() == 0 && std::abs(std::frexp(factor.real(), &exponent)) == 0.5;
+  return factor.imag() == 0 && std::abs(factor.real()) <= 1 &&
+         std::abs(std::frexp(factor.real(), &exponent)) == 0.5;
 }
 
 class Regrouper {
 public:
-  Regrouper(StepTable& table, const ScalarRange& range, const ProductCounter& count)
-      : table_(table), range_(range), count_(count) {}
+  Regrouper(StepTable& table, const ScalarRange& range, SkewMeter& skews)
+      : table_(table), range_(range), products_(table, skews) {}
 
-  std::size_t compute(Operation operation, const std::vector<Term>& terms) {
+  std::size_t compute(Operation operation, const Group& group, Demand demand) {
+    const std::vector<Term>& terms = group.terms;
     if (operation == Operation::add) return table_.scale_if_needed(pyramid(collect_like(terms)));
-    if (operation == Operation::multiply) return chain(terms);
     if (operation == Operation::scale) return table_.scale(terms[0]);
-    return table_.transpose(operation, terms[0].step);
+    if (is_transpose(operation)) return products_.transpose(operation, terms[0].step, demand);
+    std::vector<Factor> factors;
+    factors.reserve(terms.size());
+    for (const Term& term : terms) factors.push_back({term.step, group.ranks[factors.size()]});
+    return products_.multiply(factors, demand);
   }
 
   /// Applies the coefficient that is left over, and copies an operand.
   std::size_t finish(Term result) {
     const Step& last = table_[result.step];
     if (last.operation == Operation::operand) return table_.scale(result);
-    if (last.operation == Operation::add && is_power_of_two(result.coefficient)) {
+    if (last.operation == Operation::add && is_small_power_of_two(result.coefficient)) {
       const auto alpha = fold_product(result.coefficient, last.coefficients[0], range_);
       const auto beta = fold_product(result.coefficient, last.coefficients[1], range_);
       if (alpha && beta) return table_.add({*alpha, last.inputs[0]}, {*beta, last.inputs[1]});
@@ -117,43 +149,23 @@ private:
     return {1, table_.add(left, pyramid(terms.subspan(half)))};
   }
 
-  std::size_t chain(const std::vector<Term>& terms) {
-    std::vector<Factor> factors{{terms[0].step}};
-    for (const Term& term : std::span(terms).subspan(1)) {
-      factors.push_back({term.step, skew(factors.back().step, term.step)});
-    }
-    return multiply_chain(table_, std::move(factors));
-  }
-
-  /// Only operands exist yet, so only their products can be counted.
-  double skew(std::size_t left, std::size_t right) {
-    const Step &a = table_[left], &b = table_[right];
-    const double even = even_products(estimate_of(a), estimate_of(b));
-    if (a.operation != Operation::operand || b.operation != Operation::operand || even == 0) {
-      return 1;
-    }
-    const auto [known, added] = skews_.try_emplace({left, right});
-    if (added) known->second = static_cast<double>(count_(left, right)) / even;
-    return known->second;
-  }
-
   StepTable& table_;
   ScalarRange range_;
-  const ProductCounter& count_;
-  std::map<std::pair<std::size_t, std::size_t>, double> skews_;
+  ProductPlanner products_;
 };
 
 }  // namespace
 
-Regrouped regroup(const Simplified& written, const ScalarRange& range,
-                  const ProductCounter& count) {
+Regrouped regroup(const Simplified& written, const ScalarRange& range, SkewMeter& skews) {
   StepTable table(written.operands);
-  Regrouper regrouper(table, range, count);
+  Regrouper regrouper(table, range, skews);
+  const std::vector<Demand> demands = find_demands(written.table.steps(), written.result.step);
   std::vector<std::size_t> new_place(written.table.steps().size());
   for (std::size_t place = 0; place < written.operands.size(); ++place) new_place[place] = place;
   for (Group& group : find_groups(written.table.steps())) {
     for (Term& term : group.terms) term.step = new_place[term.step];
-    new_place[group.step] = regrouper.compute(written.table[group.step].operation, group.terms);
+    new_place[group.step] =
+        regrouper.compute(written.table[group.step].operation, group, demands[group.step]);
   }
   const std::size_t result =
       regrouper.finish({written.result.coefficient, new_place[written.result.step]});

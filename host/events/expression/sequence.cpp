@@ -47,14 +47,18 @@ std::vector<Step> in_order(const std::vector<Step>& steps, const std::vector<std
   return list;
 }
 
-double peak_size(const std::vector<Step>& list) {
+double held_count(const Step& step) {
+  return step.operation == Operation::operand ? 0 : 1;
+}
+
+double peak_held(const std::vector<Step>& list, double (*measure)(const Step&)) {
   std::vector<std::size_t> uses = count_uses(list);
   double held = 0, peak = 0;
   for (const Step& step : list) {
-    held += held_size(step);
+    held += measure(step);
     peak = std::max(peak, held);
     for (const std::size_t input : step.inputs) {
-      if (--uses[input] == 0) held -= held_size(list[input]);
+      if (--uses[input] == 0) held -= measure(list[input]);
     }
   }
   return peak;
@@ -95,7 +99,11 @@ std::vector<Step> sequence(const std::vector<Step>& steps, std::size_t result) {
   std::vector<Step> list =
       in_order(steps, post_order(result, [&](std::size_t place) { return steps[place].inputs; }));
   std::vector<Step> by_need = in_order(steps, neediest_first(steps, result));
-  if (peak_size(by_need) < peak_size(list)) list = std::move(by_need);
+  // Sums of like patterns are far smaller than estimated, so the number of results matters too.
+  if (peak_held(by_need, held_size) < peak_held(list, held_size) &&
+      peak_held(by_need, held_count) <= 2 * peak_held(list, held_count)) {
+    list = std::move(by_need);
+  }
   write_texts(list);
   return list;
 }

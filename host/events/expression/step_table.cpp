@@ -39,11 +39,19 @@ Estimate estimate_product(const Estimate& a, const Estimate& b, double skew) {
   const MatrixShape shape{a.shape.rows, b.shape.cols};
   const double products = std::min(
       {skew * even_products(a, b), a.nnz * extent(shape.cols), b.nnz * extent(shape.rows)});
-  // A cell stays empty if each inner index misses it.
-  const double inner = extent(a.shape.cols);
+  // A cell stays empty if each inner index misses it. Skew crowds the products onto fewer of them.
+  const double inner = std::max(extent(a.shape.cols) / std::max(skew, 1.0), 1.0);
   const double hit = std::min(products / cells(shape) / inner, 1.0);
   const double nnz = -cells(shape) * std::expm1(inner * std::log1p(-hit));
   return estimate_pass(shape, a.nnz + products, nnz);
+}
+
+Estimate estimate_step(Operation operation, const Estimate& a, const Estimate& b, double skew) {
+  if (operation == Operation::multiply) return estimate_product(a, b, skew);
+  if (is_transpose(operation)) return estimate_pass({a.shape.cols, a.shape.rows}, a.nnz, a.nnz);
+  if (operation == Operation::scale) return estimate_pass(a.shape, a.nnz, a.nnz);
+  const double matches = a.nnz * b.nnz / cells(a.shape);
+  return estimate_pass(a.shape, a.nnz + b.nnz, a.nnz + b.nnz - matches);
 }
 
 StepTable::StepTable(const std::vector<const Node*>& operands) {
@@ -55,30 +63,19 @@ StepTable::StepTable(const std::vector<const Node*>& operands) {
 }
 
 std::size_t StepTable::scale(Term term) {
-  const Estimate a = estimate_of(steps_[term.step]);
-  return insert(Operation::scale, {term}, estimate_pass(a.shape, a.nnz, a.nnz));
+  return insert(Operation::scale, {term});
 }
 
 std::size_t StepTable::transpose(Operation operation, std::size_t input) {
-  const Estimate a = estimate_of(steps_[input]);
-  return insert(operation, {{1, input}}, estimate_pass({a.shape.cols, a.shape.rows}, a.nnz, a.nnz));
+  return insert(operation, {{1, input}});
 }
 
 std::size_t StepTable::add(Term left, Term right) {
-  const Estimate a = estimate_of(steps_[left.step]), b = estimate_of(steps_[right.step]);
-  const double matches = a.nnz * b.nnz / cells(a.shape);
-  return insert(Operation::add, {left, right},
-                estimate_pass(a.shape, a.nnz + b.nnz, a.nnz + b.nnz - matches));
+  return insert(Operation::add, {left, right});
 }
 
 std::size_t StepTable::multiply(std::size_t left, std::size_t right, double skew) {
-  return insert(Operation::multiply, {{1, left}, {1, right}},
-                estimate_product(estimate_of(steps_[left]), estimate_of(steps_[right]), skew));
-}
-
-std::optional<std::size_t> StepTable::find_product(std::size_t left, std::size_t right) const {
-  const auto found = places_.find(key_of(Operation::multiply, {1, left}, {1, right}));
-  return found == places_.end() ? std::nullopt : std::optional(found->second);
+  return insert(Operation::multiply, {{1, left}, {1, right}}, skew);
 }
 
 StepTable::Key StepTable::key_of(Operation operation, Term first, Term last) {
@@ -91,11 +88,12 @@ StepTable::Key StepTable::key_of(Operation operation, Term first, Term last) {
   return {operation, term_key(first), term_key(last)};
 }
 
-std::size_t StepTable::insert(Operation operation, std::initializer_list<Term> terms,
-                              Estimate estimate) {
-  const auto [found, added] =
-      places_.emplace(key_of(operation, *terms.begin(), *std::rbegin(terms)), steps_.size());
+std::size_t StepTable::insert(Operation operation, std::initializer_list<Term> terms, double skew) {
+  const Term first = *terms.begin(), last = *std::rbegin(terms);
+  const auto [found, added] = places_.emplace(key_of(operation, first, last), steps_.size());
   if (!added) return found->second;
+  const Estimate estimate = estimate_step(operation, estimate_of(steps_[first.step]),
+                                          estimate_of(steps_[last.step]), skew);
   Step step{.operation = operation,
             .shape = estimate.shape,
             .estimated_nnz = estimate.nnz,

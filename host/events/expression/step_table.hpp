@@ -16,6 +16,10 @@ struct Term {
   std::size_t step = 0;
 };
 
+inline bool is_transpose(Operation operation) {
+  return operation == Operation::transpose || operation == Operation::conjugate_transpose;
+}
+
 /// How often each step is an input.
 std::vector<std::size_t> count_uses(const std::vector<Step>& steps);
 
@@ -36,6 +40,9 @@ double even_products(const Estimate& a, const Estimate& b);
 /// AB takes `skew` times as many products as that.
 Estimate estimate_product(const Estimate& a, const Estimate& b, double skew);
 
+/// An operation with one input has it as both.
+Estimate estimate_step(Operation operation, const Estimate& a, const Estimate& b, double skew);
+
 /// Steps with their estimates, inputs first. Asking for a step again gives its earlier place.
 class StepTable {
 public:
@@ -52,8 +59,6 @@ public:
     return term.coefficient == 1.0 ? term.step : scale(term);
   }
 
-  std::optional<std::size_t> find_product(std::size_t left, std::size_t right) const;
-
   const std::vector<Step>& steps() const noexcept { return steps_; }
   const Step& operator[](std::size_t place) const { return steps_[place]; }
 
@@ -63,7 +68,7 @@ private:
   using Key = std::tuple<Operation, TermKey, TermKey>;
 
   static Key key_of(Operation operation, Term first, Term last);
-  std::size_t insert(Operation operation, std::initializer_list<Term> terms, Estimate estimate);
+  std::size_t insert(Operation operation, std::initializer_list<Term> terms, double skew = 1);
 
   std::vector<Step> steps_;
   std::map<Key, std::size_t> places_;

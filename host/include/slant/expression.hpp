@@ -194,6 +194,7 @@ struct EvaluateOptions {
   MultiplyOptions multiply{};  ///< For each product.
 
   /// Called after each step, operands included, with its entries. It may throw to stop the work.
+  /// The estimates that bore on no choice are rougher than those of `list_steps`.
   std::function<void(const ExpressionStep& step, Index nnz)> callback{};
 };
 
@@ -206,5 +207,15 @@ SLANT_API std::vector<ExpressionStep> list_steps(const Expression<T>& expression
 template <Scalar T>
 SLANT_API EventStream<T> evaluate(const Expression<T>& expression,
                                   const EvaluateOptions& options = {});
+
+template <Scalar T>
+std::vector<ExpressionStep> list_steps(const EventStream<T>& matrix) {
+  return list_steps(Expression<T>(matrix));
+}
+
+template <Scalar T>
+EventStream<T> evaluate(const EventStream<T>& matrix, const EvaluateOptions& options = {}) {
+  return evaluate(Expression<T>(matrix), options);
+}
 
 }  // namespace slant
