@@ -21,6 +21,16 @@ std::string joined_names(std::size_t count, char joiner) {
   return text;
 }
 
+[[noreturn]] void refuse_operand(const std::string& word, const Formula& formula) {
+  const bool is_operator =
+      word == "-" || word == "/" || word.starts_with('+') || word.starts_with('*');
+  throw InvalidArgument(fmt::format(
+      "expected NAME=FILE, but found '{}'; {}", word,
+      is_operator
+          ? "an expression with spaces needs quotes"
+          : fmt::format("give each name its file, as in {}=matrix.mtx", formula.names()[0])));
+}
+
 Bindings bind_names(const ArithmeticCommand& command, const Formula& formula) {
   Bindings bindings;
   for (const std::string& operand : command.operands) {
@@ -28,8 +38,7 @@ Bindings bind_names(const ArithmeticCommand& command, const Formula& formula) {
     if (command.joiner) {
       bindings.emplace(formula.names()[bindings.size()], operand);
     } else if (equals == 0 || equals == std::string::npos || equals + 1 == operand.size()) {
-      throw InvalidArgument(fmt::format(
-          "expected NAME=FILE, but found '{}'; an expression with spaces needs quotes", operand));
+      refuse_operand(operand, formula);
     } else if (!bindings.emplace(operand.substr(0, equals), operand.substr(equals + 1)).second) {
       throw InvalidArgument(fmt::format("the name {} is given twice", operand.substr(0, equals)));
     }
@@ -37,7 +46,12 @@ Bindings bind_names(const ArithmeticCommand& command, const Formula& formula) {
   return bindings;
 }
 
-void require_all_used(const Bindings& bindings, const Formula& formula) {
+void require_same_names(const Bindings& bindings, const Formula& formula) {
+  // First, so that a misspelt name is shown at its place and not as an unused file.
+  std::map<std::string, MatrixShape> any_shapes;
+  for (const auto& [name, path] : bindings) any_shapes[name] = {1, 1};
+  formula.shape(any_shapes);
+
   const std::set<std::string> used(formula.names().begin(), formula.names().end());
   for (const auto& [name, path] : bindings) {
     if (!used.contains(name)) {
@@ -94,8 +108,9 @@ void compute_and_write(const ArithmeticCommand& command, const Formula& formula,
   device.synchronize();
   const double seconds = stopwatch.seconds() - read_seconds;
 
-  output.write(result.to_csr());
+  const CsrMatrix<T> csr = result.to_csr();
   throw_if_interrupted();
+  output.write(csr);
 
   Report report = describe_on_device(result);
   report.insert(report.end(), {{"field", std::floating_point<T> ? "real" : "complex"},
@@ -108,14 +123,13 @@ void compute_and_write(const ArithmeticCommand& command, const Formula& formula,
 
 void run_formula(const ArithmeticCommand& command, const Formula& formula) {
   const Bindings bindings = bind_names(command, formula);
+  require_same_names(bindings, formula);
   for (const auto& [name, path] : bindings) {
     require_apart({"-o", command.output}, {{"an operand", path}});
   }
   const Device device = open_device(command.device);
   OperandFiles files(bindings, command.reading);
-  // First, so that a misspelt name is shown at its place and not as an unused file.
   formula.shape(files.shapes());
-  require_all_used(bindings, formula);
   if (formula.is_complex() || files.is_complex()) {
     compute_and_write<std::complex<double>>(command, formula, files, device);
   } else {

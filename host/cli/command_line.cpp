@@ -6,7 +6,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <array>
 #include <span>
+#include <utility>
 
 #include "cli/names.hpp"
 #include "cli/option_values.hpp"
@@ -160,10 +163,22 @@ void add_solve(CLI::App& program, SolveCommand& command, Command& chosen) {
                      with_default("Of block-jacobi", default_jacobi_block_size) + " and indexbdia");
 }
 
-CLI::App& add_arithmetic(CLI::App& program, const std::string& name, const std::string& help,
-                         ArithmeticCommand& command, Command& chosen) {
+/// Goes before each positional word of an arithmetic command. CLI11 would otherwise take "-A*B" for
+/// options, and "[a,b]" for a list.
+constexpr char literal_mark = ':';
+
+void remove_mark(std::string& word) {
+  if (word.starts_with(literal_mark)) word.erase(0, 1);
+}
+
+const CLI::App& add_arithmetic(CLI::App& program, const std::string& name, const std::string& help,
+                               ArithmeticCommand& command, Command& chosen) {
   CLI::App& app = *program.add_subcommand(name, help);
-  app.callback([&] { chosen = command; });
+  app.callback([&] {
+    remove_mark(command.expression);
+    std::ranges::for_each(command.operands, remove_mark);
+    chosen = command;
+  });
 
   if (command.joiner) {
     app.add_option("matrices", command.operands, "Matrix Market files, plain or gzipped")
@@ -190,24 +205,30 @@ CLI::App& add_arithmetic(CLI::App& program, const std::string& name, const std::
   return app;
 }
 
-/// Moves the expression and its operands behind "--", or CLI11 would take "-A*B" for options.
-std::vector<std::string> options_first(const CLI::App& eval, std::span<const std::string> words) {
-  std::vector<std::string> options, others;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "--") {
-      others.insert(others.end(), word + 1, words.end());
-      break;
-    }
-    const CLI::Option* known = word->starts_with('-') ? eval.get_option_no_throw(*word) : nullptr;
-    const bool option = known || word->starts_with(others.empty() ? "--" : "-");
-    (option ? options : others).push_back(*word);
+/// `words` start with the command's name.
+std::vector<std::string> mark_positionals(const CLI::App& app, std::span<const std::string> words) {
+  const auto names_output = [](const std::string& word) {
+    return word.starts_with("-o") || word.starts_with("--output");
+  };
+  // The output is required, so "-oX" is an expression only beside another word that can give it.
+  const bool one_output =
+      std::count_if(words.begin(), std::ranges::find(words, "--"), names_output) == 1;
+  bool expression_next = app.get_option_no_throw("expression") != nullptr;
+  bool options_ended = false;
+  std::vector<std::string> marked{words.front()};
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (*word == "--" && !std::exchange(options_ended, true)) continue;
+    const bool dashed = !options_ended && word->size() > 1 && word->starts_with('-');
+    const CLI::Option* known = dashed ? app.get_option_no_throw(*word) : nullptr;
+    const bool option = dashed && (known || !expression_next || word->starts_with("--") ||
+                                   (one_output && names_output(*word)));
+    marked.push_back(option ? *word : literal_mark + *word);
+    expression_next &= option;
     if (!known || known->get_expected_min() == 0) continue;
-    if (++word == words.end()) throw CLI::ArgumentMismatch(options.back() + " needs a value");
-    options.push_back(*word);
+    if (++word == words.end()) throw CLI::ArgumentMismatch(marked.back() + " needs a value");
+    marked.push_back(*word);
   }
-  if (!others.empty()) options.emplace_back("--");
-  options.insert(options.end(), others.begin(), others.end());
-  return options;
+  return marked;
 }
 
 }  // namespace
@@ -235,16 +256,15 @@ Command parse_command(int argc, const char* const* argv) {
   add_spmv(program, spmv, chosen);
   add_solve(program, solve, chosen);
   ArithmeticCommand sum{.joiner = '+'}, product{.joiner = '*'}, expression;
-  add_arithmetic(program, "add", "Add two or more matrices", sum, chosen);
-  add_arithmetic(program, "multiply", "Multiply two matrices", product, chosen);
-  const CLI::App& eval =
-      add_arithmetic(program, "eval", "Evaluate an expression over matrices", expression, chosen);
+  const std::array arithmetic{
+      &add_arithmetic(program, "add", "Add two or more matrices", sum, chosen),
+      &add_arithmetic(program, "multiply", "Multiply two matrices", product, chosen),
+      &add_arithmetic(program, "eval", "Evaluate an expression over matrices", expression, chosen)};
 
   try {
     std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
-    if (!words.empty() && words[0] == eval.get_name()) {
-      words = options_first(eval, std::span(words).subspan(1));
-      words.insert(words.begin(), eval.get_name());
+    for (const CLI::App* app : arithmetic) {
+      if (!words.empty() && words[0] == app->get_name()) words = mark_positionals(*app, words);
     }
     program.parse(std::vector(words.rbegin(), words.rend()));  // CLI11 takes them from the back.
   } catch (const CLI::CallForHelp&) {

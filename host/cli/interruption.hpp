@@ -14,6 +14,8 @@ struct Interrupted : std::exception {
 /// removes unfinished files. The same signal a second time ends the process at once.
 void defer_interruptions();
 
+/// Not to be called once an output is being written: a command that ends by the signal must have
+/// replaced no file.
 void throw_if_interrupted();
 
 }  // namespace slant::cli

@@ -92,11 +92,11 @@ void run(const KgsCommand& command) {
   if (command.out) output.emplace(*command.out, command.options.grid);
 
   Report report = make_report(simulation, take_steps(simulation, command.steps, output));
+  throw_if_interrupted();
   if (output) {
     output->finish(simulation);
     report.push_back({"picture", output->picture_path().string()});
   }
-  throw_if_interrupted();
   print_report(report, command.json);
 }
 

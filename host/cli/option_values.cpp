@@ -44,9 +44,9 @@ double parse_positive(std::string_view text) {
 }
 
 std::size_t parse_bytes(std::string_view text, std::size_t least) {
-  constexpr std::string_view units = "KMG";
+  constexpr std::string_view units = "KkMmGg";
   const std::size_t unit = text.empty() ? units.npos : units.find(text.back());
-  const std::size_t shift = unit == units.npos ? 0 : 10 * (unit + 1);
+  const std::size_t shift = unit == units.npos ? 0 : 10 * (unit / 2 + 1);
   if (shift > 0) text.remove_suffix(1);
   const auto count = parse_number<Index>(text, "expected a size, such as 65536, 64K, 512M or 2G");
   if (count > std::numeric_limits<Index>::max() >> shift) {

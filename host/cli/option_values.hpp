@@ -18,7 +18,8 @@ int parse_limit(std::string_view text);
 /// A finite number above 0.
 double parse_positive(std::string_view text);
 
-/// A number of bytes from `least`, such as "65536" or "64K". K, M and G are powers of 1024.
+/// A number of bytes from `least`, such as "65536" or "64K". K, M and G, in either case, are
+/// powers of 1024.
 std::size_t parse_bytes(std::string_view text, std::size_t least);
 
 std::filesystem::path parse_path(std::string_view text);

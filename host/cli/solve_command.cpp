@@ -93,9 +93,10 @@ void solve(const SolveCommand& command, const Matrix<M>& a, const Vector<T>& b, 
   progress.reset();
 
   if (history) history->flush();
-  output.write(x.to_host());
-  if (history) history->commit();
+  const std::vector<T> solution = x.to_host();
   throw_if_interrupted();
+  output.write(solution);
+  if (history) history->commit();
 
   Report report = describe(a);
   report.insert(report.end(),

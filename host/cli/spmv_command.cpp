@@ -21,9 +21,9 @@ void run(const SpmvCommand& command) {
     Vector<T> y(device, transposed ? a.cols() : a.rows());
     a.multiply(command.op, x, y);
 
+    const std::vector<T> product = y.to_host();
     defer_interruptions();
-    write_matrix_market(command.output, y.to_host());
-    throw_if_interrupted();
+    write_matrix_market(command.output, product);
 
     Report report = describe(a, command.op);
     report.push_back({"read_seconds", read_seconds});

@@ -104,6 +104,21 @@ TEST_F(MatrixArithmetic, AnExpressionMayStartWithAMinus) {
   EXPECT_THAT(run_slant("eval -h").out, HasSubstr("NAME=FILE"));
 }
 
+TEST_F(MatrixArithmetic, AnOutputMayBeJoinedToItsOption) {
+  EXPECT_EQ(run_slant("eval -oo.mtx A A=a.mtx").status, 0);
+  EXPECT_EQ(run_slant("eval -op -A A=a.mtx --workspace 64k").status, 0);
+  EXPECT_THAT(read_file("o.mtx"), EndsWith("2 2 3\n"));
+  EXPECT_THAT(read_file("p"), EndsWith("2 2 -3\n"));
+}
+
+TEST_F(MatrixArithmetic, FileNamesAreTakenAsTheyAre) {
+  for (const std::string name : {"[1]", "[a.mtx,b.mtx]", ":r", "eval"}) {
+    std::filesystem::copy_file("r.mtx", name);
+    EXPECT_THAT(result_of("add r.mtx " + name), EndsWith("1 2 20\n"));
+    EXPECT_THAT(result_of("multiply " + name + " a.mtx"), EndsWith("1 2 32\n"));
+  }
+}
+
 TEST_F(MatrixArithmetic, APipeNamedTwiceIsReadOnce) {
   const Launch piped{.prefix = {"sh", "-c", R"(cat r.mtx | "$0" "$@")"}};
   EXPECT_EQ(result_of("eval P*Q' P=/dev/stdin Q=/dev/fd/0", piped),
@@ -141,6 +156,9 @@ TEST_F(MatrixArithmetic, BadUsageIsFoundBeforeAnyFileIsRead) {
       {"eval A A=bad.mtx -o", "-o needs a value"},
       {"eval --colour A A=bad.mtx -o out.mtx", "--colour"},
       {"eval A + A A=bad.mtx -o out.mtx", "needs quotes"},
+      {"eval A - A A=bad.mtx -o out.mtx", "needs quotes"},
+      {"eval A+B a.mtx b.mtx -o out.mtx", "'a.mtx'; give each name its file, as in A="},
+      {"eval A A=bad.mtx Q=missing.mtx -o out.mtx", "does not use Q=missing.mtx"},
       {"eval A A= -o out.mtx", "expected NAME=FILE"},
       {"eval A A=bad.mtx A=a.mtx -o out.mtx", "A is given twice"},
       {"eval A A=bad.mtx B=a.mtx -o out.mtx", "does not use B=a.mtx"}};
@@ -169,6 +187,23 @@ TEST_F(MatrixArithmetic, AnInterruptionWhileReadingLeavesNoOutput) {
   pipe.close();
   EXPECT_EQ(process.wait().signal, SIGINT);
   EXPECT_EQ(files_in("."), inputs);
+}
+
+TEST_F(MatrixArithmetic, AnInterruptionWhileWritingLetsTheCommandSucceed) {
+  // The output is larger than a pipe holds, so the signal comes in the middle of it.
+  std::string text = coordinate_banner + "real general\n20000 20000 20000\n";
+  for (int i = 1; i <= 20000; ++i)
+    text += std::to_string(i) + ' ' + std::to_string(i) + " 3.14159\n";
+  write_file("large.mtx", text);
+  ASSERT_EQ(mkfifo("pipe", 0600), 0);
+  for (const std::string command : {"add large.mtx", "spmv --format csr", "solve --format csr"}) {
+    Process process(command + " large.mtx --device cpu -o pipe");
+    std::ifstream pipe("pipe");
+    EXPECT_EQ(pipe.get(), '%');
+    process.send(SIGINT);
+    EXPECT_GT(pipe.ignore(1 << 30).gcount(), 1 << 17) << command;
+    EXPECT_EQ(process.wait().status, 0) << command;
+  }
 }
 
 #if SLANT_HAS_CUDA
