@@ -237,13 +237,19 @@ private:
       nullptr, cusparseSpGEMM_destroyDescr};
 };
 
-template <Scalar T>
+/// With `by_reuse`, each call makes the reuse interface's analysis and then its values.
+template <Scalar T, bool by_reuse>
 Computation prepare_product(const Handle& handle, const Problem<T>& problem,
                             const SpgemmMethod& method) {
   return [handle, method, operands = describe_operands(problem)] {
     const auto step = [&](const Described<T>& a, const Described<T>& b, bool) {
       Spgemm<T> product(handle, method, a, b);
-      product.multiply();
+      if constexpr (by_reuse) {
+        product.analyse();
+        product.compute_values();
+      } else {
+        product.multiply();
+      }
       return product.result();
     };
     return fold_from_right(operands, step).outcome();
@@ -283,7 +289,12 @@ std::vector<Entrant> product_entrants(const Problem<T>& problem,
 template <Scalar T>
 std::vector<Entrant> cusparse_entrants(const Problem<T>& problem) {
   if (problem.operation == Operation::multiply) {
-    return product_entrants(problem, first_call_methods, prepare_product<T>);
+    std::vector<Entrant> entrants =
+        product_entrants(problem, first_call_methods, prepare_product<T, false>);
+    for (Entrant& entrant : product_entrants(problem, reuse_methods, prepare_product<T, true>)) {
+      entrants.push_back(std::move(entrant));
+    }
+    return entrants;
   }
   return {{cusparse_name(), "csrgeam2",
            [&problem] { return prepare_sum(open(problem.device()), problem); }}};
