@@ -39,7 +39,7 @@ SLANT_AVX2 Word or_of_lanes(__m256i words) {
 
 /// Compares eight heads of each row all against all, which gives their places in the merge.
 SLANT_AVX2 void merge_row(const int* a, int a_left, const int* b, int b_left, SourceWriter& out) {
-  while ((a_left | b_left) != 0) {
+  while (a_left != 0 && b_left != 0) {
     const __m256i heads_a = load_heads(a, a_left);
     const __m256i heads_b = load_heads(b, b_left);
     int a_taken = a_left < lanes ? a_left : lanes;
@@ -80,6 +80,11 @@ SLANT_AVX2 void merge_row(const int* a, int a_left, const int* b, int b_left, So
     b += b_taken;
     a_left -= a_taken;
     b_left -= b_taken;
+  }
+  const Word rest_from_a = a_left != 0 ? ~0U : 0;
+  for (int left = a_left | b_left; left > 0; left -= 32) {
+    const int taken = left < 32 ? left : 32;
+    out.append(_bzhi_u32(rest_from_a, taken), _bzhi_u32(~rest_from_a, taken), taken);
   }
 }
 

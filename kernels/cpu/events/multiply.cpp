@@ -85,15 +85,18 @@ public:
 
   void operator()(Index row, const RowRuns<false>& runs) {
     look_ahead<int>(runs, nullptr);
+    if (runs.last_entry - runs.first_entry == 1) {
+      counts_[row] = static_cast<int>(runs.factors.run_of(runs.first_entry).length());
+      return;
+    }
     // The rows of one node of a mesh often have the same columns, and so the same count.
     const std::span columns(runs.factors.a.columns + runs.first_entry,
                             runs.factors.a.columns + runs.last_entry);
     const std::span earlier = std::exchange(last_columns_, columns);
     if (!std::equal(columns.begin(), columns.end(), earlier.begin(), earlier.end(),
                     std::equal_to())) {
-      const bool direct = skips_extents_ && columns.size() > 1;
-      count_ = direct ? window_.count(runs, all_columns_) : 0;
-      overflowed_ = !direct && take_row(*this, runs, runs.extent());
+      count_ = skips_extents_ ? window_.count(runs, all_columns_) : 0;
+      overflowed_ = !skips_extents_ && take_row(*this, runs, runs.extent());
     }
     counts_[row] = count_;
     if (overflowed_) atomic_add(&tally_->overflowed_rows, 1);
@@ -164,6 +167,7 @@ public:
     const Index count = op_.offsets[row + 1] - next_;
     if (count == 0) return;
     look_ahead(runs, op_.b);
+    if (runs.last_entry - runs.first_entry == 1) return copy_run(runs.first_entry);
     if (op_.columns_known) return refill(runs, count);
     const Extent extent = runs.extent();
     if (!fill_like_recent(runs, extent, count)) take_row(*this, runs, extent);
@@ -204,6 +208,15 @@ private:
         sum = sum + products_[Pyramid::number_of(keys[k])];
       op_.columns[next_] = column;
       op_.values[next_] = sum;
+    }
+  }
+
+  void copy_run(Index entry) {
+    const Run run = op_.factors.run_of(entry);
+    const T factor = op_.a[entry];
+    for (Index k = 0; k < run.length(); ++k) {
+      if (!op_.columns_known) op_.columns[next_ + k] = op_.factors.b.columns[run.first + k];
+      op_.values[next_ + k] = times(factor, op_.b[run.first + k]);
     }
   }
 

@@ -14,7 +14,7 @@ inline constexpr Index products_per_scanned_group = 4;
 inline constexpr Index widest_span_per_product = 1024;
 
 /// The same where the columns are known, and the other way is a search for each product.
-inline constexpr Index widest_span_per_entry = 2048;
+inline constexpr Index widest_span_per_entry = 8192;
 
 /// The shapes of rows that a thread remembers.
 inline constexpr int recent_rows = 64;
