@@ -13,7 +13,9 @@ slant_add_kernels(slant_cpu_kernels
   cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp cpu/values.cpp
   cpu/csr.cpp cpu/sell.cpp ${cpu_event_kernels})
 # Sums and products of matrices give the same bits on every path and device, so nothing is fused.
-set_source_files_properties(${cpu_event_kernels} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# GCC's vectoriser fuses complex products even without contraction.
+set_source_files_properties(${cpu_event_kernels} PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")
 target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 # Packs never cross a library boundary, so how they are passed without AVX does not matter.
 target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)

@@ -155,12 +155,14 @@ EventStream<T> sum(const std::vector<EventStream<T>>& terms,
   return detail::add_pyramid<T>(terms, factors).matrix;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SLANT_INSTANTIATE(T)                                                           \
   template class AddPlan<T>;                                                           \
   template AddPlan<T> plan_add<T>(T, const EventStream<T>&, T, const EventStream<T>&); \
   template EventStream<T> add<T>(T, const EventStream<T>&, T, const EventStream<T>&);  \
   template EventStream<T> sum<T>(const std::vector<EventStream<T>>&, const std::vector<T>&);
-SLANT_FOR_SCALARS(SLANT_INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses)
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 
 }  // namespace slant

@@ -48,6 +48,7 @@ Csr plain_multiply(const Csr& a, const Csr& b) {
   std::vector<int> used = b.columns;
   std::ranges::sort(used);
   std::vector<Index> slot_of;
+  slot_of.reserve(b.columns.size());
   for (const int column : b.columns)
     slot_of.push_back(std::ranges::lower_bound(used, column) - used.begin());
   std::vector<std::optional<Complex>> sums(used.size());

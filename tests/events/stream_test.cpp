@@ -116,6 +116,19 @@ TEST_P(Streams, ScaleTransposeAndDropZeros) {
   }
 }
 
+TEST_P(Streams, ScaleWithTheRoundingOfASum) {
+  const Csr a = inexact(banded(500, 500, {0, 1}));
+  for (const Types types : event_types) {
+    with_types(types, [&]<class T>(T, auto) {
+      const T alpha = narrow<T>(Complex{0.3, 0.7});
+      const auto stream = stream_of<T>(device, a);
+      const auto empty = stream_of<T>(device, banded(500, 500, {}));
+      EXPECT_TRUE(same(csr_of(scale(alpha, stream)), csr_of(add(alpha, stream, T{1}, empty))))
+          << types.name();
+    });
+  }
+}
+
 // More counts than one round of every stripe takes.
 TEST_P(Streams, DropZerosFromAMillionEntries) {
   const int size = small_or_large(5000, 1100000);
