@@ -7,7 +7,7 @@
 
 #include "capi/boundary.hpp"
 #include "slant/kgs.hpp"
-#include "slant/linear_operator.hpp"
+#include "slant/tgmres.hpp"
 
 namespace slant::capi {
 
@@ -20,8 +20,10 @@ struct Constants {
 
   constexpr int to_c(E value) const { return first + static_cast<int>(value); }
 
+  constexpr bool has(int value) const { return value >= first && value <= last; }
+
   E from_c(const char* name, int value) const {
-    require(value >= first && value <= last, "{} is {}, which is no {}", name, value, type);
+    require(has(value), "{} is {}, which is no {}", name, value, type);
     return static_cast<E>(value - first);
   }
 };
@@ -52,7 +54,12 @@ inline constexpr auto generations =
 inline constexpr auto ops =
     group("slant_op", SLANT_OP_NONE, SLANT_OP_CONJUGATE_TRANSPOSE, Op::conjugate_transpose);
 inline constexpr auto symmetries =
-    group("slant_symmetry", SLANT_GENERAL, SLANT_HERMITIAN, Symmetry::hermitian);
+    group("slant_symmetry", SLANT_GENERAL, SLANT_SYMMETRIC, Symmetry::symmetric);
+inline constexpr auto methods =
+    group("slant_method", SLANT_METHOD_AUTO, SLANT_METHOD_CORRECTIONS, Method::corrections);
+inline constexpr auto preconditioner_kinds =
+    group("slant_preconditioner_kind", SLANT_PRECONDITIONER_AUTO, SLANT_PRECONDITIONER_CUSTOM,
+          PreconditionerKind::custom);
 inline constexpr auto stop_reasons =
     group("slant_stop_reason", SLANT_STOP_CONVERGED, SLANT_STOP_CANCELLED, StopReason::cancelled);
 inline constexpr auto kgs_problems =
@@ -62,8 +69,8 @@ inline constexpr auto kgs_boundaries =
 inline constexpr auto kgs_solvers =
     group("slant_kgs_solver", SLANT_KGS_TGMRES, SLANT_KGS_GMRES, kgs::Solver::gmres);
 inline constexpr auto kgs_preconditioners =
-    group("slant_kgs_preconditioner", SLANT_KGS_PRECONDITIONER_AUTO, SLANT_KGS_PRECONDITIONER_FFT,
-          kgs::Preconditioner::fft);
+    group("slant_kgs_preconditioner", SLANT_KGS_PRECONDITIONER_AUTO,
+          SLANT_KGS_PRECONDITIONER_JACOBI, kgs::Preconditioner::jacobi);
 
 template <Scalar T>
 inline constexpr slant_scalar scalar_of =

@@ -38,6 +38,15 @@ std::shared_ptr<Allocator> allocator_of(const slant_allocator* functions, Device
   return std::make_shared<CallersAllocator>(*functions, kind == DeviceKind::cuda ? 256 : 64);
 }
 
+/// Calls `body` with the device, and with the caller's x as a view of its type.
+template <class Body>
+void with_vector(const slant_device* device, slant_scalar scalar, Index count, const void* x,
+                 const Body& body) {
+  const Device& own = checked("device", device).device;
+  with_scalar(scalar,
+              [&]<class T>(T) { body(own, array<const T>("x", own.location(), x, count)); });
+}
+
 }  // namespace
 }  // namespace slant::capi
 
@@ -87,6 +96,13 @@ slant_status slant_device_get_info(const slant_device* device, slant_device_info
   });
 }
 
+slant_status slant_device_has_fft(const slant_device* device, int* has_fft) {
+  return guarded(__func__, [&] {
+    require_pointer("has_fft", has_fft);
+    *has_fft = slant::has_fft(checked("device", device).device);
+  });
+}
+
 slant_status slant_device_synchronize(const slant_device* device) {
   return guarded(__func__, [&] { checked("device", device).device.synchronize(); });
 }
@@ -113,5 +129,37 @@ slant_status slant_copy(const slant_device* device, void* to, slant_memory to_me
     const auto target = array<std::byte>("to", location_of(own, to_memory), to, count);
     copy_bytes(own, array<const std::byte>("from", location_of(own, from_memory), from, count),
                target);
+  });
+}
+
+slant_status slant_dot(const slant_device* device, slant_scalar scalar, int64_t count,
+                       const void* x, const void* y, slant_number* result) {
+  return guarded(__func__, [&] {
+    require_pointer("result", result);
+    with_vector(device, scalar, count, x,
+                [&]<class T>(const Device& own, VectorView<const T> left) {
+                  const T sum = dot<T>(own, left, array<const T>("y", own.location(), y, count));
+                  *result = {std::real(sum), std::imag(sum)};
+                });
+  });
+}
+
+slant_status slant_norm(const slant_device* device, slant_scalar scalar, int64_t count,
+                        const void* x, double* result) {
+  return guarded(__func__, [&] {
+    require_pointer("result", result);
+    with_vector(device, scalar, count, x,
+                [&](const Device& own, auto vector) { *result = slant::norm(own, vector); });
+  });
+}
+
+slant_status slant_axpby(const slant_device* device, slant_scalar scalar, int64_t count,
+                         slant_number alpha, const void* x, slant_number beta, void* y) {
+  return guarded(__func__, [&] {
+    with_vector(device, scalar, count, x,
+                [&]<class T>(const Device& own, VectorView<const T> from) {
+                  axpby<T>(own, number<T>("alpha", alpha), from, number<T>("beta", beta),
+                           array<T>("y", own.location(), y, count));
+                });
   });
 }

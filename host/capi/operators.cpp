@@ -27,6 +27,26 @@ AnyOperator shifted_operator(slant_number sigma, slant_number alpha, slant_matri
   });
 }
 
+AnyOperator function_operator(const slant_device* device, Index count, slant_symmetry symmetry,
+                              slant_scalar scalar, slant_apply_function apply, void* context) {
+  const Device& own = checked("device", device).device;
+  const Symmetry mark = symmetries.from_c("symmetry", symmetry);
+  require(apply != nullptr, "apply is NULL");
+  const auto call = [apply, context](auto x, auto y) {
+    if (const int code = apply(context, x.size(), x.data(), y.data()); code != 0) {
+      throw CallbackFailed(fmt::format("an operator's function returned {}", code));
+    }
+  };
+  return with_scalar(
+      scalar, [&]<class T>(T) -> AnyOperator { return LinearOperator<T>(own, count, call, mark); });
+}
+
+/// Calls `make` with a handle's operator.
+template <class Make>
+AnyOperator preconditioner_of(const slant_operator* a, const Make& make) {
+  return std::visit([&](const auto& own) -> AnyOperator { return make(own); }, checked("a", a).any);
+}
+
 }  // namespace
 }  // namespace slant::capi
 
@@ -46,6 +66,29 @@ slant_status slant_operator_create_shifted(slant_number sigma, slant_number alph
                 [&] { return shifted_operator(sigma, alpha, h, symmetry, scalar); });
 }
 
+slant_status slant_operator_create_callback(const slant_device* device, int64_t count,
+                                            slant_scalar scalar, slant_apply_function apply,
+                                            void* context, slant_operator** result) {
+  return create(__func__, result, [&] {
+    return function_operator(device, count, SLANT_GENERAL, scalar, apply, context);
+  });
+}
+
+slant_status slant_operator_create_marked_callback(const slant_device* device, int64_t count,
+                                                   slant_symmetry symmetry, slant_scalar scalar,
+                                                   slant_apply_function apply, void* context,
+                                                   slant_operator** result) {
+  return create(__func__, result,
+                [&] { return function_operator(device, count, symmetry, scalar, apply, context); });
+}
+
+slant_status slant_operator_create_jacobi(const slant_operator* a, int64_t block_size,
+                                          slant_operator** result) {
+  return create(__func__, result, [&] {
+    return preconditioner_of(a, [&](const auto& own) { return block_jacobi(own, block_size); });
+  });
+}
+
 slant_status slant_operator_create_block_jacobi(slant_matrix* a, int64_t block_size,
                                                 slant_scalar scalar, slant_operator** result) {
   return create(__func__, result, [&] {
@@ -55,24 +98,39 @@ slant_status slant_operator_create_block_jacobi(slant_matrix* a, int64_t block_s
   });
 }
 
-slant_status slant_operator_create_callback(const slant_device* device, int64_t count,
-                                            slant_scalar scalar, slant_apply_function apply,
-                                            void* context, slant_operator** result) {
+slant_status slant_operator_create_chebyshev(const slant_operator* a, int degree,
+                                             slant_operator** result) {
   return create(__func__, result, [&] {
-    const Device& own = checked("device", device).device;
-    require(apply != nullptr, "apply is NULL");
-    const auto call = [apply, context](auto x, auto y) {
-      if (const int code = apply(context, x.size(), x.data(), y.data()); code != 0) {
-        throw CallbackFailed(fmt::format("an operator's function returned {}", code));
-      }
-    };
-    return with_scalar(
-        scalar, [&]<class T>(T) -> AnyOperator { return LinearOperator<T>(own, count, call); });
+    return preconditioner_of(a, [&](const auto& own) { return chebyshev(own, {degree}); });
+  });
+}
+
+slant_status slant_operator_create_fft_inverse(const slant_operator* a, int dimensions,
+                                               const int64_t* grid, slant_operator** result) {
+  return create(__func__, result, [&] {
+    require(dimensions == 0 || dimensions == 2 || dimensions == 3,
+            "dimensions is {}; it must be 2 or 3, or 0 for the grid that the matrix shows",
+            dimensions);
+    const Index* points = array<const Index>("grid", {}, grid, dimensions).data();
+    const FftOptions options{std::vector(points, points + dimensions)};
+    return preconditioner_of(a, [&](const auto& own) { return fft_inverse(own, options); });
   });
 }
 
 slant_status slant_operator_destroy(slant_operator* a) {
   return destroy(__func__, a);
+}
+
+slant_status slant_operator_get_properties(const slant_operator* a,
+                                           slant_operator_properties* properties,
+                                           size_t properties_size) {
+  return guarded(__func__, [&] {
+    const Output output("properties", properties, properties_size);
+    const OperatorProperties found =
+        std::visit([](const auto& own) { return own.properties(); }, checked("a", a).any);
+    output.write({found.hermitian, found.symmetric, found.shifted_hermitian, found.definite,
+                  found.norm_bound});
+  });
 }
 
 slant_status slant_operator_apply(const slant_operator* a, slant_scalar scalar, int64_t count,

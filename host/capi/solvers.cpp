@@ -1,12 +1,12 @@
 #include "capi/any_operator.hpp"
-#include "slant/tgmres.hpp"
+#include "capi/plain_gmres.hpp"
 
 namespace slant::capi {
 
 template <class T>
 struct EitherSolver {
   Location location;
-  std::variant<Gmres<T>, TGmres<T>> method;
+  std::variant<PlainGmres<T>, TGmres<T>> solver;
 };
 
 }  // namespace slant::capi
@@ -24,6 +24,8 @@ slant_solver_options default_solver_options() {
   options.max_iterations = defaults.max_iterations;
   options.restart = defaults.restart;
   options.history = defaults.history;
+  options.method = methods.to_c(defaults.method);
+  options.preconditioner_kind = preconditioner_kinds.to_c(defaults.preconditioner_kind);
   return options;
 }
 
@@ -34,11 +36,15 @@ const LinearOperator<T>& operator_in(const char* name, const slant_operator* han
   return std::get<LinearOperator<T>>(any);
 }
 
-template <template <class> class Options, Scalar T>
-Options<T> solver_options(const slant_solver_options& given) {
-  Options<T> options{.restart = given.restart, .max_iterations = given.max_iterations};
+template <Scalar T>
+TGmresOptions<T> solver_options(const slant_solver_options& given) {
+  TGmresOptions<T> options{.restart = given.restart,
+                           .max_iterations = given.max_iterations,
+                           .history = given.history,
+                           .method = methods.from_c("method", given.method),
+                           .preconditioner_kind = preconditioner_kinds.from_c(
+                               "preconditioner_kind", given.preconditioner_kind)};
   if (given.tolerance != 0) options.tolerance = given.tolerance;
-  if constexpr (requires { options.history; }) options.history = given.history;
   if (given.preconditioner != nullptr) {
     options.preconditioner = operator_in<T>("the preconditioner", given.preconditioner);
   }
@@ -51,25 +57,55 @@ Options<T> solver_options(const slant_solver_options& given) {
   return options;
 }
 
-template <template <class> class Method, template <class> class Options>
+template <template <class> class Solver>
 AnyScalar<EitherSolver> make_solver(const slant_operator* a, const slant_solver_options* options) {
   const slant_solver_options given = read_options("options", options, default_solver_options());
   require(given.reserved == 0, "the options' reserved is {}; leave it 0", given.reserved);
   return std::visit(
       [&]<class T>(const LinearOperator<T>& own) -> AnyScalar<EitherSolver> {
-        return EitherSolver<T>{own.device().location(),
-                               Method<T>(own, solver_options<Options, T>(given))};
+        return EitherSolver<T>{own.device().location(), Solver<T>(own, solver_options<T>(given))};
       },
       checked("a", a).any);
 }
 
-slant_solve_report to_c(const SolveReport& report) {
-  return {stop_reasons.to_c(report.reason), report.iterations, report.relative_residual, 0, 0};
+/// Calls `body` with a handle's solver, the location of its vectors and a zero of their type.
+template <class Body>
+void with_solver(slant_solver* handle, const Body& body) {
+  std::visit(
+      [&]<class T>(EitherSolver<T>& own) {
+        std::visit([&](auto& solver) { body(solver, own.location, T{}); }, own.solver);
+      },
+      checked("solver", handle).any);
 }
 
 slant_solve_report to_c(const TGmresReport& report) {
-  return {stop_reasons.to_c(report.reason), report.iterations, report.relative_residual,
-          report.extrapolation_order, report.short_recurrence};
+  return {.reason = stop_reasons.to_c(report.reason),
+          .iterations = report.iterations,
+          .relative_residual = report.relative_residual,
+          .extrapolation_order = report.extrapolation_order,
+          .short_recurrence = report.short_recurrence,
+          .method = methods.to_c(report.method),
+          .preconditioner = preconditioner_kinds.to_c(report.preconditioner),
+          .row_scaled_residual = report.row_scaled_residual,
+          .polynomial_products = report.polynomial_products,
+          .refreshed = report.refreshed,
+          .reserved = 0};
+}
+
+void require_converged(const SolveReport& report) {
+  if (report.converged()) return;
+  const double rows = report.row_scaled_residual;
+  throw NumericalError(
+      fmt::format("no convergence ({}) after {} iterations; x holds the best iterate, with a "
+                  "residual of {:.3g}{}",
+                  to_string(report.reason), report.iterations, report.relative_residual,
+                  rows > 0 ? fmt::format(" and a row-scaled residual of {:.3g}", rows) : ""));
+}
+
+/// The library's names are literals, and so end with a null.
+template <class E>
+const char* name_in(const Constants<E>& group, int value, const char* otherwise) {
+  return group.has(value) ? to_string(group.from_c("", value)).data() : otherwise;
 }
 
 }  // namespace
@@ -78,6 +114,14 @@ slant_solve_report to_c(const TGmresReport& report) {
 using namespace slant;
 using namespace slant::capi;
 
+const char* slant_method_name(slant_method method) {
+  return name_in(methods, method, "no slant_method");
+}
+
+const char* slant_preconditioner_name(slant_preconditioner_kind kind) {
+  return name_in(preconditioner_kinds, kind, "no slant_preconditioner_kind");
+}
+
 slant_status slant_solver_options_init(slant_solver_options* options, size_t size) {
   return guarded(__func__,
                  [&] { Output("options", options, size).write(default_solver_options()); });
@@ -85,48 +129,72 @@ slant_status slant_solver_options_init(slant_solver_options* options, size_t siz
 
 slant_status slant_solver_create_gmres(const slant_operator* a, const slant_solver_options* options,
                                        slant_solver** solver) {
-  return create(__func__, solver, [&] { return make_solver<Gmres, GmresOptions>(a, options); });
+  return create(__func__, solver, [&] { return make_solver<PlainGmres>(a, options); });
 }
 
 slant_status slant_solver_create_tgmres(const slant_operator* a,
                                         const slant_solver_options* options,
                                         slant_solver** solver) {
-  return create(__func__, solver, [&] { return make_solver<TGmres, TGmresOptions>(a, options); });
+  return create(__func__, solver, [&] { return make_solver<TGmres>(a, options); });
 }
 
 slant_status slant_solver_destroy(slant_solver* solver) {
   return destroy(__func__, solver);
 }
 
+slant_status slant_solver_get_choice(const slant_solver* solver, slant_solver_choice* choice,
+                                     size_t choice_size) {
+  return guarded(__func__, [&] {
+    const Output output("choice", choice, choice_size);
+    const auto write = [&](const auto& own) {
+      const SolverChoice& made = own.choice();
+      output.write({methods.to_c(made.method), preconditioner_kinds.to_c(made.preconditioner),
+                    made.reason.c_str()});
+    };
+    std::visit([&](const auto& own) { std::visit(write, own.solver); },
+               checked("solver", solver).any);
+  });
+}
+
 slant_status slant_solve(slant_solver* solver, slant_scalar scalar, int64_t count, const void* b,
                          void* x, slant_solve_report* report, size_t report_size) {
   return guarded(__func__, [&] {
     const auto output = Output<slant_solve_report>::optional("report", report, report_size);
-    const auto solve = [&]<class T>(EitherSolver<T>& own) {
+    with_solver(solver, [&]<class T>(auto& own, Location location, T) {
       require_scalar("the vectors", scalar, "the solver", scalar_of<T>);
-      const auto b_view = array<const T>("b", own.location, b, count);
-      const auto x_view = array<T>("x", own.location, x, count);
-      return std::visit([&](auto& method) { return to_c(method.solve(b_view, x_view)); },
-                        own.method);
-    };
-    output.write(std::visit(solve, checked("solver", solver).any));
+      const auto b_view = array<const T>("b", location, b, count);
+      const TGmresReport result = own.solve(b_view, array<T>("x", location, x, count));
+      output.write(to_c(result));
+      if (report == nullptr) require_converged(result);
+    });
   });
 }
 
 slant_status slant_solver_set_operator(slant_solver* solver, const slant_operator* a) {
   return guarded(__func__, [&] {
-    const auto set = [&]<class T>(EitherSolver<T>& own) {
-      std::visit([&](auto& method) { method.set_operator(operator_in<T>("a", a)); }, own.method);
-    };
-    std::visit(set, checked("solver", solver).any);
+    with_solver(solver,
+                [&]<class T>(auto& own, Location, T) { own.set_operator(operator_in<T>("a", a)); });
+  });
+}
+
+slant_status slant_solver_set_preconditioner(slant_solver* solver,
+                                             const slant_operator* preconditioner) {
+  return guarded(__func__, [&] {
+    with_solver(solver, [&]<class T>(auto& own, Location, T) {
+      own.set_preconditioner(operator_in<T>("the preconditioner", preconditioner));
+    });
+  });
+}
+
+slant_status slant_solver_set_preconditioner_kind(slant_solver* solver,
+                                                  slant_preconditioner_kind kind) {
+  return guarded(__func__, [&] {
+    const PreconditionerKind asked = preconditioner_kinds.from_c("kind", kind);
+    with_solver(solver, [&](auto& own, Location, auto) { own.set_preconditioner(asked); });
   });
 }
 
 slant_status slant_solver_reset(slant_solver* solver) {
-  return guarded(__func__, [&] {
-    const auto reset = []<class T>(EitherSolver<T>& own) {
-      if (auto* const method = std::get_if<TGmres<T>>(&own.method)) method->reset();
-    };
-    std::visit(reset, checked("solver", solver).any);
-  });
+  return guarded(__func__,
+                 [&] { with_solver(solver, [](auto& own, Location, auto) { own.reset(); }); });
 }

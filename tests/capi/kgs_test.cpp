@@ -127,6 +127,21 @@ TEST_P(Simulations, ResumeFromACheckpointWithTheirOptionsAndBits) {
   EXPECT_INVALID(slant_kgs_resume(device, file.path.c_str(), resumed.out()), file.path.c_str());
 }
 
+TEST_P(Simulations, TakeJacobisPreconditioner) {
+  slant_kgs_options options = small_kgs();
+  Kgs automatic, named;
+  ASSERT_OK(slant_kgs_create(device, &options, nullptr, automatic.out()));
+  options.preconditioner = SLANT_KGS_PRECONDITIONER_JACOBI;
+  ASSERT_OK(slant_kgs_create(device, &options, nullptr, named.out()));
+  ASSERT_OK(slant_kgs_step(automatic, nullptr, 0));
+  ASSERT_OK(slant_kgs_step(named, nullptr, 0));
+  EXPECT_TRUE(near(psi_of(named), psi_of(automatic), 1e-8));
+  slant_kgs_info info{};
+  ASSERT_OK(slant_kgs_get_info(named, &info, sizeof info));
+  EXPECT_EQ(info.psi_preconditioner, SLANT_KGS_PRECONDITIONER_JACOBI);
+  EXPECT_EQ(info.phi_preconditioner, SLANT_KGS_PRECONDITIONER_JACOBI);
+}
+
 TEST_P(Simulations, ReportAFailedSolveAndAGridThatDoesNotFit) {
   slant_kgs_options options = small_kgs();
   options.max_iterations = 1;

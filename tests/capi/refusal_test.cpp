@@ -115,13 +115,35 @@ TEST_P(Refusals, CoverEveryArgumentOfTheSolverCalls) {
   const slant_apply_function apply = [](void*, int64_t, const void*, void*) { return 0; };
   EXPECT_GUARDED(slant_operator_create_callback, device, 2, SLANT_DOUBLE, apply, nullptr,
                  made.out());
+  EXPECT_GUARDED(slant_operator_create_marked_callback, device, 2, SLANT_SYMMETRIC, SLANT_DOUBLE,
+                 apply, nullptr, made.out());
+  EXPECT_GUARDED(slant_operator_create_jacobi, op, 1, made.out());
+  EXPECT_GUARDED(slant_operator_create_chebyshev, op, 0, made.out());
+  EXPECT_INVALID(slant_operator_create_chebyshev(op, -1, made.out()), "degree");
+  EXPECT_INVALID(slant_operator_create_fft_inverse(nullptr, 0, nullptr, made.out()), "a is NULL");
+  EXPECT_INVALID(slant_operator_create_fft_inverse(op, 2, nullptr, made.out()), "grid is NULL");
+  EXPECT_INVALID(slant_operator_create_fft_inverse(op, 4, nullptr, made.out()), "dimensions is 4");
+  slant_operator_properties properties{};
+  EXPECT_GUARDED(slant_operator_get_properties, op, &properties, sizeof properties);
   EXPECT_GUARDED(slant_operator_apply, op, SLANT_DOUBLE, 2, x, y);
   EXPECT_GUARDED(slant_solver_options_init, &options, sizeof options);
   EXPECT_GUARDED(slant_solver_create_gmres, op, nullptr, new_solver.out());
   EXPECT_GUARDED(slant_solver_create_tgmres, op, nullptr, new_solver.out());
   EXPECT_GUARDED(slant_solve, solver, SLANT_DOUBLE, 2, x, y, nullptr, 0);
   EXPECT_GUARDED(slant_solver_set_operator, solver, op);
+  EXPECT_GUARDED(slant_solver_set_preconditioner, solver, op);
+  EXPECT_GUARDED(slant_solver_set_preconditioner_kind, solver, SLANT_PRECONDITIONER_NONE);
+  slant_solver_choice choice{};
+  EXPECT_GUARDED(slant_solver_get_choice, solver, &choice, sizeof choice);
   EXPECT_GUARDED(slant_solver_reset, solver);
+}
+
+TEST_P(Refusals, CoverEveryArgumentOfTheVectorCalls) {
+  slant_number sum{};
+  EXPECT_GUARDED(slant_dot, device, SLANT_DOUBLE, 2, x, y, &sum);
+  EXPECT_GUARDED(slant_norm, device, SLANT_DOUBLE, 2, x, values);
+  EXPECT_GUARDED(slant_axpby, device, SLANT_DOUBLE, 2, one, x, one, y);
+  EXPECT_INVALID(slant_axpby(device, SLANT_DOUBLE, 2, one, x, one, x + 1), "overlap");
 }
 
 TEST_P(Refusals, CoverEveryArgumentOfTheDeviceAndKgsCalls) {
@@ -133,6 +155,7 @@ TEST_P(Refusals, CoverEveryArgumentOfTheDeviceAndKgsCalls) {
   EXPECT_GUARDED(slant_device_create_cpu, 0, nullptr, new_device.out());
   EXPECT_GUARDED(slant_device_create_best, new_device.out());
   EXPECT_GUARDED(slant_device_get_info, device, &device_info, sizeof device_info);
+  EXPECT_GUARDED(slant_device_has_fft, device, indices);
   EXPECT_GUARDED(slant_device_synchronize, device);
   EXPECT_GUARDED(slant_buffer_create, device, 0, new_buffer.out());
   EXPECT_INVALID(slant_copy(device, nullptr, SLANT_ON_HOST, x, SLANT_ON_DEVICE, 8), "to is NULL");

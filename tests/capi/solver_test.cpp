@@ -68,6 +68,7 @@ TEST_P(Solvers, FollowAShiftedMatrixThroughUpdates) {
                                           SLANT_HERMITIAN, scalar, shifted.out()));
   slant_solver_options options = solver_options();
   Solver solver;
+  options.preconditioner_kind = SLANT_PRECONDITIONER_NONE;
   options.history = 9;
   EXPECT_INVALID(slant_solver_create_tgmres(shifted, &options, solver.out()), "history");
   options.history = 1;
@@ -124,6 +125,52 @@ TEST_P(Solvers, CallTheCallersOperatorsAndSurviveTheirFailure) {
     ASSERT_OK(slant_solver_set_operator(solver, swapped));
     expect_solves(device, solver, other, SLANT_DOUBLE);
   }
+}
+
+TEST_P(Solvers, FailByStatusWhereThereIsNoReportToTellOfIt) {
+  Operator op;
+  ASSERT_OK(slant_operator_create_matrix(
+      make_matrix(device, banded(unknowns, unknowns, SLANT_DOUBLE, 1, 16), SLANT_DOUBLE),
+      SLANT_GENERAL, SLANT_DOUBLE, op.out()));
+  for (const auto create : {slant_solver_create_gmres, slant_solver_create_tgmres}) {
+    slant_solver_options options = solver_options();
+    Values best;
+    const auto solve = [&](double value) {
+      Solver solver;
+      Placed b(device, pack(Values(unknowns, value), SLANT_DOUBLE));
+      Placed x(device, pack(Values(unknowns), SLANT_DOUBLE));
+      EXPECT_OK(create(op, &options, solver.out()));
+      const slant_status status =
+          slant_solve(solver, SLANT_DOUBLE, unknowns, b.data(), x.data(), nullptr, 0);
+      best = unpack(x.bytes(), SLANT_DOUBLE);
+      return status;
+    };
+    EXPECT_OK(solve(1));
+    const Values converged = best;
+    EXPECT_STATUS(solve(NAN), SLANT_ERROR_NUMERICAL, "not_finite");
+    options.max_iterations = 4;
+    EXPECT_STATUS(solve(1), SLANT_ERROR_NUMERICAL, "(iteration_limit) after 4 iterations");
+    EXPECT_TRUE(near(best, converged, 0.01));
+    options.progress = [](void*, int, double) { return 1; };
+    EXPECT_STATUS(solve(1), SLANT_ERROR_NUMERICAL, "cancelled");
+  }
+}
+
+TEST_P(Solvers, KeepToTheStructsOfAnEarlierHeader) {
+  const Dense dense = banded(unknowns, unknowns, SLANT_DOUBLE, 1, 16);
+  Operator op;
+  ASSERT_OK(slant_operator_create_matrix(make_matrix(device, dense, SLANT_DOUBLE), SLANT_GENERAL,
+                                         SLANT_DOUBLE, op.out()));
+  slant_solver_options options{};
+  ASSERT_OK(slant_solver_options_init(&options, offsetof(slant_solver_options, method)));
+  EXPECT_EQ(options.method, 0);
+  Solver solver;
+  ASSERT_OK(slant_solver_create_tgmres(op, &options, solver.out()));
+  Placed b(device, pack(Values(unknowns, 1), SLANT_DOUBLE)), x(device, b.bytes());
+  slant_solve_report report{};
+  EXPECT_OK(slant_solve(solver, SLANT_DOUBLE, unknowns, b.data(), x.data(), &report,
+                        offsetof(slant_solve_report, method)));
+  EXPECT_EQ(std::pair(report.reason, report.method), std::pair(+SLANT_STOP_CONVERGED, 0));
 }
 
 TEST_P(Solvers, SayWhyTheyStopped) {

@@ -5,7 +5,8 @@
  * - Handles keep alive what they need, so they may be destroyed in any order. Destroying NULL does
  *   nothing. One thread at a time may use a handle; threads may share a device.
  * - Structs grow at their ends. Start options with their _init function, and pass the sizeof of a
- *   struct wherever a size follows it. NULL options are the defaults; a NULL report is skipped.
+ *   struct wherever a size follows it. NULL options are the defaults. A report may be NULL, and
+ *   a failure that it would have told of is then in the status.
  * - Each group of constants has numbers of its own, so an argument in the wrong place is refused.
  */
 #ifndef SLANT_SLANT_H
@@ -34,7 +35,7 @@ enum {
   SLANT_ERROR_FILE = 3,   /* The system could not open, read or write it. */
   SLANT_ERROR_DEVICE = 4, /* No such device, or a CUDA call failed. */
   SLANT_ERROR_OUT_OF_MEMORY = 5,
-  SLANT_ERROR_NUMERICAL = 6, /* A NaN, or a solve that failed inside a time step. */
+  SLANT_ERROR_NUMERICAL = 6, /* A NaN, or a failed solve that no report tells of. */
   SLANT_ERROR_CALLBACK = 7,  /* The caller's operator or allocator failed. */
   SLANT_ERROR_INTERNAL = 8
 };
@@ -126,6 +127,9 @@ SLANT_C_API slant_status slant_device_destroy(slant_device* device);
 SLANT_C_API slant_status slant_device_get_info(const slant_device* device, slant_device_info* info,
                                                size_t info_size);
 
+/* Whether the FFT preconditioner can run: it needs cuFFT on a GPU, and FFTW on a CPU. */
+SLANT_C_API slant_status slant_device_has_fft(const slant_device* device, int* has_fft);
+
 /* Waits for all work on the stream. */
 SLANT_C_API slant_status slant_device_synchronize(const slant_device* device);
 
@@ -140,6 +144,19 @@ SLANT_C_API void* slant_buffer_data(const slant_buffer* buffer);
 /* Copies in the stream's order. Host memory is done with on return. */
 SLANT_C_API slant_status slant_copy(const slant_device* device, void* to, slant_memory to_memory,
                                     const void* from, slant_memory from_memory, size_t bytes);
+
+/* ---- Vectors: `count` elements of `scalar`, on the device ---- */
+
+/* The sum of conj(x_i) y_i, and the 2-norm. Both wait for the device. */
+SLANT_C_API slant_status slant_dot(const slant_device* device, slant_scalar scalar, int64_t count,
+                                   const void* x, const void* y, slant_number* result);
+SLANT_C_API slant_status slant_norm(const slant_device* device, slant_scalar scalar, int64_t count,
+                                    const void* x, double* result);
+
+/* Queues y = alpha x + beta y. A vector whose factor is 0 is not read. x may be y, but must not
+ * otherwise overlap it. */
+SLANT_C_API slant_status slant_axpby(const slant_device* device, slant_scalar scalar, int64_t count,
+                                     slant_number alpha, const void* x, slant_number beta, void* y);
 
 /* ---- Matrices ---- */
 
@@ -269,9 +286,24 @@ SLANT_C_API slant_status slant_matrix_transpose(const slant_matrix* a, slant_op 
 
 typedef struct slant_operator slant_operator;
 
-/* The caller's word. A wrong one costs convergence, never a wrong answer. */
+/* The caller's word. slant finds a matrix's symmetry by itself, so a mark is for what it cannot
+ * see, such as a function's. A wrong one costs convergence, never a wrong answer. */
 typedef int32_t slant_symmetry;
-enum { SLANT_GENERAL = 800, SLANT_HERMITIAN };
+enum {
+  SLANT_GENERAL = 800, /* No mark. */
+  SLANT_HERMITIAN,
+  SLANT_POSITIVE_DEFINITE, /* And so Hermitian. */
+  SLANT_SYMMETRIC          /* Equal to its transpose, with no conjugation. */
+};
+
+/* What is known of an operator, from its entries and its mark. */
+typedef struct slant_operator_properties {
+  int hermitian;
+  int symmetric;         /* Equal to its transpose. */
+  int shifted_hermitian; /* It is sigma I + alpha H for some Hermitian H. */
+  int definite;          /* Hermitian, with no eigenvalues of opposite signs. 0 if not proved. */
+  double norm_bound;     /* On the rows' 1-norms; 0 for a function. */
+} slant_operator_properties;
 
 /* Sets y = Ax, in order on the device's stream, and returns 0. Anything else fails the call that
  * it serves. x and y are on the device, and y holds garbage on entry. */
@@ -285,25 +317,76 @@ SLANT_C_API slant_status slant_operator_create_shifted(slant_number sigma, slant
                                                        slant_scalar scalar,
                                                        slant_operator** result);
 
-/* The inverse of the present diagonal blocks, of 1 to 128 rows. 1 is Jacobi's preconditioner. */
-SLANT_C_API slant_status slant_operator_create_block_jacobi(slant_matrix* a, int64_t block_size,
-                                                            slant_scalar scalar,
-                                                            slant_operator** result);
-
-/* `context` must outlive the operator and its solvers. */
+/* `context` must outlive the operator and its solvers. The second takes a mark. */
 SLANT_C_API slant_status slant_operator_create_callback(const slant_device* device, int64_t count,
                                                         slant_scalar scalar,
                                                         slant_apply_function apply, void* context,
                                                         slant_operator** result);
+SLANT_C_API slant_status slant_operator_create_marked_callback(
+    const slant_device* device, int64_t count, slant_symmetry symmetry, slant_scalar scalar,
+    slant_apply_function apply, void* context, slant_operator** result);
 SLANT_C_API slant_status slant_operator_destroy(slant_operator* a);
+
+/* For its present values. It may read the whole matrix, and waits for the device. */
+SLANT_C_API slant_status slant_operator_get_properties(const slant_operator* a,
+                                                       slant_operator_properties* properties,
+                                                       size_t properties_size);
 
 /* y = Ax, on the device. */
 SLANT_C_API slant_status slant_operator_apply(const slant_operator* a, slant_scalar scalar,
                                               int64_t count, const void* x, void* y);
 
+/* ---- Preconditioners ----
+ * Each is an operator, made from a matrix or a shifted matrix, whose updates it follows. One that
+ * cannot serve the matrix is refused, saying why, now or at its first use after an update. */
+
+/* The inverse of the diagonal blocks, of 1 to 128 rows. The second takes the matrix itself. */
+SLANT_C_API slant_status slant_operator_create_jacobi(const slant_operator* a, int64_t block_size,
+                                                      slant_operator** result);
+SLANT_C_API slant_status slant_operator_create_block_jacobi(slant_matrix* a, int64_t block_size,
+                                                            slant_scalar scalar,
+                                                            slant_operator** result);
+
+/* Chebyshev's polynomial, of a degree from 2. With 0 the degree follows from the spectrum. */
+SLANT_C_API slant_status slant_operator_create_chebyshev(const slant_operator* a, int degree,
+                                                         slant_operator** result);
+
+/* The inverse, by transforms, of a constant stencil near the operator. `grid` has the points on
+ * each of 2 or 3 axes, the last fastest. With 0 dimensions the matrix shows them. */
+SLANT_C_API slant_status slant_operator_create_fft_inverse(const slant_operator* a, int dimensions,
+                                                           const int64_t* grid,
+                                                           slant_operator** result);
+
 /* ---- GMRES and T-GMRES ---- */
 
 typedef struct slant_solver slant_solver;
+
+typedef int32_t slant_method;
+enum {
+  SLANT_METHOD_AUTO = 1400,
+  SLANT_METHOD_GMRES,
+  SLANT_METHOD_CG,     /* For a Hermitian definite operator. */
+  SLANT_METHOD_MINRES, /* For a Hermitian operator. */
+  SLANT_METHOD_BICGSTAB,
+  SLANT_METHOD_COCG,             /* For a complex symmetric operator. */
+  SLANT_METHOD_SHORT_RECURRENCE, /* For sigma I + alpha H, with no preconditioner. */
+  SLANT_METHOD_CORRECTIONS       /* x += P (b - Ax), where P is Chebyshev's or the FFT inverse. */
+};
+
+typedef int32_t slant_preconditioner_kind;
+enum {
+  SLANT_PRECONDITIONER_AUTO = 1500,
+  SLANT_PRECONDITIONER_NONE,
+  SLANT_PRECONDITIONER_CHEBYSHEV,
+  SLANT_PRECONDITIONER_FFT,
+  SLANT_PRECONDITIONER_JACOBI,
+  SLANT_PRECONDITIONER_BLOCK_JACOBI, /* Only reported, like the next: to ask for one, give it. */
+  SLANT_PRECONDITIONER_CUSTOM
+};
+
+/* "cg", "block-jacobi", and so on. Never NULL. */
+SLANT_C_API const char* slant_method_name(slant_method method);
+SLANT_C_API const char* slant_preconditioner_name(slant_preconditioner_kind kind);
 
 typedef int32_t slant_stop_reason;
 enum {
@@ -327,7 +410,17 @@ typedef struct slant_solver_options {
   void* progress_context;
   int history;  /* 5. The past solutions that T-GMRES extrapolates from, up to 8. */
   int reserved; /* Leave it 0. */
+  /* T-GMRES chooses each that is left at _AUTO. It makes a preconditioner only if none is given. */
+  slant_method method;
+  slant_preconditioner_kind preconditioner_kind;
 } slant_solver_options;
+
+/* What each solve starts with. */
+typedef struct slant_solver_choice {
+  slant_method method;
+  slant_preconditioner_kind preconditioner;
+  const char* reason; /* For people. It lasts until the solver's next use. */
+} slant_solver_choice;
 
 typedef struct slant_solve_report {
   slant_stop_reason reason;
@@ -335,27 +428,47 @@ typedef struct slant_solve_report {
   double relative_residual; /* Recomputed from the x returned. */
   int extrapolation_order;  /* T-GMRES: the past solutions that it started from. */
   int short_recurrence;     /* T-GMRES: whether it used the three-term recurrence. */
+  /* What the solve ended with. It is not the choice if that stalled, and a safer way took over. */
+  slant_method method;
+  slant_preconditioner_kind preconditioner;
+  /* With each row divided by its norm. It must meet the tolerance too where those norms differ
+   * widely, and is 0 where it was not needed. */
+  double row_scaled_residual;
+  int64_t polynomial_products; /* T-GMRES: those inside Chebyshev's polynomials. */
+  int refreshed;               /* T-GMRES: whether it first brought a preconditioner up to date. */
+  int reserved;
 } slant_solve_report;
 
 SLANT_C_API slant_status slant_solver_options_init(slant_solver_options* options, size_t size);
+
+/* Restarted GMRES, with the caller's preconditioner or none. It chooses nothing. */
 SLANT_C_API slant_status slant_solver_create_gmres(const slant_operator* a,
                                                    const slant_solver_options* options,
                                                    slant_solver** solver);
 
-/* For a sequence of systems whose solution moves smoothly, in equal steps. */
+/* For one system, or a sequence whose solution moves smoothly, in equal steps. It chooses its
+ * method and preconditioner from the operator. */
 SLANT_C_API slant_status slant_solver_create_tgmres(const slant_operator* a,
                                                     const slant_solver_options* options,
                                                     slant_solver** solver);
 SLANT_C_API slant_status slant_solver_destroy(slant_solver* solver);
+SLANT_C_API slant_status slant_solver_get_choice(const slant_solver* solver,
+                                                 slant_solver_choice* choice, size_t choice_size);
 
 /* b and x are on the device. x holds the guess on entry and the best iterate on return. Failing to
- * converge is no error: the report's reason says so. */
+ * converge is told by the report's reason or, if that is NULL, by SLANT_ERROR_NUMERICAL. */
 SLANT_C_API slant_status slant_solve(slant_solver* solver, slant_scalar scalar, int64_t count,
                                      const void* b, void* x, slant_solve_report* report,
                                      size_t report_size);
 
 /* Swaps in an operator of the same size, type and device. */
 SLANT_C_API slant_status slant_solver_set_operator(slant_solver* solver, const slant_operator* a);
+
+/* Swaps in the caller's preconditioner, or a kind for the solver to make. History is kept. */
+SLANT_C_API slant_status slant_solver_set_preconditioner(slant_solver* solver,
+                                                         const slant_operator* preconditioner);
+SLANT_C_API slant_status slant_solver_set_preconditioner_kind(slant_solver* solver,
+                                                              slant_preconditioner_kind kind);
 
 /* Forgets T-GMRES's past solutions. GMRES keeps none. */
 SLANT_C_API slant_status slant_solver_reset(slant_solver* solver);
@@ -386,7 +499,8 @@ enum {
   SLANT_KGS_PRECONDITIONER_AUTO = 1300,
   SLANT_KGS_PRECONDITIONER_NONE,
   SLANT_KGS_PRECONDITIONER_CHEBYSHEV,
-  SLANT_KGS_PRECONDITIONER_FFT
+  SLANT_KGS_PRECONDITIONER_FFT,
+  SLANT_KGS_PRECONDITIONER_JACOBI
 };
 
 typedef struct slant_kgs_options {
