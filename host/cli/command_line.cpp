@@ -140,20 +140,20 @@ void add_spmv(CLI::App& program, SpmvCommand& command, Command& chosen) {
 }
 
 void add_solve(CLI::App& program, SolveCommand& command, Command& chosen) {
-  CLI::App& app = *program.add_subcommand("solve", "Solve Ax = b by GMRES");
+  CLI::App& app = *program.add_subcommand("solve", "Solve Ax = b");
   app.callback([&] { chosen = command; });
 
-  GmresOptions<double>& limits = command.limits;
   add_value(app, "--rhs", "FILE", command.rhs, parse_path, "The vector b (default ones)");
   add_value(app, "--x0", "FILE", command.x0, parse_path, "The guess (default zeros)");
   add_value(app, "-o,--output", "FILE", command.output, parse_path, "Write x there")->required();
-  add_value(app, "--tol", "X", limits.tolerance, parse_positive,
-            with_default("Relative residual to reach", limits.tolerance));
-  add_value(app, "--restart", "M", limits.restart, parse_limit,
-            with_default("Iterations in a cycle", limits.restart));
-  add_value(app, "--max-iter", "N", limits.max_iterations, parse_limit,
-            with_default("Most iterations", limits.max_iterations));
+  add_value(app, "--tol", "X", command.tolerance, parse_positive,
+            with_default("Relative residual to reach", command.tolerance));
+  add_choice(app, "--method", command.method, method_names, "Iterative method");
   add_choice(app, "--precond", command.preconditioner, preconditioner_names, "Preconditioner");
+  add_value(app, "--restart", "M", command.restart, parse_limit,
+            with_default("Iterations in a cycle; implies gmres", TGmresOptions<double>{}.restart));
+  add_value(app, "--max-iter", "N", command.max_iterations, parse_limit,
+            with_default("Most iterations", command.max_iterations));
   add_value(app, "--history", "FILE", command.history, parse_path,
             "Write each iteration's residual as CSV");
   add_matrix_options(app, command.matrix,

@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "cli/device_choice.hpp"
-#include "cli/solve_command.hpp"
 #include "slant/error.hpp"
 #include "slant/flow.hpp"
 #include "slant/kgs.hpp"
 #include "slant/planner.hpp"
+#include "slant/tgmres.hpp"
 
 namespace slant::cli {
 
@@ -80,17 +80,30 @@ inline constexpr Names<kgs::Solver, 2> solver_names{{
     {"gmres", kgs::Solver::gmres},
 }};
 
-inline constexpr Names<kgs::Preconditioner, 4> kgs_preconditioner_names{{
+inline constexpr Names<kgs::Preconditioner, 5> kgs_preconditioner_names{{
     {"auto", kgs::Preconditioner::automatic},
     {"none", kgs::Preconditioner::none},
+    {"jacobi", kgs::Preconditioner::jacobi},
     {"chebyshev", kgs::Preconditioner::chebyshev},
     {"fft", kgs::Preconditioner::fft},
 }};
 
-inline constexpr Names<Preconditioner, 3> preconditioner_names{{
-    {"none", Preconditioner::none},
-    {"jacobi", Preconditioner::jacobi},
-    {"block-jacobi", Preconditioner::block_jacobi},
+inline constexpr Names<Method, 6> method_names{{
+    {"auto", Method::automatic},
+    {"gmres", Method::gmres},
+    {"cg", Method::cg},
+    {"minres", Method::minres},
+    {"bicgstab", Method::bicgstab},
+    {"cocg", Method::cocg},
+}};
+
+inline constexpr Names<PreconditionerKind, 6> preconditioner_names{{
+    {"auto", PreconditionerKind::automatic},
+    {"none", PreconditionerKind::none},
+    {"jacobi", PreconditionerKind::jacobi},
+    {"block-jacobi", PreconditionerKind::block_jacobi},
+    {"chebyshev", PreconditionerKind::chebyshev},
+    {"fft", PreconditionerKind::fft},
 }};
 
 inline constexpr Names<PlanMethod, 2> plan_method_names{{

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "cli/interruption.hpp"
-#include "cli/names.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/stopwatch.hpp"
 #include "io/csv.hpp"
@@ -19,8 +18,8 @@ namespace {
 /// Follows the digits gained, or the iterations spent if the limit will come first.
 class SolveProgress {
 public:
-  SolveProgress(const Device& device, const GmresOptions<double>& limits)
-      : limits_(limits), bar_(device.description(), steps, [this] {
+  SolveProgress(const Device& device, const SolveCommand& command)
+      : command_(command), bar_(device.description(), steps, [this] {
           return fmt::format("iteration {}, residual {:.1e}", now_.iteration,
                              now_.relative_residual);
         }) {}
@@ -29,55 +28,94 @@ public:
     now_ = progress;
     if (now_.iteration == 1) first_residual_ = now_.relative_residual;
     const double gained = std::log(first_residual_ / now_.relative_residual) /
-                          std::log(first_residual_ / limits_.tolerance);
-    const double spent = static_cast<double>(now_.iteration) / limits_.max_iterations;
+                          std::log(first_residual_ / command_.tolerance);
+    const double spent = static_cast<double>(now_.iteration) / command_.max_iterations;
     bar_.update(std::lround(steps * std::fmin(std::fmax(gained, spent), 1)));
   }
 
 private:
   static constexpr Index steps = 1'000'000;
 
-  const GmresOptions<double>& limits_;
+  const SolveCommand& command_;
   Progress now_{.relative_residual = 1};
   double first_residual_ = 1;
   ProgressBar bar_;
 };
 
-Index jacobi_block_size(const SolveCommand& command) {
-  if (command.preconditioner == Preconditioner::jacobi) return 1;
-  const Index named = command.matrix.options.block_size;
-  return named > 0 ? named : default_jacobi_block_size;
+/// The matrix in its format, and the seconds that this took.
+template <class M>
+std::pair<Matrix<M>, double> store(const Device& device, const CsrMatrix<M>& entries,
+                                   const MatrixOptions& options) {
+  const Stopwatch storing;
+  Matrix<M> a(device, entries, options);
+  return {std::move(a), storing.seconds()};
 }
 
-[[noreturn]] void fail(const SolveReport& report, const SolveCommand& command) {
-  const char* advice =
-      report.reason == StopReason::not_finite ? "look for a NaN or an Inf in the input"
-      : report.reason == StopReason::stagnated
-          ? "the matrix may be singular; else try --precond, or raise --restart or --tol"
-          : "try --precond, or raise --max-iter or --restart";
+template <class T>
+TGmresOptions<T> solver_options(const SolveCommand& command, const LinearOperator<T>& a) {
+  TGmresOptions<T> options{.tolerance = command.tolerance,
+                           .max_iterations = command.max_iterations,
+                           .history = 0,
+                           .method = command.restart ? Method::gmres : command.method};
+  options.restart = command.restart.value_or(options.restart);
+  if (command.preconditioner == PreconditionerKind::block_jacobi) {
+    const Index named = command.matrix.options.block_size;
+    options.preconditioner = block_jacobi(a, named > 0 ? named : default_jacobi_block_size);
+  } else {
+    options.preconditioner_kind = command.preconditioner;
+  }
+  return options;
+}
+
+std::string choice_reason(const SolverChoice& choice, const TGmresReport& result) {
+  if (result.method == choice.method && result.preconditioner == choice.preconditioner) {
+    return choice.reason;
+  }
+  return fmt::format("{}; {} with the preconditioner {} stalled", choice.reason,
+                     to_string(choice.method), to_string(choice.preconditioner));
+}
+
+const char* advice_on(const TGmresReport& result) {
+  const bool restarted = result.method == Method::gmres;
+  if (result.reason == StopReason::not_finite) return "look for a NaN or an Inf in the input";
+  if (result.reason != StopReason::stagnated) {
+    return restarted ? "try another --precond, or raise --max-iter or --restart"
+                     : "try another --precond, or raise --max-iter";
+  }
+  return restarted
+             ? "the matrix may be singular; else try another --precond, or raise --restart or --tol"
+             : "the matrix may be singular; else try another --method or --precond, or raise --tol";
+}
+
+[[noreturn]] void fail(const TGmresReport& result, const SolveCommand& command) {
+  std::string residual = fmt::format("{:.3g}", result.relative_residual);
+  if (result.row_scaled_residual > command.tolerance) {
+    residual += fmt::format(
+        "; as the rows differ widely in size, the row-scaled residual must meet --tol too, and it "
+        "is {:.3g}",
+        result.row_scaled_residual);
+  }
   throw NumericalError(fmt::format(
-      "no convergence ({}) after {} iterations: {}. {} holds the best x, with a residual of {:.3g}",
-      to_string(report.reason), report.iterations, advice, command.output.string(),
-      report.relative_residual));
+      "no convergence ({}) after {} iterations: {}. {} holds the best x, with a residual of {}",
+      to_string(result.reason), result.iterations, advice_on(result), command.output.string(),
+      residual));
 }
 
 template <class M, class T>
-void solve(const SolveCommand& command, const Matrix<M>& a, const Vector<T>& b, Vector<T> x) {
+void solve(const SolveCommand& command, const Matrix<M>& a, double storing_seconds,
+           const Vector<T>& b, Vector<T> x) {
   std::optional<io::CsvWriter> history;
   std::optional<SolveProgress> progress;
-  GmresOptions<T> options{.restart = command.limits.restart,
-                          .tolerance = command.limits.tolerance,
-                          .max_iterations = command.limits.max_iterations};
-  if (command.preconditioner != Preconditioner::none) {
-    options.preconditioner = block_jacobi<T>(a, jacobi_block_size(command));
-  }
+  const Stopwatch choosing;
+  TGmresOptions<T> options = solver_options<T>(command, a);
   options.callback = [&](const Progress& now) {
     throw_if_interrupted();
     if (history) history->append(now.iteration, now.relative_residual);
     progress->update(now);
     return Control::proceed;
   };
-  Gmres<T> gmres(a, std::move(options));
+  TGmres<T> solver(a, std::move(options));
+  const double setup_seconds = storing_seconds + choosing.seconds();
 
   defer_interruptions();
   MatrixMarketWriter output(command.output);
@@ -86,9 +124,9 @@ void solve(const SolveCommand& command, const Matrix<M>& a, const Vector<T>& b, 
                     std::initializer_list<std::string_view>{"iteration", "relative_residual"});
   }
 
-  progress.emplace(a.device(), command.limits);
+  progress.emplace(a.device(), command);
   const Stopwatch solving;
-  const SolveReport result = gmres.solve(b, x);
+  const TGmresReport result = solver.solve(b, x);
   const double seconds = solving.seconds();
   progress.reset();
 
@@ -99,14 +137,19 @@ void solve(const SolveCommand& command, const Matrix<M>& a, const Vector<T>& b, 
   if (history) history->commit();
 
   Report report = describe(a);
-  report.insert(report.end(),
-                {{"precond", std::string(name_of(preconditioner_names, command.preconditioner))},
-                 {"converged", result.converged()},
-                 {"reason", std::string(to_string(result.reason))},
-                 {"iterations", Index{result.iterations}},
-                 {"relative_residual", result.relative_residual},
-                 {"seconds", seconds},
-                 {"output", command.output.string()}});
+  report.insert(report.end(), {{"method", std::string(to_string(result.method))},
+                               {"precond", std::string(to_string(result.preconditioner))},
+                               {"choice_reason", choice_reason(solver.choice(), result)},
+                               {"converged", result.converged()},
+                               {"reason", std::string(to_string(result.reason))},
+                               {"iterations", Index{result.iterations}},
+                               {"relative_residual", result.relative_residual}});
+  if (result.row_scaled_residual != 0) {
+    report.push_back({"row_scaled_residual", result.row_scaled_residual});
+  }
+  report.insert(report.end(), {{"setup_seconds", setup_seconds},
+                               {"seconds", seconds},
+                               {"output", command.output.string()}});
   print_report(report, command.matrix.json);
   if (!result.converged()) fail(result, command);
 }
@@ -114,6 +157,10 @@ void solve(const SolveCommand& command, const Matrix<M>& a, const Vector<T>& b, 
 }  // namespace
 
 void run(const SolveCommand& command) {
+  if (command.restart && command.method != Method::automatic && command.method != Method::gmres) {
+    throw InvalidArgument(fmt::format("--restart is for gmres, but --method is {}; leave one out",
+                                      to_string(command.method)));
+  }
   const NamedPath matrix{"the matrix", command.matrix.path};
   const NamedPath output{"-o", command.output};
   require_apart(output, {matrix, {"--rhs", command.rhs}});
@@ -131,12 +178,11 @@ void run(const SolveCommand& command) {
 
   MatrixOptions options = command.matrix.options;
   if (options.format != Format::indexbdia) options.block_size = 0;
-  options.expected_products =
-      std::min<Index>(options.expected_products, command.limits.max_iterations);
+  options.expected_products = std::min<Index>(options.expected_products, command.max_iterations);
   with_scalar_types(is_complex(file), b.is_complex() || x0.is_complex(),
                     [&]<class M, class T>(M, T) {
-                      const Matrix<M> a(device, file.read_matrix<M>(), options);
-                      solve(command, a, b.read(device, T{1}), x0.read(device, T{0}));
+                      const auto [a, seconds] = store(device, file.read_matrix<M>(), options);
+                      solve(command, a, seconds, b.read(device, T{1}), x0.read(device, T{0}));
                     });
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "cli/matrix_input.hpp"
-#include "slant/gmres.hpp"
+#include "slant/tgmres.hpp"
 
 namespace slant::cli {
-
-enum class Preconditioner { none, jacobi, block_jacobi };
 
 inline constexpr Index default_jacobi_block_size = 4;
 
@@ -15,8 +13,11 @@ struct SolveCommand {
   std::optional<std::filesystem::path> x0{};
   std::optional<std::filesystem::path> history{};
   std::filesystem::path output{};
-  GmresOptions<double> limits{};  ///< Its three numbers serve complex systems too.
-  Preconditioner preconditioner = Preconditioner::none;
+  double tolerance = default_tolerance<double>;
+  int max_iterations = TGmresOptions<double>{}.max_iterations;
+  std::optional<int> restart{};  ///< Implies GMRES.
+  Method method = Method::automatic;
+  PreconditionerKind preconditioner = PreconditionerKind::automatic;
 };
 
 /// Throws `NumericalError`, after the files and the report, if the solve does not converge.

@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 add_executable(slant-cli-tests
   arithmetic_commands_test.cpp flow_test.cpp kgs_directory_test.cpp kgs_options_test.cpp
   kgs_resume_test.cpp kgs_test.cpp kgs_trust_test.cpp matrix_commands_test.cpp plan_script_test.cpp
-  plan_test.cpp process.cpp usage_test.cpp)
+  plan_test.cpp process.cpp solve_test.cpp usage_test.cpp)
 slant_compile_by_folder(slant-cli-tests)
 target_compile_definitions(slant-cli-tests PRIVATE SLANT_HAS_CUDA=$<BOOL:${SLANT_HAS_CUDA}>
   SLANT_HAS_LUA=$<BOOL:$<TARGET_PROPERTY:slant-cli,SLANT_HAS_LUA>>
@@ -16,8 +16,9 @@ target_link_libraries(slant-cli-tests
 target_compile_options(slant-cli-tests PRIVATE -O0)
 add_dependencies(slant-cli-tests slant-cli)
 
-add_test(NAME cli.usage COMMAND slant-cli-tests --gtest_filter=-Flow*:Kgs*:Matrix*:Plan*)
+add_test(NAME cli.usage COMMAND slant-cli-tests --gtest_filter=-Flow*:Kgs*:Matrix*:Plan*:Solve*)
 add_test(NAME cli.matrix COMMAND slant-cli-tests --gtest_filter=MatrixCommands.*:MatrixArithmetic.*)
+add_test(NAME cli.solve COMMAND slant-cli-tests --gtest_filter=Solve.*)
 add_test(NAME cli.kgs COMMAND slant-cli-tests --gtest_filter=Kgs.*)
 add_test(NAME cli.study COMMAND slant-cli-tests --gtest_filter=Kgs*-Kgs.*:*OnCuda.*)
 # The longest tests start first, so that no core idles at the end.

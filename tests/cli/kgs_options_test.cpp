@@ -32,6 +32,16 @@ TEST_F(KgsOptions, FilesCoefficientsAndBoxReachTheLibrary) {
   EXPECT_EQ(text(report, "precond_reason"), simulation.preconditioning().reason);
 }
 
+TEST_F(KgsOptions, JacobiIsTakenRecordedAndResumed) {
+  const auto first = run_kgs(from_files + "--precond jacobi --steps 2 --out run");
+  EXPECT_EQ(text(first, "precond_psi"), "jacobi");
+  EXPECT_THAT(read_file("run/options-used.toml"), HasSubstr("jacobi"));
+  const auto resumed = run_kgs("--resume run --steps 4");
+  EXPECT_EQ(text(resumed, "precond_phi"), "jacobi");
+  EXPECT_NEAR(number(resumed, "max_phi"), number(run_kgs(from_files + "--steps 4"), "max_phi"),
+              1e-8);
+}
+
 TEST_F(KgsOptions, AFieldLeftOutIsZeroAndZeroInvariantsDoNotDrift) {
   run_kgs("--phi0 phi0.npy --steps 0 --out run");
   expect_same_bits(read_fields("run/"),
@@ -84,7 +94,7 @@ TEST_F(KgsOptions, BadInputIsNamedAndMakesNoDirectory) {
       {"--t-end 1 --steps 5", "--t-end and steps"},
       {"--t-end -1", "--t-end '-1'"},
       {"--t-end 1e300", "more than"},
-      {"--precond jacobi", "auto.none.chebyshev.fft"},
+      {"--precond block-jacobi", "auto.none.jacobi.chebyshev.fft"},
       {"--output-every 1 --output-formats npy,gif", "npy.vtk.png"},
       {"--output-formats png", "needs --output-every"},
   };

@@ -164,6 +164,11 @@ TEST_F(MatrixCommands, BadInputExitsWith2AndWritesNothing) {
       {"solve a.mtx.gz --rhs two.mtx -o x.mtx", "--rhs two.mtx"},
       {"solve a.mtx.gz --restart 0 -o x.mtx", "restart"},
       {"solve a.mtx.gz --precond ilu -o x.mtx", "none\\|jacobi\\|block-jacobi"},
+      {"solve a.mtx.gz --method qmr -o x.mtx", "auto.gmres.cg.minres.bicgstab.cocg"},
+      {"solve a.mtx.gz --method cg -o x.mtx", "cg needs a Hermitian matrix"},
+      {"solve a.mtx.gz --method bicgstab --restart 5 -o x.mtx", "--restart is for gmres"},
+      {"solve a.mtx.gz --precond chebyshev -o x.mtx", "Chebyshev.*Hermitian"},
+      {"solve a.mtx.gz --precond fft -o x.mtx", "FFT"},
       {"solve complex.mtx --precond jacobi -o x.mtx", "diagonal entry of row 0"},
       {"solve a.mtx.gz -o no/x.mtx --history h.csv", "cannot write no/x.mtx"},
       {"solve a.mtx.gz -o x.mtx --history no/h.csv", "cannot write no/h.csv"},
@@ -202,7 +207,8 @@ TEST_F(MatrixCommands, AnInterruptedSolveLeavesNoFiles) {
   }
   write("slow.mtx", text);
   const FileNames earlier = files_in(".");
-  Process process("solve slow.mtx --max-iter 2000000000 -o x.mtx --history h.csv");
+  Process process(
+      "solve slow.mtx --restart 30 --precond none --max-iter 2000000000 -o x.mtx --history h.csv");
   for (int tries = 0; tries < 6000 && files_in(".") == earlier; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
