@@ -5,7 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 nanobind_add_module(slant-python NB_SUPPRESS_WARNINGS
-  array.cpp device.cpp flow.cpp kgs.cpp matrix.cpp module.cpp operator.cpp solvers.cpp turn.cpp)
+  array.cpp device.cpp flow.cpp kgs.cpp matrix.cpp module.cpp operator.cpp solvers.cpp turn.cpp
+  vectors.cpp)
 target_link_libraries(slant-python PRIVATE slant slant::flow fmt::fmt OpenMP::OpenMP_CXX)
 target_include_directories(slant-python PRIVATE ..)
 if(SLANT_HAS_CUDA)

@@ -72,6 +72,7 @@ struct Names {
 
 void bind_device(nb::module_& module);
 void bind_array(nb::module_& module);
+void bind_vectors(nb::module_& module);
 void bind_matrix(nb::module_& module);
 void bind_operator(nb::module_& module);
 void bind_solvers(nb::module_& module);

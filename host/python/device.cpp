@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "slant/preconditioners.hpp"
 #include "turn.hpp"
 
 namespace slant::python {
@@ -48,6 +49,8 @@ void bind_device(nb::module_& module) {
            })
       .def("threads", [](const Queue& queue) { return queue.device().threads(); })
       .def("description", [](const Queue& queue) { return queue.device().description(); })
+      .def("has_fft",
+           [](const Queue& queue) { return in_turn([&] { return has_fft(queue.device()); }); })
       .def("memory_use",
            [](const Queue& queue) {
              const MemoryUse use = queue.device().memory_use();

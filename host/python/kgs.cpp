@@ -2,7 +2,7 @@
 
 #include "array.hpp"
 #include "device.hpp"
-#include "matrix.hpp"
+#include "operator.hpp"
 #include "turn.hpp"
 
 namespace slant::python {
@@ -12,8 +12,6 @@ constexpr Names<kgs::Problem, 5> problem_names{
     "problem", {"collision", "plane", "soliton", "cnoidal", "custom"}};
 constexpr Names<kgs::Boundary, 2> boundary_names{"boundary", {"periodic", "dirichlet"}};
 constexpr Names<kgs::Solver, 2> solver_names{"solver", {"tgmres", "gmres"}};
-constexpr Names<kgs::Preconditioner, 4> preconditioner_names{"preconditioner",
-                                                             {"auto", "none", "chebyshev", "fft"}};
 
 using Box = std::vector<std::pair<double, double>>;
 

@@ -165,10 +165,16 @@ void bind_matrix(nb::module_& module) {
                                  .allow_timing = allow_timing};
       });
   bind_entries(module);
-  nb::class_<BoundMatrix>(module, "Matrix")
+  nb::class_<BoundMatrix>(module, "Matrix", nb::is_weak_referenceable())
       .def_static("from_arrays", &import_matrix)
       .def("multiply", &multiply_vectors)
       .def("update", &update_matrix)
+      .def("assign",
+           [](const BoundMatrix& self, const Entries& entries) {
+             visit_matrix(self, [&]<class T>(Matrix<T>& a) {
+               a.update_values(same_type<T>(entries).view().values);
+             });
+           })
       .def("describe", &describe_matrix)
       .def("entries",
            [](const BoundMatrix& self) {

@@ -45,6 +45,7 @@ NB_MODULE(_core, module) {
   module.attr("VERSION") = SLANT_PYTHON_VERSION;
   bind_device(module);
   bind_array(module);
+  bind_vectors(module);
   bind_matrix(module);
   bind_operator(module);
   bind_solvers(module);

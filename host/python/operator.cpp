@@ -2,39 +2,49 @@
 
 #include "array.hpp"
 #include "device.hpp"
-#include "slant/preconditioners.hpp"
 #include "turn.hpp"
 
 namespace slant::python {
 namespace {
 
-Operator shifted_operator(const BoundMatrix& h, int op, std::string_view type, Complex shift,
-                          Complex scale, bool hermitian) {
-  const auto make = [&]<class T>(T) {
-    const T sigma = narrowed<T>(shift);
-    const T alpha = narrowed<T>(scale);
-    return with_matrix_on<T>(*h.shared, [&](const auto& a) -> AnyOf<LinearOperator> {
-      if (static_cast<Op>(op) == Op::none) {
-        return LinearOperator<T>::shifted(sigma, alpha, a,
-                                          hermitian ? Symmetry::hermitian : Symmetry::general);
-      }
-      const auto apply = [=, &a, keep = h.shared](VectorView<const T> x, VectorView<T> y) {
-        if (sigma != T{}) copy<T>(a.device(), x, y);
-        a.multiply(static_cast<Op>(op), x, y, alpha, sigma);
-      };
-      return LinearOperator<T>(a.device(), a.rows(), apply);
-    });
-  };
-  return {in_turn(&h.shared->lock, [&] { return with_scalar(type_named(type), make); }), h.shared};
+/// What an operator needs is an attribute, where the garbage collector and weak references see it.
+nb::object needing(nb::handle needs, Operator made) {
+  nb::object object = nb::cast(std::move(made));
+  object.attr("needs") = needs;
+  return object;
 }
 
-Operator jacobi_operator(const BoundMatrix& matrix, std::string_view type, Index block_size) {
+nb::object shifted_operator(nb::handle matrix, std::string_view type, Complex shift, Complex scale,
+                            bool hermitian) {
+  const MatrixHandle& h = nb::cast<const BoundMatrix&>(matrix).shared;
   const auto make = [&]<class T>(T) {
-    return with_matrix_on<T>(*matrix.shared, [&](const auto& a) -> AnyOf<LinearOperator> {
-      return block_jacobi<T>(a, block_size);
+    return with_matrix_on<T>(*h, [&](const auto& a) -> AnyOf<LinearOperator> {
+      return LinearOperator<T>::shifted(narrowed<T>(shift), narrowed<T>(scale), a,
+                                        hermitian ? Symmetry::hermitian : Symmetry::general);
     });
   };
-  return {in_turn(&matrix.shared->lock, [&] { return with_scalar(type_named(type), make); })};
+  return needing(matrix,
+                 {in_turn(&h->lock, [&] { return with_scalar(type_named(type), make); }), h});
+}
+
+/// It reads its matrix to follow the updates, and so shares that one's lock.
+template <class Make>
+nb::object preconditioner_of(nb::handle given, std::string_view type, const Make& make) {
+  const Operator a = operator_from(given, type_named(type));
+  const auto typed = [&](const auto& own) -> AnyOf<LinearOperator> { return make(own); };
+  return needing(given, {in_turn(a.lock(), [&] { return std::visit(typed, a.linear); }), a.matrix});
+}
+
+nb::object jacobi_operator(nb::handle a, std::string_view type, Index block_size) {
+  return preconditioner_of(a, type, [&](const auto& own) { return block_jacobi(own, block_size); });
+}
+
+nb::object chebyshev_operator(nb::handle a, std::string_view type, int degree) {
+  return preconditioner_of(a, type, [&](const auto& own) { return chebyshev(own, {degree}); });
+}
+
+nb::object fft_operator(nb::handle a, std::string_view type, const std::vector<Index>& grid) {
+  return preconditioner_of(a, type, [&](const auto& own) { return fft_inverse(own, {grid}); });
 }
 
 /// `function()` returns the product with `argument`. Python never sees the solver's own memory,
@@ -51,9 +61,7 @@ nb::object function_operator(const Queue& queue, nb::handle argument, nb::handle
     };
     return LinearOperator<T>(queue.device(), staged.as<T>().size(), apply);
   };
-  nb::object made = nb::cast(Operator{with_scalar(staged.type(), make)});
-  made.attr("needs") = nb::make_tuple(function, argument);  // Where the garbage collector looks.
-  return made;
+  return needing(nb::make_tuple(function, argument), {with_scalar(staged.type(), make)});
 }
 
 void apply_operator(nb::handle given, nb::handle input, nb::handle output) {
@@ -80,6 +88,8 @@ void bind_operator(nb::module_& module) {
   nb::class_<Operator>(module, "Operator", nb::dynamic_attr())
       .def_static("shifted", &shifted_operator)
       .def_static("jacobi", &jacobi_operator)
+      .def_static("chebyshev", &chebyshev_operator)
+      .def_static("fft_inverse", &fft_operator)
       .def_static("calling", &function_operator);
   module.def("apply", &apply_operator);
 }

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "matrix.hpp"
-#include "slant/linear_operator.hpp"
+#include "slant/preconditioners.hpp"
 
 namespace slant::python {
+
+/// Those that a solver makes for itself.
+inline constexpr Names<PreconditionerKind, 5> preconditioner_names{
+    "preconditioner", {"auto", "none", "chebyshev", "fft", "jacobi"}};
 
 /// It does not own a Python function that it calls: the object that it was copied from does.
 struct Operator {

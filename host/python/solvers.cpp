@@ -9,6 +9,10 @@
 namespace slant::python {
 namespace {
 
+constexpr Names<Method, 8> method_names{
+    "method",
+    {"auto", "gmres", "cg", "minres", "bicgstab", "cocg", "short-recurrence", "corrections"}};
+
 /// A and M.
 struct System {
   System(nb::handle given_a, nb::handle given_m, nb::dlpack::dtype vectors)
@@ -16,7 +20,9 @@ struct System {
     if (!given_m.is_none()) m = operator_from(given_m, vectors);
   }
 
-  Turn take_turn() const { return Turn(a.lock(), m ? m->lock() : nullptr); }
+  Turn take_turn(std::mutex* also = nullptr) const {
+    return Turn(a.lock(), m ? m->lock() : nullptr, also);
+  }
 
   template <Scalar T>
   std::optional<LinearOperator<T>> preconditioner() const {
@@ -112,28 +118,43 @@ private:
   bool& busy_;
 };
 
+/// What the solvers of one `slant.TGmres` share, whatever their type.
+struct Settings {
+  Method method;
+  int restart;
+  int max_iterations;
+  int history;
+};
+
 class BoundTGmres {
 public:
   /// Only a `watched` one calls back and answers signals.
-  BoundTGmres(nb::handle a, nb::handle m, std::string_view type, int restart, double tolerance,
-              double max_iterations, int history, bool watched)
+  BoundTGmres(nb::handle a, nb::handle m, PreconditionerKind kind, std::string_view type,
+              const Settings& settings, double tolerance, bool watched)
       : type_(type_named(type)), system_(a, m, type_), solver_([&] {
           const Turn turn = system_.take_turn();
           return with_scalar(type_, [&]<class T>(T) -> AnyOf<TGmres> {
-            return TGmres<T>(system_.a.as<T>(), {restart, tolerance, at_most(max_iterations),
-                                                 history, system_.preconditioner<T>(),
-                                                 watched ? Callback(std::ref(watch_)) : nullptr});
+            return TGmres<T>(system_.a.as<T>(),
+                             {.restart = settings.restart,
+                              .tolerance = tolerance,
+                              .max_iterations = settings.max_iterations,
+                              .history = settings.history,
+                              .preconditioner = system_.preconditioner<T>(),
+                              .callback = watched ? Callback(std::ref(watch_)) : nullptr,
+                              .method = settings.method,
+                              .preconditioner_kind = kind});
           });
         }()) {}
   BoundTGmres(const BoundTGmres&) = delete;
   BoundTGmres& operator=(const BoundTGmres&) = delete;
 
-  /// Starts from `guess`, or with None from the last solution, or else from zero.
-  nb::tuple solve(nb::handle right_side, nb::handle guess, nb::handle solution,
-                  nb::handle after_iteration) {
+  /// Starts from `guess`, or with None from the last solution, or else from zero. It sets `out` to
+  /// alpha x + beta out, straight from the solver's own x.
+  nb::tuple solve(nb::handle right_side, nb::handle guess, nb::handle out, Complex alpha,
+                  Complex beta, nb::handle after_iteration) {
     const SoleUse use(busy_);
     const Array b(right_side);
-    const Array x(solution);
+    const Array x(out);
     const std::optional<Array> start = optional_array(guess);
     watch_.start(after_iteration);
     const auto advance = [&]<class T>(TGmres<T>& solver) {
@@ -145,13 +166,26 @@ public:
       const TGmresReport report = start     ? solver.advance(from, start->as<const T>())
                                   : goes_on ? solver.advance(from, solver.solution())
                                             : solver.advance(from, Vector<T>(device, from.size()));
-      copy<T>(device, solver.solution(), to);
+      if (alpha == 1.0 && beta == 0.0) {
+        copy<T>(device, solver.solution(), to);
+      } else {
+        axpby<T>(device, narrowed<T>(alpha), solver.solution(), narrowed<T>(beta), to);
+      }
       has_solution_ = report.reason != StopReason::not_finite;
       return report;
     };
     const TGmresReport report = std::visit(advance, solver_);
     return nb::make_tuple(to_string(report.reason), report.iterations, report.relative_residual,
-                          report.extrapolation_order, report.short_recurrence);
+                          report.extrapolation_order, report.short_recurrence,
+                          to_string(report.method), to_string(report.preconditioner),
+                          report.polynomial_products, report.refreshed, report.row_scaled_residual);
+  }
+
+  nb::tuple choice() {
+    const SoleUse use(busy_);
+    const SolverChoice made =
+        std::visit([](const auto& solver) { return solver.choice(); }, solver_);
+    return nb::make_tuple(to_string(made.method), to_string(made.preconditioner), made.reason);
   }
 
   void set_operator(nb::handle a) {
@@ -159,12 +193,27 @@ public:
     System next = system_;
     next.a = operator_from(a, type_);
     const auto swap = [&]<class T>(TGmres<T>& solver) {
-      const Turn turn = next.take_turn();
+      const Turn turn = next.take_turn(system_.a.lock());  // The solver still reads the old one.
       solver.set_operator(next.a.as<T>());
     };
     std::visit(swap, solver_);
     system_ = next;
     nb::find(*this).attr("a") = a;
+  }
+
+  /// `m`, or with None one of that kind.
+  void set_preconditioner(nb::handle m, std::string_view kind_name) {
+    const SoleUse use(busy_);
+    const PreconditionerKind kind = preconditioner_names.parse(kind_name);
+    System next = system_;
+    next.m = m.is_none() ? std::nullopt : std::optional(operator_from(m, type_));
+    const auto swap = [&]<class T>(TGmres<T>& solver) {
+      const Turn turn = next.take_turn();
+      next.m ? solver.set_preconditioner(next.m->as<T>()) : solver.set_preconditioner(kind);
+    };
+    std::visit(swap, solver_);
+    system_ = next;
+    nb::find(*this).attr("m") = m;
   }
 
   void reset() {
@@ -183,11 +232,11 @@ private:
 };
 
 /// The operators are attributes, where the garbage collector sees their Python functions.
-nb::object make_tgmres(nb::handle a, nb::handle m, std::string_view type, int restart,
-                       double tolerance, double max_iterations, int history, bool watched) {
-  nb::object made =
-      nb::cast(new BoundTGmres(a, m, type, restart, tolerance, max_iterations, history, watched),
-               nb::rv_policy::take_ownership);
+nb::object make_tgmres(nb::handle a, nb::handle m, std::string_view kind, std::string_view type,
+                       const Settings& settings, double tolerance, bool watched) {
+  nb::object made = nb::cast(
+      new BoundTGmres(a, m, preconditioner_names.parse(kind), type, settings, tolerance, watched),
+      nb::rv_policy::take_ownership);
   made.attr("a") = a;
   made.attr("m") = m;
   return made;
@@ -200,9 +249,16 @@ void bind_solvers(nb::module_& module) {
   const auto optional = nb::arg().none();
   module.def("gmres", &solve_by_gmres, any, optional, any, optional, any, any, any, any, optional,
              optional);
+  nb::class_<Settings>(module, "SolverSettings")
+      .def("__init__", [](Settings* self, std::string_view method, int restart,
+                          double max_iterations, int history) {
+        new (self) Settings{method_names.parse(method), restart, at_most(max_iterations), history};
+      });
   nb::class_<BoundTGmres>(module, "TGmres", nb::dynamic_attr())
-      .def_static("make", &make_tgmres, any, optional, any, any, any, any, any, any)
-      .def("solve", &BoundTGmres::solve, any, optional, any, optional)
+      .def_static("make", &make_tgmres, any, optional, any, any, any, any, any)
+      .def("solve", &BoundTGmres::solve, any, optional, any, any, any, optional)
+      .def("choice", &BoundTGmres::choice)
+      .def("set_preconditioner", &BoundTGmres::set_preconditioner, optional, any)
       .def("set_operator", &BoundTGmres::set_operator)
       .def("reset", &BoundTGmres::reset);
 }

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <functional>
+#include <algorithm>
 
 namespace slant::python {
 namespace {
@@ -21,9 +21,10 @@ void take_gil(PyThreadState* thread) {
 
 }  // namespace
 
-Turn::Turn(std::mutex* first, std::mutex* second)
-    : first_(first), second_(second == first ? nullptr : second) {
-  if (std::less<>{}(second_, first_)) std::swap(first_, second_);  // One order for all threads.
+Turn::Turn(std::mutex* first, std::mutex* second, std::mutex* third)
+    : locks_{first, second, third} {
+  std::ranges::sort(locks_);  // One order for all threads.
+  std::ranges::fill(std::ranges::unique(locks_), nullptr);
   leave_python();
 }
 
@@ -34,13 +35,15 @@ Turn::~Turn() {
 void Turn::leave_python() {
   current_turn = this;
   thread_ = PyEval_SaveThread();
-  if (first_ != nullptr) first_->lock();
-  if (second_ != nullptr) second_->lock();
+  for (std::mutex* lock : locks_) {
+    if (lock != nullptr) lock->lock();
+  }
 }
 
 void Turn::enter_python() {
-  if (second_ != nullptr) second_->unlock();
-  if (first_ != nullptr) first_->unlock();
+  for (std::mutex* lock : locks_) {
+    if (lock != nullptr) lock->unlock();
+  }
   take_gil(thread_);
   current_turn = nullptr;
 }

@@ -1,16 +1,18 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 
 #include "binding.hpp"
 
 namespace slant::python {
 
-/// A stretch of C++ work: it lets go of the GIL, and has up to two objects to itself.
+/// A stretch of C++ work: it lets go of the GIL, and has up to three objects to itself.
 /// No thread holds such a lock while it runs Python or waits for the GIL, so none can deadlock.
 class Turn {
 public:
-  explicit Turn(std::mutex* first = nullptr, std::mutex* second = nullptr);
+  explicit Turn(std::mutex* first = nullptr, std::mutex* second = nullptr,
+                std::mutex* third = nullptr);
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn();
@@ -31,8 +33,7 @@ private:
   void leave_python();
   void enter_python();
 
-  std::mutex* first_;
-  std::mutex* second_;
+  std::array<std::mutex*, 3> locks_;  // Each at most once, and the rest null.
   PyThreadState* thread_ = nullptr;
 };
 

@@ -58,7 +58,8 @@ give_back = Deleter(lambda address: lent.pop(address) and None)
 
 @functools.cache
 def runtime():
-    return c.CDLL("libcudart.so.13")
+    # The simulator's stand-in for cuFFT looks for it among the global symbols.
+    return c.CDLL("libcudart.so.13", c.RTLD_GLOBAL)
 
 
 def call(name, *arguments):

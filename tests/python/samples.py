@@ -25,6 +25,12 @@ def convection(size, dtype="float64", diagonal=2.5):
     return sp.diags_array([-1.3, diagonal, upper], offsets=[-1, 0, 1], shape=shape).astype(dtype)
 
 
+def poisson(*points, dtype="float64"):
+    """Minus the Laplacian on a grid between walls, whose last axis is fastest."""
+    lines = [sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n)) for n in points]
+    return sp.csr_array(sp.kronsum(*lines[::-1], format="csr"), dtype=dtype)
+
+
 def assert_same(actual, expected):
     """In shape, in type, and in value up to that type's rounding."""
     if hasattr(actual, "to_scipy"):

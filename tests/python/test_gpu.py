@@ -7,7 +7,7 @@ import weakref
 import gpu_library as gpu
 import numpy as np
 import pytest
-from samples import TYPES, assert_same, convection, dense, sparse
+from samples import TYPES, assert_same, convection, dense, poisson, sparse
 
 import slant
 from slant import flow, kgs
@@ -167,11 +167,56 @@ def test_solves(device):
     with pytest.raises(ValueError, match="on the host"):
         slant.gmres(matrix, b)
 
-    solver = slant.TGmres(slant.shifted(matrix + matrix.T, 1, 0.1j, hermitian=True))
+    solver = slant.TGmres(slant.shifted(matrix + matrix.T, 1, 0.1j), precond="none")
     x = gpu.Array(b.astype(complex))
     assert solver.solve(x, out=x)[1].short_recurrence
     device.synchronize()
     np.testing.assert_allclose(x.get() + 0.1j * ((source + source.T) @ x.get()), b, atol=1e-9)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_vector_algebra(device, dtype):
+    u, v = dense(37, dtype), dense(37, dtype, seed=1)
+    x, y = slant.to_device(u, device), gpu.Array(v)
+    assert slant.dot(x, y) == pytest.approx(np.vdot(u, v), rel=1e-5)
+    assert slant.norm(y) == pytest.approx(np.linalg.norm(v), rel=1e-5)
+    assert slant.axpby(2, x, -1, y, device=device) is y
+    device.synchronize()
+    assert_same(y.get(), 2 * u - v)
+    with pytest.raises(ValueError, match="on the host"):
+        slant.dot(x, v)
+
+
+def test_a_time_loop_stays_on_the_device_and_allocates_nothing(device):
+    source, start = poisson(6, 5).toarray(), dense(30, "complex128")
+    h = slant.Matrix(source, device=device, varying_diagonals=[0])
+    solver = slant.TGmres(slant.shifted(h, 1, 0.1j))
+    psi, diagonal = slant.to_device(start, device), slant.to_device(4 + dense(30), device)
+    system = np.eye(30) + 0.1j * (source + np.diag(dense(30)))
+    expected = start
+    for step in range(3):
+        if step == 1:
+            ballast = slant.to_device(
+                np.zeros(device.memory_use()[1]), device
+            )  # Use is at its peak.
+            before = device.memory_use()
+        h.update_diagonal(diagonal)
+        assert solver.solve(psi, out=psi, alpha=2, beta=-1)[1].converged
+        expected = 2 * np.linalg.solve(system, expected) - expected
+    assert ballast.device.memory_use() == before
+    np.testing.assert_allclose(psi.to_numpy(), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("make", [slant.jacobi, slant.chebyshev, slant.fft_inverse])
+def test_preconditioners_and_promotion_follow_updates_from_the_device(make):
+    device, source, b = slant.Device.cuda(), poisson(6, 5, dtype="float32"), dense(30)
+    matrix = slant.Matrix(source, device=device)
+    solver = slant.TGmres(matrix, M=make(matrix))
+    for diagonal in 4, 7:
+        matrix.update_diagonal(gpu.Array(np.full(30, diagonal, "float32")))
+        x, _ = solver.solve(gpu.Array(b))
+        source.setdiag(diagonal)
+        np.testing.assert_allclose(source @ x.to_numpy(), b, atol=1e-9)
 
 
 def test_a_kgs_run_agrees_with_the_cpus():

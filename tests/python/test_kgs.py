@@ -124,6 +124,16 @@ def test_bad_runs_are_refused(changes, arrays, error, message):
         kgs.Simulation(dataclasses.replace(SMALL, **changes), **arrays)
 
 
+def test_jacobi_gives_the_same_fields_by_other_iterations():
+    runs = [
+        kgs.Simulation(dataclasses.replace(SMALL, preconditioner=kind))
+        for kind in ("jacobi", "chebyshev")
+    ]
+    assert runs[0].step().iterations_psi > runs[1].step().iterations_psi
+    assert runs[0].options.preconditioner == "jacobi"
+    np.testing.assert_allclose(runs[0].fields().psi, runs[1].fields().psi, atol=1e-8)
+
+
 def test_a_failed_solve_is_a_numerical_error():
     options = dataclasses.replace(SMALL, max_iterations=1, dt=1, preconditioner="none")
     with pytest.raises(slant.NumericalError, match="step"):

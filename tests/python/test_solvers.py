@@ -66,9 +66,38 @@ def test_callback_types_count_as_scipys_do(kind, maxiter):
     np.testing.assert_allclose(ours, theirs, atol=1e-10, strict=True)
 
 
-def test_a_callback_without_a_type_warns():
-    with pytest.warns(DeprecationWarning, match="callback_type"):
+def test_a_callback_without_a_type_gives_scipys_warning():
+    with pytest.warns(DeprecationWarning) as caught:
         assert slant.gmres(S, B, maxiter=2, callback=lambda _: None)[1] == 2
+        spla.gmres(S, B, maxiter=2, callback=lambda _: None)
+    ours, theirs = caught
+    assert (str(ours.message), ours.filename) == (str(theirs.message), __file__)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_a_callback_gets_the_scalar_that_scipys_does(dtype):
+    seen = []
+    for solver in slant.gmres, spla.gmres:
+        options = {"restart": 1, "maxiter": 1, "callback_type": "pr_norm"}
+        solver(S.astype(dtype), B.astype(dtype), callback=seen.append, **options)
+    ours, theirs = map(type, seen)
+    assert ours is theirs
+
+
+@pytest.mark.parametrize("dtype", [None, S.dtype])
+def test_a_jacobian_free_operator_never_gets_a_zero_vector(dtype):
+    class Jacobian:
+        shape = S.shape
+
+        def matvec(self, v):
+            step = 1 / float(np.linalg.norm(v))
+            return S @ (step * v) / step
+
+    Jacobian.dtype = dtype
+    assert residual(S, slant.gmres(Jacobian(), B, rtol=1e-10)[0]) <= 1e-10
+    assert residual(S, slant.gmres(Jacobian(), B, 0 * B, rtol=1e-10)[0]) <= 1e-10
+    assert residual(S, slant.TGmres(Jacobian()).solve(B)[0]) <= 1e-10
+    assert not slant.TGmres(Jacobian()).solve(0 * B)[0].any()
 
 
 @pytest.mark.parametrize("vectors", [*TYPES, "int32"])
@@ -175,6 +204,8 @@ def test_a_callback_may_use_the_matrix_but_not_its_own_solver():
         assert slant.gmres(matrix, B)[1] == 0
         with pytest.raises(RuntimeError, match="middle of a solve"):
             solver.solve(B)
+        with pytest.raises(RuntimeError, match="middle of a solve"):
+            solver.solve(1j * B)
         if iteration == 3:
             raise StopIteration
 
@@ -188,7 +219,9 @@ def test_tgmres_follows_crank_nicolson():
     grid = np.linspace(-8, 8, size)
     free = 70 * sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(size, size))
     h = slant.Matrix(free, varying_diagonals=[0])
-    solver = slant.TGmres(slant.shifted(h, 1, 0.5j * dt, hermitian=True), rtol=1e-12)
+    solver = slant.TGmres(
+        slant.shifted(h, 1, 0.5j * dt, hermitian=True), precond="none", rtol=1e-12
+    )
     psi = expected = np.exp(-(grid**2) + 1j * grid)
     reports = []
     for step in range(20):
@@ -225,7 +258,19 @@ def test_tgmres_guesses_outputs_and_operators():
     [
         (lambda: slant.TGmres(S, dtype="float32"), TypeError, "float32"),
         (lambda: slant.TGmres(S, history=99), ValueError, "99"),
-        (lambda: slant.TGmres(S).solve(1j * B), TypeError, "complex128"),
+        (lambda: slant.TGmres(S).solve(1j * B, out=B.copy()), TypeError, "complex128"),
+        (lambda: slant.TGmres(S).solve(B, 1j * B), TypeError, "complex128"),
+        (lambda: slant.TGmres(S).solve(B, beta=1), ValueError, "beta"),
+        (lambda: slant.TGmres(S, method="qmr"), ValueError, "gmres, cg, minres"),
+        (lambda: slant.TGmres(S, method="cg"), ValueError, "Hermitian"),
+        (lambda: slant.TGmres(S, precond="ilu"), ValueError, "jacobi, block-jacobi"),
+        (lambda: slant.TGmres(S, precond="jacobi", M=S), ValueError, "leave one out"),
+        (lambda: slant.TGmres(spla.aslinearoperator(S), precond="jacobi"), ValueError, "function"),
+        (lambda: slant.TGmres(S).set_preconditioner(sp.eye_array(5)), ValueError, "5"),
+        (lambda: slant.chebyshev(S), TypeError, "slant.Matrix"),
+        (lambda: slant.chebyshev(slant.Matrix(S)), ValueError, "Hermitian"),
+        (lambda: slant.chebyshev(slant.Matrix(S + S.T), 1), ValueError, "degree"),
+        (lambda: slant.fft_inverse(slant.Matrix(S)), ValueError, "FFT"),
         (lambda: slant.TGmres(S).solve(B, out=np.zeros(120)[::2]), ValueError, "contiguous"),
         (lambda: slant.TGmres(S).set_operator(sp.eye_array(5)), ValueError, "5"),
         (lambda: slant.shifted(S, 1), TypeError, "slant.Matrix"),

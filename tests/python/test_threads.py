@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from samples import convection, dense
+from samples import convection, dense, poisson
 
 import slant
 from slant import flow, kgs
@@ -53,6 +53,21 @@ def test_threads_that_share_a_matrix_never_see_half_an_update():
     in_threads(work)
 
 
+def test_threads_that_share_a_preconditioner_take_turns_with_its_matrix():
+    source = poisson(60, 50)
+    matrix, b = slant.Matrix(source), dense(3000)
+    shared = slant.chebyshev(matrix)
+
+    def work(index):
+        solver = slant.TGmres(matrix, M=shared)
+        for step in range(10):
+            matrix.update_diagonal(4 + (index + step) * np.abs(b))
+            assert np.isfinite(shared @ b).all()
+            assert solver.solve(b)[1].converged
+
+    in_threads(work)
+
+
 def test_solves_that_need_two_matrices_in_either_order_do_not_deadlock():
     pair = [slant.Matrix(convection(200, diagonal=9)) for _ in range(2)]
 
@@ -84,7 +99,9 @@ def test_threads_that_share_a_lattice_and_its_average_take_turns():
 HARD = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(50000, 50000))
 ENDLESS = {
     "gmres": lambda a: slant.gmres(a, np.ones(50000), rtol=0, maxiter=20000),
-    "tgmres": lambda a: slant.TGmres(a, rtol=0, max_iterations=400000).solve(np.ones(50000)),
+    "tgmres": lambda a: slant.TGmres(
+        a, method="gmres", precond="none", rtol=0, max_iterations=400000
+    ).solve(np.ones(50000)),
     "kgs": lambda _: kgs.Simulation(kgs.Options((64, 64))).run(400000),
     "flow": lambda _: flow.Lattice((100, 1000)).advance(10**8),
 }

@@ -6,8 +6,10 @@ from slant._device import Device
 from slant._errors import DeviceError, NumericalError, ParseError
 from slant._gmres import gmres
 from slant._matrix import Matrix, read_matrix_market
-from slant._operators import Operator, jacobi, shifted
-from slant._tgmres import SolveReport, TGmres
+from slant._operators import Operator, shifted
+from slant._preconditioners import chebyshev, fft_inverse, jacobi
+from slant._tgmres import SolverChoice, SolveReport, TGmres
+from slant._vectors import axpby, dot, norm
 
 __version__: str = _core.VERSION
 
@@ -20,11 +22,17 @@ __all__ = [
     "Operator",
     "ParseError",
     "SolveReport",
+    "SolverChoice",
     "TGmres",
+    "axpby",
+    "chebyshev",
+    "dot",
+    "fft_inverse",
     "flow",
     "gmres",
     "jacobi",
     "kgs",
+    "norm",
     "read_matrix_market",
     "shifted",
     "to_device",

@@ -131,6 +131,10 @@ def memory_of(array: Dense) -> Memory:
     return array._memory if isinstance(array, DeviceArray) else array
 
 
+def on_host(array: Dense) -> NDArray[Any]:
+    return array.to_numpy() if isinstance(array, DeviceArray) else array
+
+
 def gpu_of(array: Any) -> int | None:
     if not hasattr(array, "__dlpack_device__") or isinstance(array, np.ndarray):
         return None
@@ -243,12 +247,12 @@ def writable(array: Dense, dtype: DType, name: str) -> Memory:
     raise ValueError(f"{name} is read-only")
 
 
-def output(device: Device, out: object, shape: tuple[int, ...]) -> Dense:
+def output(device: Device, out: object, shape: tuple[int, ...], name: str = "out") -> Dense:
     if not hasattr(out, "__dlpack__"):
-        raise TypeError(f"out must be an array, not {type(out).__name__}")
-    found = on_device(device, out, "out")
+        raise TypeError(f"{name} must be an array, not {type(out).__name__}")
+    found = on_device(device, out, name)
     if found.shape != shape:
-        raise ValueError(f"out has shape {found.shape}, but the result has {shape}")
+        raise ValueError(f"{name} has shape {found.shape}, but the result has {shape}")
     return found
 
 

@@ -72,6 +72,11 @@ class Device:
     def description(self) -> str:
         return self._queue.description()
 
+    @property
+    def has_fft(self) -> bool:
+        """Whether `fft_inverse` can run: it needs cuFFT on a GPU, and FFTW on a CPU."""
+        return self._queue.has_fft()
+
     def memory_use(self) -> tuple[int, int]:
         """The bytes that this device's objects hold now, and held at the peak."""
         return self._queue.memory_use()

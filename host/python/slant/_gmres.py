@@ -9,18 +9,19 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
 import scipy.linalg
 
 from slant import _core
 from slant._arrays import (
     Dense,
     DenseLike,
-    DeviceArray,
     Memory,
     choose_device,
     empty,
     memory_of,
     on_device,
+    on_host,
     on_host_or,
     readable,
     require_vector,
@@ -28,6 +29,14 @@ from slant._arrays import (
 from slant._matrix import Matrix, is_sparse
 from slant._operators import Operator, as_operator, as_preconditioner, device_of, vector_type
 from slant._scalars import DType, solved_in
+
+# SciPy's own words, so that the filters written for it match.
+_NO_CALLBACK_TYPE = (
+    "scipy.sparse.linalg.gmres called without specifying `callback_type`. The default value will "
+    "be changed in a future release. For compatibility, specify a value for `callback_type` "
+    "explicitly, e.g., ``gmres(..., callback_type='pr_norm')``, or to retain the old behavior "
+    "``gmres(..., callback_type='legacy')``"
+)
 
 
 @functools.cache
@@ -41,8 +50,7 @@ def _relative_tolerance(b: Dense, dtype: DType, rtol: float, atol: float) -> flo
         raise ValueError(f"atol is {atol!r}; it must be a real number, and not negative")
     relative = 0.0
     if atol > 0 and b.shape[0] > 0:
-        on_host = b.to_numpy() if isinstance(b, DeviceArray) else b
-        norm = _norm_of(dtype)(on_host.ravel())
+        norm = _norm_of(dtype)(on_host(b).ravel())
         relative = float(atol) / norm if norm > 0 else 0.0
     return min(max(float(rtol), relative), sys.float_info.max)
 
@@ -65,11 +73,10 @@ def _reporters(
     if kind == "x":
         return None, functools.partial(callback, x)
     if kind is None:
-        message = "slant.gmres called without `callback_type`, whose default is SciPy's 'legacy'"
-        warnings.warn(message, DeprecationWarning, stacklevel=3)
+        warnings.warn(_NO_CALLBACK_TYPE, DeprecationWarning, stacklevel=3)
 
     def report_norm(_iteration: int, residual: float) -> bool:
-        callback(residual)
+        callback(np.float64(residual))
         return False
 
     return report_norm, None

@@ -36,14 +36,11 @@ from slant._arrays import (
 )
 from slant._device import Device
 from slant._scalars import NAMES, DType, Factor, promoted, with_factors
-from slant._storage import Storage
+from slant._storage import ADJOINT, AS_IS, TRANSPOSED, Storage
 
 Format: TypeAlias = Literal["auto", "dia", "brcsd1", "brcsd2", "indexbdia", "csr", "sell"]
 HostLike: TypeAlias = NDArray[Any] | Sequence[Any]
 Out = TypeVar("Out", bound=SupportsDLPack)
-
-# slant::Op
-AS_IS, TRANSPOSED, ADJOINT = range(3)
 
 _PLAIN_REALS = (int, float)
 
@@ -373,8 +370,7 @@ class Matrix:
         )
 
     def _entries(self, dtype: DType) -> _core.Entries:
-        entries = self._storage.entries(dtype)
-        return entries if self._op == AS_IS else entries.transpose(self._op == ADJOINT)
+        return self._storage.entries(dtype, self._op)
 
     def _result(self, entries: _core.Entries, shape: tuple[int, int], dtype: DType) -> Matrix:
         options = _core.MatrixOptions("auto", (), 1000, True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -19,34 +18,29 @@ from slant._arrays import (
     require_vector,
 )
 from slant._device import Device
-from slant._matrix import AS_IS, Matrix, is_sparse
+from slant._matrix import Matrix, is_sparse
 from slant._scalars import NAMES, DType, Factor, computed_as, promoted, with_factors
+from slant._storage import AS_IS
 
 Acting: TypeAlias = _core.Operator | _core.Matrix
 
 
 class Operator:
-    """A square operator that runs on a device, from `shifted` or `jacobi`. SciPy's solvers take
-    one on the CPU."""
+    """A square operator that runs on a device, from `shifted` or a preconditioner's function.
+    SciPy's solvers take one on the CPU."""
 
-    __slots__ = ("_device", "_dtype", "_hermitian", "_on", "_size")
+    __slots__ = ("_device", "_dtype", "_on", "_size")
 
     __array_ufunc__ = None
 
     def __init__(
-        self,
-        make: Callable[[DType], Acting],
-        device: Device,
-        size: int,
-        dtype: DType,
-        hermitian: bool = False,
+        self, make: Callable[[DType], Acting], device: Device, size: int, dtype: DType
     ) -> None:
         """For slant's own code. `make` gives the operator on vectors of a type."""
         self._on = make
         self._device = device
         self._size = size
         self._dtype = dtype
-        self._hermitian = hermitian
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -81,39 +75,22 @@ def _square_size(shape: tuple[int, ...], name: str) -> int:
     return int(shape[0])
 
 
-def _square_matrix(matrix: object, name: str) -> int:
-    if not isinstance(matrix, Matrix):
-        raise TypeError(f"{name} must be a slant.Matrix, not {type(matrix).__name__}")
-    return _square_size(matrix.shape, name)
-
-
 def shifted(H: Matrix, shift: Factor, scale: Factor = 1, *, hermitian: bool = False) -> Operator:
     """shift I + scale H, never formed, which sees later updates of H.
 
-    `hermitian` is your word on H, and lets T-GMRES use its short recurrence. A wrong one costs
-    convergence, never a wrong answer.
+    slant finds H's symmetry by itself, so `hermitian` is for an H that has it to only a few digits.
+    A wrong mark costs convergence, never a wrong answer.
     """
-    size = _square_matrix(H, "H")
+    if not isinstance(H, Matrix):
+        raise TypeError(f"H must be a slant.Matrix, not {type(H).__name__}")
+    size = _square_size(H.shape, "H")
     factors = complex(shift), complex(scale)
 
     def make(dtype: DType) -> _core.Operator:
-        stored = H._storage.acting_on(dtype)
-        return _core.Operator.shifted(stored, H._op, NAMES[dtype], *factors, bool(hermitian))
+        stored = H._storage.acting_on(dtype, H._op)
+        return _core.Operator.shifted(stored, NAMES[dtype], *factors, bool(hermitian))
 
-    return Operator(make, H.device, size, with_factors(H.dtype, shift, scale), hermitian)
-
-
-def jacobi(A: Matrix, block_size: int = 1) -> Operator:
-    """The inverse of A's diagonal blocks, of 1 to 128 rows. Make it again after an update."""
-    size = _square_matrix(A, "A")
-    storage = (A if A._op == AS_IS else Matrix(A))._storage
-
-    @functools.cache
-    def make(dtype: DType) -> _core.Operator:
-        return _core.Operator.jacobi(storage.acting_on(dtype), NAMES[dtype], block_size)
-
-    make(A.dtype)  # A singular block is refused here, rather than in a solve.
-    return Operator(make, A.device, size, A.dtype)
+    return Operator(make, H.device, size, with_factors(H.dtype, shift, scale))
 
 
 def _calling(
@@ -161,8 +138,8 @@ def as_operator(given: Any, device: Device | None, name: str) -> Operator:
     size = _square_size(given.shape, name)
     device = device or Device.cpu()
     dtype = getattr(given, "dtype", None)
-    if dtype is None:  # As SciPy finds it.
-        dtype = np.asarray(given.matvec(np.zeros(size))).dtype
+    if dtype is None:  # Not by zeros, as a Jacobian-free product divides by its vector's length.
+        dtype = np.asarray(given.matvec(np.ones(size))).dtype
     return _calling(given.matvec, device, size, computed_as(np.dtype(dtype)), name)
 
 

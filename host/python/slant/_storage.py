@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,20 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from slant import _core
-from slant._arrays import Dense, Memory, on_host_or, readable
+from slant._arrays import Dense, Memory, on_host, on_host_or, readable
 from slant._device import Device
 from slant._scalars import DType, computed_as, real_part
 
 MAX_DIMENSION = 2**31 - 1
 
+# slant::Op
+AS_IS, TRANSPOSED, ADJOINT = range(3)
+
 # For a matrix that is only an operand of arithmetic, so that no format is chosen or timed.
 _PLAIN = _core.MatrixOptions("csr", (), 0, False)
+
+# For a transposed copy. No option could pin a choice that it made by timing.
+_UNTIMED = _core.MatrixOptions("auto", (), 1000, False)
 
 
 def _flat(device: Device, array: object, name: str) -> Dense:
@@ -54,7 +61,8 @@ class Storage:
         self.dtype = dtype
         self.options = options
         self._held = held
-        self._acting_on: dict[DType, _core.Matrix] = {}
+        self._acting_on: dict[tuple[DType, int], _core.Matrix] = {}
+        self._copies = weakref.WeakValueDictionary[tuple[DType, int], _core.Matrix]()
         self._lock = threading.RLock()
 
     @staticmethod
@@ -87,27 +95,32 @@ class Storage:
                 self._held = self._held.store(self.options)
             return self._held
 
-    def acting_on(self, dtype: DType) -> _core.Matrix:
-        """Itself, or for vectors of another precision a converted copy, kept until an update."""
-        found = self._acting_on.get(dtype)
+    def acting_on(self, dtype: DType, op: int = AS_IS) -> _core.Matrix:
+        """Itself, or a copy for a transpose or for vectors of another precision. An update
+        refreshes the copies that a solver or an operator holds, and drops the rest."""
+        found = self._acting_on.get((dtype, op))
         if found is None:
             with self._lock:
                 needed = dtype if self.dtype.kind == "c" else real_part(dtype)
-                found = (
-                    self._acting_on.get(needed) or self._converted(needed, self.options).matrix()
-                )
-                self._acting_on[dtype] = self._acting_on[needed] = found
+                own = needed == self.dtype and op == AS_IS
+                found = self.matrix() if own else self._copy(needed, op)
+                self._acting_on[dtype, op] = found
         return found
 
-    def entries(self, dtype: DType) -> _core.Entries:
-        held = self._converted(dtype, _PLAIN)._held
-        return held if isinstance(held, _core.Entries) else held.entries()
+    def _copy(self, dtype: DType, op: int) -> _core.Matrix:
+        found = self._copies.get((dtype, op))
+        if found is None:
+            found = self.entries(dtype, op).store(self.options if op == AS_IS else _UNTIMED)
+            self._copies[dtype, op] = found
+        return found
 
-    def _converted(self, dtype: DType, options: _core.MatrixOptions) -> Storage:
-        if dtype == self.dtype:
-            return self
-        arrays = self._held.to_csr()[:3]
-        return Storage.from_arrays(self.device, self.shape, arrays, options, dtype=dtype)
+    def entries(self, dtype: DType, op: int) -> _core.Entries:
+        held = self._held
+        if dtype != self.dtype:
+            arrays = held.to_csr()[:3]
+            held = Storage.from_arrays(self.device, self.shape, arrays, _PLAIN, dtype=dtype)._held
+        entries = held if isinstance(held, _core.Entries) else held.entries()
+        return entries if op == AS_IS else entries.transpose(op == ADJOINT)
 
     def nnz(self) -> int:
         held = self._held
@@ -115,10 +128,25 @@ class Storage:
 
     def update(self, values: object, *, diagonal_only: bool) -> None:
         name = "the diagonal" if diagonal_only else "values"
-        data = readable(_flat(self.device, values, name), self.dtype, name)
+        given = _flat(self.device, values, name)
+        data = readable(given, self.dtype, name)
         with self._lock:
             self._acting_on = {}
             self.matrix().update(data, diagonal_only)
+            if self._copies:
+                self._refresh_copies(given if diagonal_only else None)
+
+    def _refresh_copies(self, diagonal: Dense | None) -> None:
+        """From the whole matrix, unless only its diagonal has changed."""
+        for (dtype, op), copy in list(self._copies.items()):
+            if diagonal is None:
+                copy.assign(self.entries(dtype, op))
+                continue
+            values = diagonal
+            if dtype != self.dtype or op == ADJOINT:
+                stored = on_host(diagonal).astype(self.dtype, copy=False)
+                values = stored.conj() if op == ADJOINT else stored
+            copy.update(readable(values, dtype, "the diagonal"), True)
 
     def to_scipy(self) -> Any:
         data, indices, offsets, shape = self._held.to_csr()

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from slant import _core
 from slant._arrays import (
+    Dense,
     DenseLike,
-    Memory,
     empty,
     on_device,
     output,
@@ -21,20 +21,29 @@ from slant._arrays import (
     writable,
 )
 from slant._device import Device, checked_device
-from slant._operators import (
-    Acting,
-    Operator,
-    as_operator,
-    as_preconditioner,
-    device_of,
-    vector_type,
-)
-from slant._scalars import NAMES, DType, real_part
+from slant._operators import Operator, as_operator, as_preconditioner, device_of, vector_type
+from slant._preconditioners import jacobi
+from slant._scalars import NAMES, DType, Factor, promoted, real_part, with_factors
+
+Method: TypeAlias = Literal[
+    "auto", "gmres", "cg", "minres", "bicgstab", "cocg", "short-recurrence", "corrections"
+]
+Precond: TypeAlias = Literal["auto", "none", "jacobi", "block-jacobi", "chebyshev", "fft"]
 
 _DEFAULT_ITERATIONS = 10000
+_DEFAULT_BLOCK_SIZE = 4
 
-# Up to this size of a vector, a GPU runs the short recurrence in batches: see docs/solvers.md.
+# Up to this size of a vector, a GPU runs iterations in batches: see docs/solvers.md.
 _MOST_BATCHED_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class SolverChoice:
+    """What each solve starts with."""
+
+    method: Method
+    preconditioner: Precond | Literal["custom"]
+    reason: str
 
 
 @dataclass(slots=True)
@@ -46,14 +55,43 @@ class SolveReport:
     extrapolation_order: int
     """The past solutions that the start was extrapolated from; 0 for the guess."""
     short_recurrence: bool
+    method: Method
+    """What the solve ended with. It is not the choice if that stalled."""
+    preconditioner: Precond | Literal["custom"]
+    polynomial_products: int
+    """Those inside Chebyshev's polynomials, which do not count as iterations."""
+    refreshed: bool
+    """Whether a preconditioner that updates had left behind was first brought up to date."""
+    row_scaled_residual: float
+    """With each row divided by its norm; 0 unless those norms differ widely."""
 
     @property
     def converged(self) -> bool:
         return self.reason == "converged"
 
 
+class _System:
+    """A, and its preconditioner: the caller's M, or else a kind for the library to make."""
+
+    def __init__(self, a: Operator, given: object, precond: str) -> None:
+        if precond not in get_args(Precond):
+            choices = ", ".join(get_args(Precond))
+            raise ValueError(f"precond is {precond!r}; it must be one of {choices}")
+        if given is not None and precond != "auto":
+            raise ValueError(f"M is given, and precond is {precond!r} too; leave one out")
+        self.a = a
+        self.precond = precond
+        self.given = as_preconditioner(given, a)
+        self.m = jacobi(a, _DEFAULT_BLOCK_SIZE) if precond == "block-jacobi" else self.given
+        self.dtype = vector_type(a.dtype, self.m)
+
+    def preconditioner(self, dtype: DType) -> tuple[_core.Operator | _core.Matrix | None, str]:
+        return (None, self.precond) if self.m is None else (self.m._on(dtype), "auto")
+
+
 class TGmres:
-    """GMRES for a sequence of systems whose solution moves smoothly, in equal steps.
+    """Solves one system, or a sequence whose solution moves smoothly, in equal steps. It chooses
+    whichever of its method and its preconditioner is not named, and `choice` says why.
 
     A and M are what `gmres` takes. Between solves, update a `Matrix` in place or call
     `set_operator`. `callback(iteration, relative_residual)` may raise `StopIteration` to cancel.
@@ -63,6 +101,8 @@ class TGmres:
         self,
         A: object,
         *,
+        method: Method = "auto",
+        precond: Precond = "auto",
         rtol: float | None = None,
         restart: int = 30,
         max_iterations: int = _DEFAULT_ITERATIONS,
@@ -75,51 +115,81 @@ class TGmres:
         a = as_operator(A, device_of(A, M) if device is None else checked_device(device), "A")
         if device is not None and a.device != device:
             raise ValueError(f"A is on {a.device!r}, but device is {device!r}")
-        m = as_preconditioner(M, a)
+        system = _System(a, M, precond)
+        least = system.dtype if dtype is None else np.dtype(dtype)
+        if least not in NAMES or promoted(least, system.dtype) != least:
+            raise TypeError(f"the system holds {system.dtype}, so it cannot act on {least}")
         self._device = a.device
         self._size = a.shape[0]
-        self._dtype = vector_type(a.dtype, m) if dtype is None else np.dtype(dtype)
-        a_core = self._on_own_vectors(a, "A")
-        m_core = None if m is None else self._on_own_vectors(m, "M")
+        self._settings = _core.SolverSettings(method, restart, max_iterations, history)
+        self._rtol = rtol
         self._callback = callback
-        if rtol is None:
-            rtol = 1e-5 if real_part(self._dtype) == np.float32 else 1e-10
-        # Watching for Ctrl-C would break up the batches of a solve that is short at its longest.
-        batched = a._hermitian and a.device._on_gpu and m is None and callback is None
-        short = self._size * self._dtype.itemsize <= _MOST_BATCHED_BYTES
-        watched = not (batched and short and max_iterations <= _DEFAULT_ITERATIONS)
-        self._solver = _core.TGmres.make(
-            a_core, m_core, NAMES[self._dtype], restart, rtol, max_iterations, history, watched
-        )
+        self._may_batch = callback is None and max_iterations <= _DEFAULT_ITERATIONS
+        self._solver = self._make(system, least)
+        self._system = system
+        self._dtype = self._least_dtype = least
 
     @property
     def dtype(self) -> DType:
+        """That of its vectors, which follows the last b."""
         return self._dtype
 
     @property
     def device(self) -> Device:
         return self._device
 
+    @property
+    def choice(self) -> SolverChoice:
+        return SolverChoice(*self._solver.choice())
+
     def solve(
-        self, b: DenseLike, x0: DenseLike | None = None, *, out: DenseLike | None = None
+        self,
+        b: DenseLike,
+        x0: DenseLike | None = None,
+        *,
+        out: DenseLike | None = None,
+        alpha: Factor = 1,
+        beta: Factor = 0,
     ) -> tuple[Any, SolveReport]:
-        """Returns the best iterate and a report; a solve that does not converge is no error.
+        """Returns alpha x + beta out, for the best iterate x, and a report; a solve that does not
+        converge is no error. With `out`, which may be `b` or `x0`, it writes there.
 
         It starts from an extrapolation or from the guess, whichever has lately been cheaper. The
-        guess `x0` is by default the last solution, or zero. `out` may be `b` or `x0`.
+        guess `x0` is by default the last x, or zero. Types are promoted as in `A @ b`, and a change
+        of type forgets the past solutions.
         """
-        device, size, dtype = self._device, self._size, self._dtype
+        device, size = self._device, self._size
         right_side = self._vector(b, "b")
-        guess = None if x0 is None else self._vector(x0, "x0")
+        dtype = promoted(self._least_dtype, right_side.dtype)
+        if type(alpha) is not int or type(beta) is not int:
+            dtype = with_factors(dtype, alpha, beta)
+        if out is None and beta != 0:
+            raise ValueError("beta scales out, which is not given")
+        source = readable(right_side, dtype, "b")
+        guess = None if x0 is None else readable(self._vector(x0, "x0"), dtype, "x0")
         x = empty(device, (size,), dtype) if out is None else output(device, out, (size,))
         target = writable(x, dtype, "out")
+        if dtype != self._dtype:
+            self._remake(self._system, dtype)
         watcher = None if self._callback is None else self._watch
-        report = SolveReport(*self._solver.solve(right_side, guess, target, watcher))
+        report = SolveReport(*self._solver.solve(source, guess, target, alpha, beta, watcher))
         return x if out is None else out, report
 
     def set_operator(self, A: object) -> None:
         """Swaps in an operator of the same size, on the same device. The history is kept."""
-        self._solver.set_operator(self._on_own_vectors(as_operator(A, self._device, "A"), "A"))
+        a, before = as_operator(A, self._device, "A"), self._system
+        if a.shape != before.a.shape:
+            raise ValueError(f"A has shape {a.shape}, but the solver was made for {before.a.shape}")
+        if a.device != self._device:
+            raise ValueError(f"A is on {a.device!r}, but the solver is on {self._device!r}")
+        self._adopt(_System(a, before.given, before.precond))
+
+    def set_preconditioner(self, M: object) -> None:
+        """Swaps in a name that `precond` takes, an operator, or None for no preconditioner. The
+        history is kept."""
+        a = self._system.a
+        M = "none" if M is None else M
+        self._adopt(_System(a, None, M) if isinstance(M, str) else _System(a, M, "auto"))
 
     def reset(self) -> None:
         """Forgets the past solutions, as after a jump in the data or a change of step."""
@@ -128,15 +198,34 @@ class TGmres:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a TGmres is not pickled or copied; make another")
 
-    def _on_own_vectors(self, operator: Operator, name: str) -> Acting:
-        # A copy in another precision would miss the updates between solves.
-        if self._dtype not in NAMES or operator.dtype not in (self._dtype, real_part(self._dtype)):
-            raise TypeError(f"{name} holds {operator.dtype}, so it cannot act on {self._dtype}")
-        return operator._on(self._dtype)
+    def _make(self, system: _System, dtype: DType) -> _core.TGmres:
+        rtol = self._rtol
+        if rtol is None:
+            rtol = 1e-5 if real_part(dtype) == np.float32 else 1e-10
+        # Watching for Ctrl-C would break up the batches of a solve that is short at its longest.
+        short = self._size * dtype.itemsize <= _MOST_BATCHED_BYTES
+        watched = not (self._device._on_gpu and self._may_batch and short)
+        a, (m, kind) = system.a._on(dtype), system.preconditioner(dtype)
+        return _core.TGmres.make(a, m, kind, NAMES[dtype], self._settings, rtol, watched)
 
-    def _vector(self, given: object, name: str) -> Memory:
-        vector = require_vector(on_device(self._device, given, name), self._size, name)
-        return readable(vector, self._dtype, name)
+    def _remake(self, system: _System, dtype: DType) -> None:
+        made = self._make(system, dtype)
+        self._solver.reset()  # It refuses in the middle of a solve.
+        self._solver, self._dtype = made, dtype
+
+    def _adopt(self, system: _System) -> None:
+        dtype = promoted(self._dtype, system.dtype)
+        if dtype != self._dtype:
+            self._remake(system, dtype)
+        else:
+            if system.a is not self._system.a:
+                self._solver.set_operator(system.a._on(dtype))
+            if system.m is not self._system.m or system.precond != self._system.precond:
+                self._solver.set_preconditioner(*system.preconditioner(dtype))
+        self._system, self._least_dtype = system, promoted(self._least_dtype, system.dtype)
+
+    def _vector(self, given: object, name: str) -> Dense:
+        return require_vector(on_device(self._device, given, name), self._size, name)
 
     def _watch(self, iteration: int, relative_residual: float) -> bool:
         try:

@@ -65,7 +65,7 @@ class Options:
     tolerance: float = 1e-10
     max_iterations: int = 10000
     solver: Literal["tgmres", "gmres"] = "tgmres"
-    preconditioner: Literal["auto", "none", "chebyshev", "fft"] = "auto"
+    preconditioner: Literal["auto", "none", "jacobi", "chebyshev", "fft"] = "auto"
     format: Format = "auto"
     expected_steps: int = 1000
     """Set-up spends only the time that this many can repay."""

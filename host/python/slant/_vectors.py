@@ -1,0 +1,41 @@
+"""The algebra of dense arrays, run where they are."""
+
+from __future__ import annotations
+
+from slant import _core
+from slant._arrays import DenseLike, choose_device, on_device, output, readable, writable
+from slant._device import Device
+from slant._matrix import Out
+from slant._scalars import Factor, computed_as, promoted, solved_in, with_factors
+
+
+def dot(x: DenseLike, y: DenseLike, *, device: Device | None = None) -> float | complex:
+    """The sum of conj(x) y, as `numpy.vdot` gives it. It waits for the device."""
+    device = choose_device(device, x, y)
+    left, right = on_device(device, x, "x"), on_device(device, y, "y")
+    if left.shape != right.shape:
+        raise ValueError(f"x has shape {left.shape}, but y has {right.shape}")
+    dtype = solved_in(computed_as(left.dtype), right.dtype)
+    found = _core.dot(device._queue, readable(left, dtype, "x"), readable(right, dtype, "y"))
+    return found if dtype.kind == "c" else found.real
+
+
+def norm(x: DenseLike, *, device: Device | None = None) -> float:
+    """The 2-norm of all its elements, which may have any magnitude. It waits for the device."""
+    device = choose_device(device, x)
+    array = on_device(device, x, "x")
+    return _core.norm(device._queue, readable(array, computed_as(array.dtype), "x"))
+
+
+def axpby(
+    alpha: Factor, x: DenseLike, beta: Factor, y: Out, *, device: Device | None = None
+) -> Out:
+    """Sets y to alpha x + beta y, in place, and returns it. An array whose factor is 0 is not
+    read. x may be y, but must not otherwise overlap it."""
+    device = choose_device(device, y, x)
+    source = on_device(device, x, "x")
+    target = output(device, y, source.shape, "y")
+    dtype = with_factors(promoted(computed_as(target.dtype), source.dtype), alpha, beta)
+    memory = writable(target, dtype, "y")
+    _core.axpby(device._queue, alpha, readable(source, dtype, "x"), beta, memory)
+    return y
