@@ -15,6 +15,7 @@ add_library(slant_bench OBJECT
   formats/families.cpp
   formats/suite.cpp
   harness/memory_system.cpp
+  harness/private_library.cpp
   harness/table.cpp
   harness/timing.cpp
   kgs/baseline.cpp
@@ -23,13 +24,18 @@ add_library(slant_bench OBJECT
   kgs/comparison.cpp
   kgs/difference.cpp
   kgs/laplacian.cpp
+  kgs/other_build.cpp
   kgs/petsc_peer.cpp
-  kgs/petsc_program.cpp
   kgs/suite.cpp
+  kgs/workloads.cpp
   matrices/files.cpp
   matrices/generated.cpp
   matrices/shapes.cpp
+  methods/crank_nicolson.cpp
+  methods/iterations.cpp
+  methods/suite.cpp
   peers/block_rows.cpp
+  peers/petsc_program.cpp
   plan/expressions.cpp
   plan/graphs.cpp
   spmv/suite.cpp)
@@ -40,7 +46,8 @@ target_include_directories(slant_bench PUBLIC .)
 target_compile_definitions(slant_bench PUBLIC SLANT_BENCH_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
 # The tests' code verifies schedules and fits viscosities.
 target_include_directories(slant_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(slant_bench PUBLIC slant_io slant_flow slant fmt::fmt OpenMP::OpenMP_CXX)
+target_link_libraries(slant_bench
+  PUBLIC slant_io slant_flow slant fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # RUNPATH, unlike RPATH, lets the library path bring in the simulator or a tuning variant.
 target_link_options(slant_bench PUBLIC LINKER:--enable-new-dtags)
 
@@ -55,8 +62,7 @@ if(SLANT_HAS_CUDA)
     peers/sliced_ell.cu)
   set_source_files_properties(peers/cublas.cpp peers/cufft.cpp PROPERTIES UNITY_GROUP in_peers)
   target_include_directories(slant_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests/simulator/include)
-  target_link_libraries(slant_bench
-    PUBLIC CUDA::cudart CUDA::cusparse CUDA::cublas CUDA::cufft ${CMAKE_DL_LIBS})
+  target_link_libraries(slant_bench PUBLIC CUDA::cudart CUDA::cusparse CUDA::cublas CUDA::cufft)
 endif()
 
 add_library(slant_bench_front OBJECT command_line.cpp harness/json.cpp main.cpp)

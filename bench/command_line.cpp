@@ -21,7 +21,8 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
                "slant-bench");
   app.add_option("suite", command.suite, "What to measure")
       ->required()
-      ->check(CLI::IsMember({"spmv", "formats", "add", "multiply", "kgs", "plan", "eval", "flow"}));
+      ->check(CLI::IsMember(
+          {"spmv", "formats", "add", "multiply", "kgs", "methods", "plan", "eval", "flow"}));
   app.add_option("files", command.files,
                  "Matrix Market files, or for plan .gv files, in place of the seeded cases")
       ->check(CLI::ExistingFile);
@@ -34,7 +35,11 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
       ->delimiter(',');
   app.add_flag("--quick", settings.quick, "Run only the headline cases");
   app.add_flag("--smoke", settings.smoke, "Use tiny sizes, as the simulator needs");
-  app.add_flag("!--no-peer", settings.peers, "Measure slant alone");
+  CLI::Option* no_peer = app.add_flag("!--no-peer", settings.peers, "Measure slant alone");
+  app.add_option("--against", command.against,
+                 "For kgs: another build's libslant.so, as the only peer")
+      ->check(CLI::ExistingFile)
+      ->excludes(no_peer);
   app.add_flag("--json", command.json, "Print JSON instead of a table");
   app.add_option("--save", command.save_path, "Also write the JSON to this file, after each case");
 
@@ -47,7 +52,11 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     throw InvalidArgument(std::string(error.what()) + "; see --help");
   }
   settings.format = formats.at(format);
-  if ((command.suite == "kgs" || command.suite == "eval" || command.suite == "flow") &&
+  if (!command.against.empty() && command.suite != "kgs") {
+    throw InvalidArgument("only kgs takes --against");
+  }
+  if ((command.suite == "kgs" || command.suite == "methods" || command.suite == "eval" ||
+       command.suite == "flow") &&
       (!command.files.empty() || !model.empty())) {
     throw InvalidArgument(command.suite + " takes no files and no --model");
   }

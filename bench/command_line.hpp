@@ -10,6 +10,7 @@ namespace slant::bench {
 struct Command {
   std::string suite{};
   std::vector<std::string> files{};
+  std::string against{};  ///< Another build of libslant; empty for none.
   std::string device = "auto";
   Settings settings{};
   bool json = false;

@@ -12,6 +12,7 @@
 #include "harness/json.hpp"
 #include "harness/table.hpp"
 #include "kgs/suite.hpp"
+#include "methods/suite.hpp"
 #include "plan/suite.hpp"
 #include "slant/error.hpp"
 #include "spmv/suite.hpp"
@@ -27,7 +28,9 @@ Device open_device(const std::string& name) {
 }
 
 Suite make_suite(const Command& command) {
+  if (!command.against.empty()) return kgs_suite_against(command.against);
   if (command.suite == "kgs") return kgs_suite();
+  if (command.suite == "methods") return methods_suite();
   if (command.suite == "plan") return plan_suite(command.files);
   if (command.suite == "flow") return flow_suite();
   if (command.suite == "eval") return eval_suite();

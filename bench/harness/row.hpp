@@ -57,6 +57,13 @@ struct Row {
     return found == details.end() ? nullptr : &*found;
   }
 
+  /// For a target that is a limit on slant's time over the peer's.
+  void add_time_ratios() {
+    if (!timing || !peer_timing) return;
+    details.push_back({"over_peer", timing->median / peer_timing->median});
+    details.push_back({"mean_over_peer", timing->mean / peer_timing->mean});
+  }
+
   void add_note(const std::string& more) { note += (note.empty() ? "" : "; ") + more; }
 
   void fail(const std::string& reason) {

@@ -41,6 +41,7 @@ BaselineKgs::BaselineKgs(const Device& device, const kgs::Options& options,
   precondition_psi(initial.phi);
 }
 
+// The diagonal is constant, so Jacobi's preconditioner would only cost a pass.
 void BaselineKgs::precondition_phi() {
   const kgs::Coefficients& k = options_.coefficients;
   const double weight = options_.dt * options_.dt / 4;
@@ -75,6 +76,13 @@ void BaselineKgs::precondition_psi(const std::vector<double>& phi) {
       fastest.inverse->apply(z, z);
     };
     psi_solver_.use_approximate_inverse(fastest.library, inverse);
+  } else if (plan_.psi == kgs::Preconditioner::jacobi) {
+    const Complex without_phi = 1.0 - per_laplacian * laplacian_norm(options_) / 2.0;
+    psi_solver_.use_approximate_inverse("Jacobi", [=, this](const Complex* r, Complex* z) {
+      for_each(device_, points_,
+               DivideByAffine<Pair>{plain(r), wave_.phi.data(), plain(without_phi), plain(per_phi),
+                                    plain(z)});
+    });
   }
 }
 

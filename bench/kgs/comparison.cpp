@@ -33,19 +33,6 @@ void add_solves(const Record& record, const std::string& prefix, std::vector<Det
 
 }  // namespace
 
-std::string preconditioner_name(kgs::Preconditioner preconditioner) {
-  switch (preconditioner) {
-    case kgs::Preconditioner::none:
-      return "none";
-    case kgs::Preconditioner::chebyshev:
-      return "chebyshev";
-    case kgs::Preconditioner::fft:
-      return "fft";
-    default:
-      return "auto";
-  }
-}
-
 SlantStepper::SlantStepper(const Device& device, const kgs::Options& options)
     : simulation_(reopen(device), options), initial_(simulation_.invariants()) {}
 
@@ -63,8 +50,8 @@ StepCost SlantStepper::step() {
   kgs::StepReport report;
   const double seconds = seconds_of(simulation_.device(), [&] { report = simulation_.step(); });
   return {seconds,
-          {report.psi.iterations, report.psi.relative_residual},
-          {report.phi.iterations, report.phi.relative_residual}};
+          {report.psi.iterations, report.psi.relative_residual, report.polynomial_products_psi},
+          {report.phi.iterations, report.phi.relative_residual, report.polynomial_products_phi}};
 }
 
 // Conservation is the check that remains where there is no rival.
@@ -79,7 +66,7 @@ kgs::Snapshot SlantStepper::snapshot() {
 }
 
 std::string SlantStepper::name() const {
-  return "slant --precond " + preconditioner_name(simulation_.options().preconditioner);
+  return fmt::format("slant --precond {}", to_string(simulation_.options().preconditioner));
 }
 
 void Record::add(const StepCost& step) {
@@ -100,6 +87,12 @@ double Record::mean_iterations(Convergence StepCost::* solve) const {
   double total = 0;
   for (const StepCost& step : steps_) total += (step.*solve).iterations;
   return total / static_cast<double>(steps_.size());
+}
+
+double Record::mean_polynomial_products(Convergence StepCost::* solve) const {
+  Index total = 0;
+  for (const StepCost& step : steps_) total += (step.*solve).polynomial_products;
+  return static_cast<double>(total) / static_cast<double>(steps_.size());
 }
 
 Index Record::most_iterations(Convergence StepCost::* solve) const {
@@ -178,15 +171,11 @@ void KgsComparison::verify() {
 
 void KgsComparison::report_slant() {
   const kgs::Simulation& simulation = slant_.simulation();
-  std::string grid;
-  for (const Index side : simulation.options().grid) {
-    grid += fmt::format("{}{}", grid.empty() ? "" : "x", side);
-  }
-  row_.details = {{"grid", grid},
+  row_.details = {{"grid", grid_name(simulation.options().grid)},
                   {"dt", simulation.options().dt},
                   {"format", std::string(to_string(simulation.format()))},
-                  {"preconditioner_psi", preconditioner_name(simulation.preconditioning().psi)},
-                  {"preconditioner_phi", preconditioner_name(simulation.preconditioning().phi)},
+                  {"preconditioner_psi", std::string(to_string(simulation.preconditioning().psi))},
+                  {"preconditioner_phi", std::string(to_string(simulation.preconditioning().phi))},
                   {"peak_bytes_per_point", slant_.peak_bytes_per_point()}};
   add_solves(record_, "", row_.details);
   if (times_are_real(device_)) row_.timing = record_.timing();

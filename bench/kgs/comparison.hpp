@@ -4,10 +4,9 @@
 #include <memory>
 
 #include "kgs/stepper.hpp"
+#include "kgs/workloads.hpp"
 
 namespace slant::bench {
-
-inline constexpr double solver_tolerance = 1e-10;
 
 /// slant, with its own count of memory. A snapshot throws if mass or energy has drifted.
 class SlantStepper final : public Stepper {
@@ -35,6 +34,7 @@ public:
 
   Timing timing() const;
   double mean_iterations(Convergence StepCost::* solve) const;
+  double mean_polynomial_products(Convergence StepCost::* solve) const;
   Index most_iterations(Convergence StepCost::* solve) const;
   double largest_residual() const;
 
@@ -79,7 +79,5 @@ private:
   Record record_;
   std::vector<Rival> rivals_;
 };
-
-std::string preconditioner_name(kgs::Preconditioner preconditioner);
 
 }  // namespace slant::bench

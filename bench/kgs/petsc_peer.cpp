@@ -4,20 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
 
-#include "kgs/petsc_program.hpp"
+#include "peers/petsc_program.hpp"
+#include "petsc/exchange.hpp"
 #include "petsc_build.hpp"
-#include "slant/error.hpp"
 
 namespace slant::bench {
 namespace petsc {
 namespace {
-
-struct Method {
-  std::string name;
-  std::string options;
-};
 
 /// Coarsens until the identity outweighs the Laplacian, when a few sweeps solve the last level.
 int multigrid_levels(const kgs::Options& options, int ranks) {
@@ -35,14 +29,14 @@ int multigrid_levels(const kgs::Options& options, int ranks) {
 // The winners of the search that docs/benchmarks.md describes. The first also warms up.
 std::vector<Method> schroedinger_methods(const kgs::Options& options, int ranks) {
   if (options.dt < kgs::axes(options).front().spacing / 2) {
-    return {{"BiCGStab", "-from_field -ksp_type bcgs -pc_type none"},
-            {"GMRES(30)", "-from_field -ksp_type gmres -pc_type none"}};
+    return {{"S: BiCGStab", "-from_field -ksp_type bcgs -pc_type none"},
+            {"S: GMRES(30)", "-from_field -ksp_type gmres -pc_type none"}};
   }
 
   const int levels = multigrid_levels(options, ranks);
   const auto multigrid = [&](const char* name, const char* cycle) {
     return Method{
-        fmt::format("FGMRES, multigrid {} on {} levels", name, levels),
+        fmt::format("S: FGMRES, multigrid {} on {} levels", name, levels),
         fmt::format("-from_field -ksp_type fgmres -pc_type mg -pc_mg_levels {} -pc_mg_type {} "
                     "-mg_levels_ksp_type richardson -mg_levels_pc_type sor -mg_levels_ksp_max_it 1 "
                     "-mg_coarse_ksp_type richardson -mg_coarse_pc_type sor -mg_coarse_ksp_max_it 2 "
@@ -53,83 +47,52 @@ std::vector<Method> schroedinger_methods(const kgs::Options& options, int ranks)
 }
 
 std::vector<Method> wave_methods() {
-  return {{"CG on SELL", "-from_field -ksp_type cg -pc_type none -dm_mat_type sell"}};
+  return {{"K: CG on SELL", "-from_field -ksp_type cg -pc_type none -dm_mat_type sell"}};
 }
 
-/// A program, and the choice among its methods.
-class Substep {
+class SharedFields : public Shared<KgsExchange> {
 public:
-  Substep(const char* role, const char* program, std::vector<Method> methods, int ranks,
-          const SharedProblem& problem, Channel& channel)
-      : role_(role),
-        methods_(std::move(methods)),
-        best_seconds_(methods_.size(), HUGE_VAL),
-        tolerance_(problem->tolerance),
-        channel_(channel),
-        program_(ranks, command(program, problem), channel) {}
-
-  std::string name() const { return name_of(chosen_); }
-
-  Solve run(Request request) {
-    // Half steps have one method of their own.
-    const std::size_t method = request == Request::step ? chosen_ : 0;
-    channel_.entered = {};
-    channel_.entered.at(method) = true;
-    program_.ask(request);
-    Solve solve = channel_.solves.at(method);
-    if (!converged(solve)) {
-      throw NumericalError(fmt::format("{} left a residual of {:.1e}", name(), solve.residual));
-    }
-    solve.seconds += channel_.other_seconds;
-    return solve;
-  }
-
-  /// A step that every method solves. The one with the fastest solve so far is chosen.
-  void race() {
-    channel_.entered.fill(true);
-    program_.ask(Request::step);
-    for (std::size_t method = 0; method < methods_.size(); ++method) {
-      const Solve& solve = channel_.solves.at(method);
-      if (converged(solve)) best_seconds_[method] = std::min(best_seconds_[method], solve.seconds);
-    }
-    chosen_ = std::ranges::min_element(best_seconds_) - best_seconds_.begin();
-  }
-
-  void add_trials(std::vector<Trial>& trials) const {
-    for (std::size_t method = 0; method < methods_.size(); ++method) {
-      const double seconds = best_seconds_[method];
-      trials.push_back(std::isinf(seconds) ? Trial{name_of(method), {}, "did not converge"}
-                                           : Trial{name_of(method), seconds});
-    }
+  explicit SharedFields(const kgs::Options& options) : Shared(describe(options)) {
+    const kgs::Fields initial = kgs::initial_fields(options);
+    std::ranges::copy(initial.psi, (*this)->psi());
+    std::ranges::copy(initial.phi, (*this)->phi());
+    std::ranges::copy(initial.phi_t, (*this)->v());
   }
 
 private:
-  std::vector<std::string> command(const char* program, const SharedProblem& problem) const {
-    std::vector<std::string> words{program, problem.path()};
-    for (const Method& method : methods_) words.push_back(method.options);
-    return words;
+  static KgsExchange describe(const kgs::Options& options) {
+    const std::vector<kgs::Axis> axes = kgs::axes(options);
+    const kgs::Coefficients& k = options.coefficients;
+    KgsExchange head{.dimensions = static_cast<int>(axes.size()),
+                     .points = 1,
+                     .a = k.a,
+                     .g = k.g,
+                     .c = k.c,
+                     .m = k.m,
+                     .dt = options.dt,
+                     .tolerance = options.tolerance};
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      const kgs::Axis& from_last = axes[axes.size() - 1 - axis];
+      head.sides.at(axis) = static_cast<int>(from_last.points);
+      head.spacings.at(axis) = from_last.spacing;
+      head.points *= from_last.points;
+    }
+    return head;
   }
-
-  std::string name_of(std::size_t method) const { return role_ + ": " + methods_[method].name; }
-  bool converged(const Solve& solve) const { return solve.residual <= tolerance_; }
-
-  std::string role_;
-  std::vector<Method> methods_;
-  std::vector<double> best_seconds_;
-  std::size_t chosen_ = 0;
-  double tolerance_;
-  Channel& channel_;
-  Program program_;
 };
+
+Program::Check meets(double tolerance) {
+  return [=](const Solve& solve) { return solve.residual <= tolerance; };
+}
 
 class Peer final : public Stepper {
 public:
   Peer(const kgs::Options& options, int ranks)
-      : ranks_(ranks),
-        problem_(options),
-        wave_("K", real_program, wave_methods(), ranks, problem_, problem_->wave),
-        schroedinger_("S", complex_program, schroedinger_methods(options, ranks), ranks, problem_,
-                      problem_->schroedinger) {}
+      : problem_(options),
+        wave_(real_program, ranks, problem_, problem_->wave, wave_methods(),
+              meets(options.tolerance)),
+        schroedinger_(complex_program, ranks, problem_, problem_->schroedinger,
+                      schroedinger_methods(options, ranks), meets(options.tolerance)) {}
 
   /// There are two races, since a method's first solve allocates its vectors.
   void warm_up(int steps) override {
@@ -140,12 +103,10 @@ public:
     }
   }
 
-  /// The programs time themselves, so waking them costs PETSc nothing.
   StepCost step() override {
-    // OpenMP's idle threads spin for a while, on the cores that the ranks need.
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    const Solve phi = wave_.run(steps_ == 0 ? Request::open_wave : Request::step);
-    const Solve psi = schroedinger_.run(Request::step);
+    let_threads_rest();
+    const Solve phi = wave_.run(steps_ == 0 ? Request::open_wave : Request::solve);
+    const Solve psi = schroedinger_.run();
     ++steps_;
     return {
         psi.seconds + phi.seconds, {psi.iterations, psi.residual}, {phi.iterations, phi.residual}};
@@ -165,31 +126,25 @@ public:
   }
 
   std::string name() const override {
-    return fmt::format("PETSc {}, {} ranks; {}; {}", version, ranks_, schroedinger_.name(),
-                       wave_.name());
+    return fmt::format("{}; {}; {}", wave_.description(), schroedinger_.chosen_name(),
+                       wave_.chosen_name());
   }
 
   std::vector<Trial> trials() const override {
-    std::vector<Trial> trials;
-    schroedinger_.add_trials(trials);
-    wave_.add_trials(trials);
+    std::vector<Trial> trials = schroedinger_.trials();
+    trials.insert(trials.end(), wave_.trials().begin(), wave_.trials().end());
     return trials;
   }
 
 private:
-  int ranks_;
   int steps_ = 0;
-  SharedProblem problem_;
-  Substep wave_;
-  Substep schroedinger_;
+  SharedFields problem_;
+  Program wave_;
+  Program schroedinger_;
 };
 
 }  // namespace
 }  // namespace petsc
-
-bool has_petsc() {
-  return petsc::built;
-}
 
 std::unique_ptr<Stepper> make_petsc_peer(const Device& cpu, const kgs::Options& options) {
   // A rank needs a few planes of its own.

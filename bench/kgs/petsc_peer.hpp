@@ -6,11 +6,6 @@
 
 namespace slant::bench {
 
-/// False in a build that did not find PETSc.
-bool has_petsc();
-
-inline constexpr const char* missing_petsc_note = "PETSc is missing; `make bench` installs it";
-
 /// The KGS scheme in PETSc, with an MPI rank for each of the CPU's threads. For periodic grids of
 /// order 2.
 std::unique_ptr<Stepper> make_petsc_peer(const Device& cpu, const kgs::Options& options);

@@ -9,6 +9,7 @@ namespace slant::bench {
 struct Convergence {
   int iterations = 0;
   double residual = 0;  ///< Recomputed from the solution, and relative to the right-hand side.
+  Index polynomial_products = 0;
 };
 
 struct StepCost {

@@ -6,7 +6,9 @@
 
 #include "kgs/baseline.hpp"
 #include "kgs/comparison.hpp"
+#include "kgs/other_build.hpp"
 #include "kgs/petsc_peer.hpp"
+#include "peers/petsc_program.hpp"
 
 namespace slant::bench {
 namespace {
@@ -15,42 +17,9 @@ using kgs::Preconditioner;
 
 constexpr const char* missing_fftw_note = "slant was built without FFTW";
 
-struct Workload {
-  std::vector<Index> cpu_grid;
-  std::vector<Index> gpu_grid;
-  std::vector<Index> smoke_grid;
-  double dt_over_h = 0;
-};
-
-Workload square(double dt_over_h) {
-  return {{1024, 1024}, {4096, 4096}, {20, 14}, dt_over_h};
-}
-
-Workload cube(double dt_over_h) {
-  return {{128, 128, 128}, {256, 256, 256}, {8, 6, 6}, dt_over_h};
-}
-
-/// The same on both devices.
-Workload fixed_square(Index side, Index smoke_side, double dt_over_h) {
-  return {{side, side}, {side, side}, {smoke_side, smoke_side}, dt_over_h};
-}
-
-kgs::Options options_for(const Workload& workload, const Device& device, const Settings& settings,
-                         Preconditioner preconditioner = Preconditioner::automatic) {
-  const std::vector<Index>& full_grid = is_gpu(device) ? workload.gpu_grid : workload.cpu_grid;
-  kgs::Options options{.grid = settings.smoke ? workload.smoke_grid : full_grid,
-                       .tolerance = solver_tolerance,
-                       .format = settings.format,
-                       .expected_steps = max_dimension,  // Set-up is outside the timer.
-                       .preconditioner = preconditioner};
-  options.dt = workload.dt_over_h * kgs::axes(options).front().spacing;
-  return options;
-}
-
 void run_in_turn(std::initializer_list<KgsComparison*> runs, const Settings& settings) {
-  for (KgsComparison* run : runs) run->warm_up(settings.smoke ? 2 : 15);
-  const int timed_steps = settings.quick ? 7 : 25;
-  for (int step = 0; step < (settings.smoke ? 1 : timed_steps); ++step) {
+  for (KgsComparison* run : runs) run->warm_up(untimed_steps(settings));
+  for (int step = 0; step < timed_steps(settings); ++step) {
     for (KgsComparison* run : runs) run->time_step();
   }
   for (KgsComparison* run : runs) run->finish();
@@ -60,9 +29,8 @@ enum class Peer { plain, preconditioned, petsc };
 
 /// Null if it can run.
 const char* why_absent(Peer peer, const Device& device) {
-  if (peer != Peer::petsc) return has_peer(device) ? nullptr : missing_peer_note;
-  if (is_gpu(device)) return "PETSc runs on the CPU only";
-  return has_petsc() ? nullptr : missing_petsc_note;
+  if (peer == Peer::petsc) return why_no_petsc(device);
+  return has_peer(device) ? nullptr : missing_peer_note;
 }
 
 std::unique_ptr<Stepper> make_peer(Peer peer, const Device& device, const Settings& settings,
@@ -76,7 +44,7 @@ std::unique_ptr<Stepper> make_peer(Peer peer, const Device& device, const Settin
   return std::make_unique<BaselineKgs>(device, ours.options(), plan);
 }
 
-auto against(Peer peer, const Workload& workload) {
+auto against(Peer peer, const KgsWorkload& workload) {
   return [=](const Device& device, const Settings& settings, Row& row) {
     if (!kgs::has_fft(device)) row.add_note(missing_fftw_note);
     kgs::Options options = options_for(workload, device, settings);
@@ -97,7 +65,7 @@ auto against(Peer peer, const Workload& workload) {
 }
 
 /// The automatic choice, with the fastest fixed one as its peer.
-auto against_fixed_choices(const Workload& workload) {
+auto against_fixed_choices(const KgsWorkload& workload) {
   return [=](const Device& device, const Settings& settings, Row& row) {
     KgsComparison run(device, options_for(workload, device, settings), row);
     for (const auto fixed :
@@ -116,7 +84,7 @@ auto against_fixed_choices(const Workload& workload) {
     Figures bytes;
     for (const Rival& rival : run.rivals()) {
       const auto& fixed = dynamic_cast<const SlantStepper&>(*rival.stepper);
-      const std::string name = preconditioner_name(fixed.simulation().options().preconditioner);
+      const std::string name(to_string(fixed.simulation().options().preconditioner));
       seconds.emplace_back(name, rival.record.timing().median);
       iterations.emplace_back(name, rival.record.mean_iterations(&StepCost::psi));
       bytes.emplace_back(name, fixed.peak_bytes_per_point());
@@ -130,7 +98,17 @@ auto against_fixed_choices(const Workload& workload) {
   };
 }
 
-auto fft_alone(const Workload& workload) {
+auto against_build(const OtherBuild& build, const KgsWorkload& workload) {
+  return [=](const Device& device, const Settings& settings, Row& row) {
+    const kgs::Options options = options_for(workload, device, settings);
+    KgsComparison run(device, options, row);
+    run.enter([&] { return build.make_stepper(device, options); });
+    run_in_turn({&run}, settings);
+    row.add_time_ratios();
+  };
+}
+
+auto fft_alone(const KgsWorkload& workload) {
   return [=](const Device& device, const Settings& settings, Row& row) {
     if (!kgs::has_fft(device)) {
       row.verified = true;
@@ -158,10 +136,7 @@ void growth_case(const Device& device, const Settings& settings, Row& row) {
 }
 
 std::vector<Case> kgs_cases() {
-  const std::pair<std::string, Workload> workloads[] = {{"2d-short", square(0.1)},
-                                                        {"3d-short", cube(0.1)},
-                                                        {"3d-long", cube(1)},
-                                                        {"2d-long", square(1)}};
+  const std::vector<NamedKgsWorkload> workloads = large_workloads();
   const auto with_peers = [](const Device&, const Settings& settings) { return settings.peers; };
   const auto with_cpu_peers = [](const Device& device, const Settings& settings) {
     return settings.peers && !is_gpu(device);
@@ -183,9 +158,8 @@ std::vector<Case> kgs_cases() {
   for (const auto& [name, workload] : workloads) {
     cases.push_back({name + "-auto", false, against_fixed_choices(workload), "auto"});
   }
-  for (const Index side : {64, 256}) {
-    cases.push_back({fmt::format("small-{}", side), false,
-                     against_fixed_choices(fixed_square(side, 8, 1)), "small"});
+  for (const auto& [name, workload] : small_workloads()) {
+    cases.push_back({name, false, against_fixed_choices(workload), "small"});
   }
   for (const Index side : {256, 512, 1024, 2048}) {
     cases.push_back(
@@ -210,24 +184,37 @@ std::vector<std::string> fixed_choice_lines(const std::vector<Row>& rows) {
   return lines;
 }
 
+std::vector<Column> solve_columns_and(std::initializer_list<Column> more) {
+  std::vector<Column> columns{
+      {"S with", "preconditioner_psi"},  {"S its", "iterations_psi"},
+      {"at most", "max_iterations_psi"}, {"peer's", "peer_iterations_psi"},
+      {"K with", "preconditioner_phi"},  {"K its", "iterations_phi"},
+      {"peer's", "peer_iterations_phi"}, {"residual", "residual"},
+      {"peer's", "peer_residual"},       {"B/point", "peak_bytes_per_point"}};
+  columns.insert(columns.end(), more);
+  return columns;
+}
+
 }  // namespace
 
 Suite kgs_suite() {
   return {.name = "kgs",
           .cases = kgs_cases(),
-          .columns = {{"S with", "preconditioner_psi"},
-                      {"S its", "iterations_psi"},
-                      {"at most", "max_iterations_psi"},
-                      {"peer's", "peer_iterations_psi"},
-                      {"K with", "preconditioner_phi"},
-                      {"K its", "iterations_phi"},
-                      {"peer's", "peer_iterations_phi"},
-                      {"residual", "residual"},
-                      {"peer's", "peer_residual"},
-                      {"B/point", "peak_bytes_per_point"},
-                      {"over best", "over_best"},
-                      {"growth", "growth"}},
+          .columns = solve_columns_and({{"over best", "over_best"}, {"growth", "growth"}}),
           .summarise = fixed_choice_lines};
+}
+
+Suite kgs_suite_against(const std::string& library_path) {
+  const OtherBuild build(library_path);
+  Suite suite{
+      .name = "kgs",
+      .columns = solve_columns_and({{"over peer", "over_peer"}, {"by means", "mean_over_peer"}})};
+  for (const auto& workloads : {large_workloads(), small_workloads()}) {
+    for (const auto& [name, workload] : workloads) {
+      suite.cases.push_back({name, true, against_build(build, workload), "build"});
+    }
+  }
+  return suite;
 }
 
 }  // namespace slant::bench

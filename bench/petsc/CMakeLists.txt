@@ -1,7 +1,17 @@
-# The programs that run PETSc for slant-bench: one source, against its real and its complex build.
-# Debian installs both under one name, each with a prefix of its own.
+# The programs that run PETSc for slant-bench. The KGS substep is one source, against its real and
+# its complex build. Debian installs both under one name, each with a prefix of its own.
 find_package(PkgConfig QUIET)
 set(programs)
+
+macro(add_petsc_program name source scalar)
+  set(target slant-bench-petsc-${name})
+  add_executable(${target} ${source})
+  target_include_directories(${target} PRIVATE ..)
+  target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(${target} PRIVATE PkgConfig::petsc_${scalar} PkgConfig::open_mpi)
+  list(APPEND programs ${target})
+endmacro()
+
 foreach(scalar real complex)
   set(SLANT_PETSC_${scalar}_DIR /usr/lib/petscdir/petsc-${scalar} CACHE PATH
     "The prefix of a PETSc with ${scalar} scalars")
@@ -11,17 +21,12 @@ foreach(scalar real complex)
   endif()
   pkg_check_modules(petsc_${scalar} REQUIRED QUIET IMPORTED_TARGET ${description})
   pkg_check_modules(open_mpi REQUIRED QUIET IMPORTED_TARGET ompi-c)
-  set(target slant-bench-petsc-${scalar})
-  add_executable(${target} substep.cpp)
-  target_include_directories(${target} PRIVATE ..)
-  target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX)
-  target_link_libraries(${target} PRIVATE PkgConfig::petsc_${scalar} PkgConfig::open_mpi)
-  list(APPEND programs ${target})
+  add_petsc_program(${scalar} substep.cpp ${scalar})
 endforeach()
 
-list(LENGTH programs program_count)
 set(petsc_built false)
-if(program_count EQUAL 2)
+if(TARGET slant-bench-petsc-real AND TARGET slant-bench-petsc-complex)
+  add_petsc_program(iterations iterations.cpp real)
   set(petsc_built true)
 endif()
 find_program(mpiexec NAMES mpiexec.openmpi mpiexec NO_CACHE)
@@ -33,6 +38,7 @@ inline constexpr const char* version = "@petsc_real_VERSION@";
 inline constexpr const char* mpiexec = "@mpiexec@";
 inline constexpr const char* real_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-real";
 inline constexpr const char* complex_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-complex";
+inline constexpr const char* iterations_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-iterations";
 }
 ]])
 target_include_directories(slant_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,44 +1,15 @@
-// The memory that slant-bench shares with its two PETSc programs. PETSc is built for one scalar
-// type, so the wave's substep runs in one program and the Schrödinger substep in another.
+// The problems that slant-bench puts into shared memory for its PETSc programs.
 #pragma once
 
-#include <semaphore.h>
-#include <sys/types.h>
-
-#include <array>
 #include <complex>
-#include <cstddef>
-#include <ctime>
+
+#include "petsc/channel.hpp"
 
 namespace slant::bench::petsc {
 
-inline constexpr std::size_t max_methods = 16;
-
-enum class Request {
-  step,       ///< A whole substep, solved once by each method that is entered.
-  open_wave,  ///< K(dt/2).
-  close_wave  ///< K(dt/2) on a copy.
-};
-
-struct Solve {
-  double seconds = 0;  ///< With the assembly.
-  int iterations = 0;
-  double residual = 0;  ///< Recomputed, and relative to the right-hand side.
-};
-
-struct Channel {
-  sem_t requested{};  ///< Posted once for each rank. Unlike MPI's waits, it leaves the cores idle.
-  sem_t answered{};
-  Request request = Request::step;
-  bool quit = false;
-  std::array<bool, max_methods> entered{};
-  std::array<Solve, max_methods> solves{};
-  double other_seconds = 0;  ///< Of the right-hand side and the update.
-};
-
-/// The fields follow it.
-struct alignas(64) Exchange {
-  pid_t owner = 0;
+/// The fields follow it. PETSc is built for one scalar type, so the wave's substep runs in one
+/// program and the Schrödinger substep in another.
+struct alignas(64) KgsExchange {
   int dimensions = 0;
   std::array<int, 3> sides{};  ///< The fastest axis first, as PETSc counts them.
   std::array<double, 3> spacings{};
@@ -52,8 +23,8 @@ struct alignas(64) Exchange {
   Channel wave{};
   Channel schroedinger{};
 
-  static std::size_t bytes(std::size_t points) {
-    return sizeof(Exchange) + points * (sizeof(std::complex<double>) + 4 * sizeof(double));
+  std::size_t bytes() const {
+    return sizeof(*this) + points * (sizeof(std::complex<double>) + 4 * sizeof(double));
   }
 
   std::complex<double>* psi() { return reinterpret_cast<std::complex<double>*>(this + 1); }
@@ -63,16 +34,21 @@ struct alignas(64) Exchange {
   double* closed_v() { return closed_phi() + points; }
 };
 
-/// False if the other side died before it posted.
-template <class IsAlive>
-bool await(sem_t& semaphore, const IsAlive& other_side_lives) {
-  do {
-    timespec deadline{};
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    ++deadline.tv_sec;
-    if (sem_timedwait(&semaphore, &deadline) == 0) return true;
-  } while (other_side_lives());
-  return false;
-}
+/// A symmetric matrix in CSR and a right-hand side follow it.
+struct alignas(64) CsrExchange {
+  int rows = 0;
+  int entries = 0;
+  int iterations = 0;  ///< That each solve takes, from zero.
+  Channel channel{};
+
+  std::size_t bytes() const {
+    return sizeof(*this) + (std::size_t{1} + rows + entries) * (sizeof(double) + sizeof(int));
+  }
+
+  double* b() { return reinterpret_cast<double*>(this + 1); }
+  double* values() { return b() + rows; }
+  int* row_offsets() { return reinterpret_cast<int*>(values() + entries); }
+  int* columns() { return row_offsets() + rows + 1; }
+};
 
 }  // namespace slant::bench::petsc

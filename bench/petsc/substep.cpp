@@ -1,14 +1,7 @@
 // Runs one substep of the KGS scheme in PETSc whenever slant-bench asks: the Schrödinger one if
-// built with complex scalars, else the wave's. Usage: PROGRAM EXCHANGE_FILE METHOD_OPTIONS...
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+// built with complex scalars, else the wave's.
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 #include <deque>
-#include <span>
 
 #include "petsc/system.hpp"
 
@@ -53,9 +46,9 @@ Vec race(std::deque<System>& systems, Channel& answer, const SolveWith& solve_wi
 
 class Substep {
 public:
-  static constexpr Channel Exchange::* channel = &Exchange::schroedinger;
+  static constexpr Channel KgsExchange::* channel = &KgsExchange::schroedinger;
 
-  Substep(Exchange& problem, std::span<char*> methods) : problem_(problem) {
+  Substep(KgsExchange& problem, std::span<char*> methods) : problem_(problem) {
     for (const char* options : methods) {
       systems_.emplace_back(problem, 1, PetscScalar(0, -problem.a * problem.dt / 2), options);
     }
@@ -81,7 +74,7 @@ public:
   }
 
 private:
-  Exchange& problem_;
+  KgsExchange& problem_;
   std::deque<System> systems_;
 };
 
@@ -89,16 +82,16 @@ private:
 
 class Substep {
 public:
-  static constexpr Channel Exchange::* channel = &Exchange::wave;
+  static constexpr Channel KgsExchange::* channel = &KgsExchange::wave;
 
-  Substep(Exchange& problem, std::span<char*> methods)
+  Substep(KgsExchange& problem, std::span<char*> methods)
       : problem_(problem), b_(problem, problem.m * problem.m, -problem.c * problem.c, plain_cg) {
     add_system(half_step_, problem.dt / 2, plain_cg);
     for (const char* options : methods) add_system(whole_step_, problem.dt, options);
   }
 
   void run(Channel& answer) {
-    if (answer.request == Request::step) {
+    if (answer.request == Request::solve) {
       advance(whole_step_, problem_.dt, problem_.phi(), problem_.v(), answer);
     } else if (answer.request == Request::open_wave) {
       advance(half_step_, problem_.dt / 2, problem_.phi(), problem_.v(), answer);
@@ -150,7 +143,7 @@ private:
     SLANT_PETSC(VecRestoreArrayRead(w, &mean));
   }
 
-  Exchange& problem_;
+  KgsExchange& problem_;
   System b_;
   std::deque<System> half_step_;
   std::deque<System> whole_step_;
@@ -158,34 +151,10 @@ private:
 
 #endif
 
-void serve(Exchange& exchange, std::span<char*> methods) {
-  int rank = 0;
-  MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
-  Substep substep(exchange, methods);
-  Channel& channel = exchange.*Substep::channel;
-  for (;;) {
-    MPI_Barrier(PETSC_COMM_WORLD);
-    if (rank == 0) sem_post(&channel.answered);
-    const bool asked = await(channel.requested, [&] { return kill(exchange.owner, 0) == 0; });
-    if (!asked || channel.quit) return;
-    Channel unsent{.request = channel.request, .entered = channel.entered};
-    substep.run(rank == 0 ? channel : unsent);
-  }
-}
-
 }  // namespace
 }  // namespace slant::bench::petsc
 
 int main(int argc, char** argv) {
   using namespace slant::bench::petsc;
-  const int file = argc > 2 ? open(argv[1], O_RDWR) : -1;
-  void* exchange =
-      mmap(nullptr, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (exchange == MAP_FAILED) {
-    std::fprintf(stderr, "%s is a part of `slant-bench kgs`, which starts it\n", argv[0]);
-    return 2;
-  }
-  PetscCall(PetscInitializeNoArguments());
-  serve(*static_cast<Exchange*>(exchange), std::span(argv, argc).subspan(2));
-  return PetscFinalize();
+  return serve<Substep>(argc, argv, Substep::channel);
 }

@@ -2,37 +2,23 @@
 #pragma once
 
 #include <petscdmda.h>
-#include <petscksp.h>
 
 #include <array>
-#include <string>
 #include <vector>
 
 #include "petsc/exchange.hpp"
-
-#define SLANT_PETSC(call) PetscCallAbort(PETSC_COMM_WORLD, call)
+#include "petsc/server.hpp"
 
 namespace slant::bench::petsc {
-
-/// From the moment when all ranks are ready to that when all are done.
-template <class Work>
-double seconds_on_all_ranks(const Work& work) {
-  MPI_Barrier(PETSC_COMM_WORLD);
-  const double start = MPI_Wtime();
-  work();
-  MPI_Barrier(PETSC_COMM_WORLD);
-  return MPI_Wtime() - start;
-}
 
 /// sigma I + alpha L. The ranks divide the slowest axis, so PETSc's order of points is slant's.
 class System {
 public:
   /// `options` are PETSc's, and `-from_field`, which starts a solve from the field that it will
   /// advance, not from the previous solution.
-  System(const Exchange& problem, PetscScalar sigma, PetscScalar alpha, const std::string& options)
+  System(const KgsExchange& problem, PetscScalar sigma, PetscScalar alpha, const char* options)
       : problem_(problem), sigma_(sigma), alpha_(alpha) {
-    SLANT_PETSC(PetscOptionsClear(nullptr));
-    SLANT_PETSC(PetscOptionsInsertString(nullptr, options.c_str()));
+    set_options(options);
     SLANT_PETSC(PetscOptionsHasName(nullptr, nullptr, "-from_field", &from_field_));
     create_grid();
     create_solver();
@@ -66,19 +52,11 @@ public:
 
   /// PETSc stops on its recurrence's residual, and the check of the true one is not timed.
   Solve solve(Vec rhs, Vec field) {
-    Solve solve;
-    solve.seconds = seconds_on_all_ranks([&] {
+    const double seconds = seconds_on_all_ranks([&] {
       if (from_field_) SLANT_PETSC(VecCopy(field, solution_));
       SLANT_PETSC(KSPSolve(solver_, rhs, solution_));
     });
-    SLANT_PETSC(KSPGetIterationNumber(solver_, &solve.iterations));
-
-    double rhs_norm = 0;
-    SLANT_PETSC(VecNorm(rhs, NORM_2, &rhs_norm));
-    SLANT_PETSC(MatResidual(matrix_, rhs, solution_, residual_));
-    SLANT_PETSC(VecNorm(residual_, NORM_2, &solve.residual));
-    solve.residual /= rhs_norm;
-    return solve;
+    return check_solve(solver_, seconds, rhs, solution_, residual_);
   }
 
 private:
@@ -167,7 +145,7 @@ private:
         MatRestoreRowIJ(own_block_, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &done));
   }
 
-  const Exchange& problem_;
+  const KgsExchange& problem_;
   PetscScalar sigma_;
   PetscScalar alpha_;
   PetscScalar without_phi_ = 0;

@@ -1,13 +1,15 @@
-add_executable(slant-bench-tests arithmetic_test.cpp harness_test.cpp kgs_test.cpp spmv_test.cpp)
+add_executable(slant-bench-tests
+  arithmetic_test.cpp harness_test.cpp kgs_test.cpp methods_test.cpp spmv_test.cpp)
 slant_compile_by_folder(slant-bench-tests)
 target_link_libraries(slant-bench-tests PRIVATE slant_bench slant_bench_peers GTest::gtest_main)
 target_compile_options(slant-bench-tests PRIVATE -O0) # Quicker to build than to optimise.
+target_compile_definitions(slant-bench-tests PRIVATE SLANT_LIBRARY="$<TARGET_FILE:slant>")
 add_test(NAME bench.units COMMAND slant-bench-tests)
 
 function(slant_add_bench_run name suite device)
   add_test(NAME bench.${name}.${suite}
     COMMAND ${ARGN} ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench> -DSUITE=${suite}
-            -DDEVICE=${device} -DSIMULATED=$<BOOL:${ARGN}>
+            -DDEVICE=${device} -DSIMULATED=$<BOOL:${ARGN}> -DLIBRARY=$<TARGET_FILE:slant>
             -P ${CMAKE_CURRENT_SOURCE_DIR}/smoke_run.cmake)
 endfunction()
 
@@ -16,11 +18,12 @@ slant_add_bench_run(cpu formats cpu)
 slant_add_bench_run(cpu add cpu)
 slant_add_bench_run(cpu multiply cpu)
 slant_add_bench_run(cpu kgs cpu)
+slant_add_bench_run(cpu methods cpu)
 slant_add_bench_run(cpu plan cpu)
 slant_add_bench_run(cpu eval cpu)
 slant_add_bench_run(cpu flow cpu)
 add_test(NAME bench.usage
-  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench>
+  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:slant-bench> -DLIBRARY=$<TARGET_FILE:slant>
           -P ${CMAKE_CURRENT_SOURCE_DIR}/usage.cmake)
 
 if(SLANT_HAS_CUDA)
@@ -32,6 +35,7 @@ if(SLANT_HAS_CUDA)
   slant_add_bench_run(simulator add cuda slant-sim)
   slant_add_bench_run(simulator multiply cuda slant-sim)
   slant_add_bench_run(simulator kgs cuda slant-sim)
+  slant_add_bench_run(simulator methods cuda slant-sim)
   slant_add_bench_run(simulator eval cuda slant-sim)
   slant_add_bench_run(simulator flow cuda slant-sim)
 endif()

@@ -1,13 +1,17 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "kgs/baseline.hpp"
 #include "kgs/comparison.hpp"
 #include "kgs/difference.hpp"
 #include "kgs/laplacian.hpp"
+#include "kgs/other_build.hpp"
 #include "kgs/petsc_peer.hpp"
+#include "peers/petsc_program.hpp"
 #include "slant/gmres.hpp"
 
 namespace slant::bench {
@@ -81,6 +85,7 @@ TEST_F(Baseline, PreconditionersKeepTheFieldsAndSaveIterations) {
   const StepCost plain = third_step(kgs::Preconditioner::none);
   const StepCost fourier = third_step(kgs::Preconditioner::fft);
   const StepCost chebyshev = third_step(kgs::Preconditioner::chebyshev);
+  EXPECT_LT(third_step(kgs::Preconditioner::jacobi).psi.iterations, plain.psi.iterations);
   EXPECT_EQ(fourier.phi.iterations, 1);
   EXPECT_LE(3 * fourier.psi.iterations, 2 * plain.psi.iterations);
   EXPECT_LE(3 * chebyshev.psi.iterations, plain.psi.iterations);
@@ -143,8 +148,8 @@ TEST(PeerLibraries, MklDoesNotReplaceFftw) {
 }
 
 TEST(Petsc, AgreesWithSlantForOtherCoefficients) {
-  if (!has_petsc()) GTEST_SKIP() << missing_petsc_note;
   const Device cpu = Device::cpu({.threads = 1});
+  if (const char* note = why_no_petsc(cpu)) GTEST_SKIP() << note;
   const kgs::Options options{
       .grid = {8, 6, 10}, .dt = 2, .tolerance = 1e-13, .coefficients = {0.7, 0.3, 0.9, 1.1}};
   kgs::Simulation simulation(cpu, options);
@@ -177,6 +182,21 @@ TEST(KgsComparison, DropsARivalThatIsLessAccurateOrSolvesAnotherProblem) {
   EXPECT_EQ(compare(options), "");
   EXPECT_NE(compare(loose).find("true residual"), std::string::npos);
   EXPECT_NE(compare(other).find("fields differ"), std::string::npos);
+}
+
+// Loaded in the usual way, a copy of the library calls the original's functions.
+TEST(OtherBuild, RefusesALibraryThatIsBoundToOurs) {
+  const std::string path = testing::TempDir() + "libslant-copy-" + std::to_string(getpid());
+  std::filesystem::copy_file(SLANT_LIBRARY, path);
+  EXPECT_NE(dlopen(path.c_str(), RTLD_NOW), nullptr);
+  std::string refusal;
+  try {
+    const OtherBuild build(path);
+  } catch (const InvalidArgument& error) {
+    refusal = error.what();
+  }
+  std::filesystem::remove(path);
+  EXPECT_NE(refusal.find("would use another library's"), std::string::npos) << refusal;
 }
 
 TEST(FieldDifference, SeesEachFieldAndANaN) {

@@ -18,6 +18,11 @@ expect(0 "same-hubs: [0-9.]+x the cost per entry of uniform" add --quick --no-pe
 expect(2 "no case 'stencil9'.*stencil7" spmv --case stencil9)
 expect(2 "--format" spmv --format ell)
 expect(2 "add picks no format" add --format dia)
+expect(0 "^${line}${line}2d-short-own${line}2d-long-own${line}2d-short-absorbing${line}cg-variable${line}$"
+       methods --quick --no-peer)
+expect(2 "only kgs takes --against" methods --against ${LIBRARY})
+expect(2 "the library that slant-bench runs on" kgs --against ${LIBRARY})
+expect(2 "cannot load" kgs --against ${CMAKE_CURRENT_LIST_FILE})
 expect(2 "suite is required")
 expect(3 "cannot write 'no-such-folder/rows.json'" spmv --save no-such-folder/rows.json)
 
