@@ -36,12 +36,12 @@ double time_call(std::string_view name, const char* path, long samples, long cal
   if (name == "gmres") {
     return least_seconds(samples, calls, [&] {
       slant::Vector<double> x(cpu, a.rows());
-      slant::Gmres<double>(a, {.restart = 20, .tolerance = 1e-5}).solve(b, x);
+      (void)slant::Gmres<double>(a, {.restart = 20, .tolerance = 1e-5}).solve(b, x);
     });
   }
   if (name != "tgmres") throw slant::InvalidArgument("the call must be product, gmres or tgmres");
   slant::TGmres<double> solver(a, {.tolerance = 1e-5, .history = 0});
-  return least_seconds(samples, calls, [&] { solver.advance(b, zero); });
+  return least_seconds(samples, calls, [&] { (void)solver.advance(b, zero); });
 }
 
 }  // namespace

@@ -1,18 +1,23 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(slant_host OBJECT
-  core/checks.cpp core/cpu_device.cpp core/device.cpp core/vector.cpp
+  core/checks.cpp core/cpu_device.cpp core/device.cpp core/reducer.cpp core/vector.cpp
   formats/class_rule.cpp formats/csr_input.cpp formats/csr_storage.cpp formats/diagonal_storage.cpp
   formats/layout.cpp formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp
   formats/rearrangement.cpp formats/sell_storage.cpp formats/split_storage.cpp
-  formats/index_input.cpp formats/sorted_input.cpp formats/tile_pattern.cpp
+  formats/couplings.cpp formats/index_input.cpp formats/sorted_input.cpp formats/tile_pattern.cpp
   select/analysis.cpp select/choose_storage.cpp select/decision_tree.cpp select/diagonal_survey.cpp
   select/ranking.cpp select/sample.cpp
   select/generator/generator.cpp select/generator/matrix_kernels.cpp select/generator/source.cpp
   select/generator/tile_shapes.cpp
-  solve/arnoldi.cpp solve/gmres.cpp solve/linear_operator.cpp solve/order_selector.cpp
-  solve/preconditioners.cpp solve/restarted_solver.cpp solve/short_recurrence.cpp solve/solve.cpp
-  solve/sequence_solver.cpp solve/tgmres.cpp
+  operators/analysis.cpp operators/coupling_reach.cpp operators/linear_operator.cpp
+  operators/operator.cpp operators/patched_tables.cpp operators/rounded_couplings.cpp
+  precondition/chebyshev.cpp precondition/fft_inverse.cpp precondition/grid_stencil.cpp
+  precondition/jacobi.cpp precondition/preconditioner.cpp
+  solve/choice.cpp solve/driver.cpp solve/gmres.cpp solve/judge.cpp solve/order_selector.cpp
+  solve/sequence.cpp solve/solve.cpp solve/strategy.cpp solve/tgmres.cpp
+  solve/methods/bicgstab.cpp solve/methods/conjugate_gradients.cpp solve/methods/corrections.cpp
+  solve/methods/gmres.cpp solve/methods/minres.cpp solve/methods/short_recurrence.cpp
   io/matrix_market/assembly.cpp io/matrix_market/entries.cpp io/matrix_market/header.cpp
   io/matrix_market/listing.cpp io/matrix_market/reader.cpp io/matrix_market/text_input.cpp
   io/matrix_market/words.cpp io/matrix_market/writer.cpp io/output_file.cpp
@@ -27,9 +32,8 @@ add_library(slant_host OBJECT
   plan/balance.cpp plan/dispatcher.cpp plan/gaps.cpp plan/graph.cpp plan/list_pass.cpp
   plan/list_schedule.cpp plan/lower_bound.cpp plan/matching.cpp plan/mix.cpp plan/planner.cpp
   plan/precedence.cpp plan/problem.cpp plan/run_queue.cpp plan/sub_tiers.cpp
-  kgs/chebyshev.cpp kgs/checkpoint.cpp kgs/checkpoint_header.cpp kgs/grid.cpp kgs/grid_corrector.cpp
-  kgs/preconditioning.cpp kgs/problems.cpp kgs/setup.cpp kgs/simulation.cpp kgs/state.cpp
-  kgs/step_costs.cpp kgs/step_solver.cpp kgs/stepper.cpp
+  kgs/checkpoint.cpp kgs/checkpoint_header.cpp kgs/grid.cpp kgs/problems.cpp kgs/setup.cpp
+  kgs/simulation.cpp kgs/state.cpp kgs/stepper.cpp
   capi/arguments.cpp capi/boundary.cpp capi/devices.cpp capi/kgs.cpp capi/matrices.cpp
   capi/matrix_export.cpp capi/operators.cpp capi/solvers.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)

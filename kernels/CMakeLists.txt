@@ -10,9 +10,12 @@ endfunction()
 set(cpu_event_kernels
   cpu/events/add.cpp cpu/events/multiply.cpp cpu/events/offsets.cpp cpu/events/stream.cpp)
 slant_add_kernels(slant_cpu_kernels
-  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/gram_schmidt.cpp cpu/sorting.cpp cpu/values.cpp
-  cpu/csr.cpp cpu/sell.cpp cpu/kgs/pointwise.cpp cpu/kgs/polynomial.cpp cpu/kgs/residual.cpp
-  cpu/spectral/lines.cpp ${cpu_event_kernels})
+  cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/sorting.cpp cpu/values.cpp cpu/csr.cpp
+  cpu/sell.cpp cpu/kgs/pointwise.cpp cpu/solve/diagonal_survey.cpp cpu/solve/gram_schmidt.cpp
+  cpu/solve/polynomial.cpp cpu/solve/residual.cpp cpu/solve/rows.cpp cpu/spectral/lines.cpp
+  ${cpu_event_kernels})
+set_source_files_properties(cpu/solve/diagonal_survey.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffinite-math-only;-fno-signed-zeros;-fno-trapping-math")
 # Sums and products of matrices give the same bits on every path and device, so nothing is fused.
 # GCC's vectoriser fuses complex products even without contraction.
 set_source_files_properties(${cpu_event_kernels} PROPERTIES
@@ -34,9 +37,10 @@ if(SLANT_HAS_CUDA)
   # The diagonal kernel stands apart, as the GPU bundle builds it with other constants too.
   slant_add_kernels(slant_cuda_diagonal cuda/diagonal.cu)
   slant_add_kernels(slant_cuda_kernels
-    cuda/combine.cu cuda/elementwise.cu cuda/gram_schmidt.cu cuda/lanczos.cu cuda/reduce.cu cuda/sorting.cu
-    cuda/csr.cu cuda/sell.cu cuda/spectral.cu cuda/events/add.cu cuda/events/columns.cu cuda/events/multiply.cu
-    cuda/events/offsets.cu cuda/events/stream.cu cuda/kgs/pointwise.cu cuda/kgs/stencil.cu)
+    cuda/combine.cu cuda/elementwise.cu cuda/sorting.cu cuda/csr.cu cuda/sell.cu cuda/spectral.cu
+    cuda/events/add.cu cuda/events/columns.cu cuda/events/multiply.cu cuda/events/offsets.cu
+    cuda/events/stream.cu cuda/kgs/pointwise.cu cuda/solve/gram_schmidt.cu cuda/solve/lanczos.cu
+    cuda/solve/polynomial.cu cuda/solve/residual.cu cuda/solve/rows.cu)
   slant_add_kernels(slant_cuda_flow_kernels cuda/flow/lattice.cu)
   # With SLANT_WERROR, a spilled register or an array in local memory fails the build.
   foreach(target slant_cuda_diagonal slant_cuda_kernels slant_cuda_flow_kernels)

@@ -34,11 +34,17 @@ add_executable(slant-tests
   kgs/study_test.cpp
   plan/planner_test.cpp
   select/selection_test.cpp
+  solve/chebyshev_test.cpp
+  solve/choice_test.cpp
   solve/contract_test.cpp
   solve/convergence_test.cpp
+  solve/fft_inverse_test.cpp
+  solve/following_test.cpp
   solve/interface_test.cpp
+  solve/methods_test.cpp
   solve/preconditioner_test.cpp
-  solve/sequence_test.cpp)
+  solve/sequence_test.cpp
+  solve/trust_test.cpp)
 target_include_directories(slant-tests PRIVATE ../host ../kernels)
 target_link_libraries(slant-tests PRIVATE slant_test_support slant_flow GTest::gtest_main)
 
@@ -66,7 +72,8 @@ set_property(TEST cpu.formats APPEND PROPERTY ENVIRONMENT ${slant_keep_heap})
 if(SLANT_HAS_CUDA)
   target_sources(slant-tests PRIVATE core/cost_test.cpp core/exhaustion_test.cpp
     core/graph_test.cpp core/guest_test.cpp core/pointer_test.cpp core/stream_test.cpp
-    flow/cost_test.cpp formats/unstructured_cost_test.cpp kgs/cost_test.cpp solve/batch_test.cpp)
+    flow/cost_test.cpp formats/unstructured_cost_test.cpp kgs/cost_test.cpp solve/batch_test.cpp
+    solve/cost_test.cpp)
   target_link_libraries(slant-tests PRIVATE CUDA::cudart)
 
   set(simulator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/slant-sim)

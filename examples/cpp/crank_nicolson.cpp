@@ -62,28 +62,23 @@ int main() try {
   // (I + i dt/2 H) psi' = (I - i dt/2 H) psi. Neither matrix is formed, and both see updates of H.
   using Operator = slant::LinearOperator<Complex>;
   const Operator right = Operator::shifted(1, {0, -dt / 2}, h);
-  slant::TGmres<Complex> solver(Operator::shifted(1, {0, dt / 2}, h, slant::Symmetry::hermitian));
+  slant::TGmres<Complex> solver(Operator::shifted(1, {0, dt / 2}, h));
 
-  int iterations = 0;
   for (int step = 0; step < steps; ++step) {
     const std::vector<double> diagonal = diagonal_of_h((step + 0.5) * dt);
     h.update_diagonal(diagonal);
     right.apply(psi, b);
     const slant::TGmresReport report = solver.solve(b, psi);
     if (!report.converged()) throw std::runtime_error("a solve did not converge");
-    iterations += report.iterations;
   }
 
-  double mass = 0;
+  const double mass = std::pow(psi.norm(), 2) * spacing;
   double centre = 0;
   const std::vector<Complex> end = psi.to_host();
-  for (int i = 0; i < points; ++i) {
-    mass += std::norm(end[i]) * spacing;
-    centre += position(i) * std::norm(end[i]) * spacing;
-  }
+  for (int i = 0; i < points; ++i) centre += position(i) * std::norm(end[i]) * spacing;
   const double exact = (2 * std::sin(steps * dt) - std::sin(2 * steps * dt)) / 3;
-  std::printf("centre %.4f (exact %.4f), mass %.8f, %.1f iterations a step\n", centre, exact, mass,
-              static_cast<double>(iterations) / steps);
+  std::printf("centre %.4f (exact %.4f), mass %.8f\n%s\n", centre, exact, mass,
+              solver.choice().reason.c_str());
   const bool right_answer = std::abs(centre - exact) < 1e-3 && std::abs(mass - 1) < 1e-7;
   return right_answer ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {

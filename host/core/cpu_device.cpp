@@ -82,6 +82,9 @@ public:
   CpuState(int threads, std::shared_ptr<Allocator> allocator)
       : DeviceState({}, nullptr, threads, std::move(allocator)) {}
   explicit CpuState(const DeviceState& whole) : DeviceState(whole, nullptr) {}
+  CpuState(const CpuState&) = delete;
+  CpuState& operator=(const CpuState&) = delete;
+  ~CpuState() override { drop_reducer(); }
 
   std::shared_ptr<DeviceState> new_lane() const override {
     return std::make_shared<CpuState>(static_cast<const DeviceState&>(*this));

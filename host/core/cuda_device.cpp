@@ -61,6 +61,7 @@ public:
   CudaState& operator=(const CudaState&) = delete;
 
   ~CudaState() override {
+    drop_reducer();
     const detail::GpuBesideCaptures gpu(location().index);
     if (staging_ != nullptr) cuda_failed(cudaFreeHost(staging_));
   }

@@ -5,6 +5,7 @@
 #include "common/arithmetic.hpp"
 #include "core/checks.hpp"
 #include "core/device_state.hpp"
+#include "core/reducer.hpp"
 #include "slant/vector.hpp"
 
 namespace slant {
@@ -51,6 +52,17 @@ void detail::DeviceState::deallocate(void* block, std::size_t bytes) noexcept {
   } else {
     system_deallocate(block, bytes);
   }
+}
+
+auto detail::DeviceState::lend_reducer() -> std::pair<Reducer&, std::unique_lock<std::mutex>> {
+  require_no_capture("a dot product or a norm");
+  std::unique_lock turn(reducer_mutex_);
+  if (!reducer_) {
+    // A handle that owned this state would keep it alive for ever.
+    const Device unowned(std::shared_ptr<DeviceState>(std::shared_ptr<void>(), this));
+    reducer_ = std::make_shared<Reducer>(unowned, max_dimension);
+  }
+  return {*reducer_, std::move(turn)};
 }
 
 Device Device::best() {

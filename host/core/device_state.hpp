@@ -8,15 +8,19 @@
 #include <string_view>
 
 #include "core/lane_account.hpp"
+#include "core/machine.hpp"
 #include "slant/device.hpp"
 
 namespace slant::detail {
+
+class Reducer;
 
 /// What the copies of a `Device` share. Each back end supplies the calls to its system.
 class DeviceState {
 public:
   DeviceState(Location location, Stream stream, int threads, std::shared_ptr<Allocator> allocator)
-      : location_(location),
+      : machine(machine_of(location.kind)),
+        location_(location),
         stream_(stream),
         threads_(threads),
         ledger_(std::make_shared<Ledger>(std::move(allocator))) {}
@@ -33,6 +37,12 @@ public:
   /// Null if there is no memory.
   void* allocate(std::size_t bytes);
   void deallocate(void* block, std::size_t bytes) noexcept;
+
+  /// One for callers' own dots and norms, so that only the first allocates. Threads take turns.
+  std::pair<Reducer&, std::unique_lock<std::mutex>> lend_reducer();
+
+  /// Tests shrink its cache.
+  Machine machine;
 
   /// The most entries that event streams keep under 32-bit offsets. Tests lower it.
   Index most_narrow_entries = std::numeric_limits<int>::max();
@@ -90,12 +100,16 @@ public:
 protected:
   /// For a lane of `whole`.
   DeviceState(const DeviceState& whole, Stream stream)
-      : most_narrow_entries(whole.most_narrow_entries),
+      : machine(whole.machine),
+        most_narrow_entries(whole.most_narrow_entries),
         location_(whole.location_),
         stream_(stream),
         threads_(1),
         ledger_(whole.ledger_),
         is_lane_(true) {}
+
+  /// For the destructor of the class that frees the memory.
+  void drop_reducer() noexcept { reducer_.reset(); }
 
   virtual void* system_allocate(std::size_t bytes) = 0;
   virtual void system_deallocate(void* block, std::size_t bytes) noexcept = 0;
@@ -120,6 +134,8 @@ private:
   Stream stream_;
   int threads_;
   std::shared_ptr<Ledger> ledger_;
+  std::mutex reducer_mutex_;
+  std::shared_ptr<Reducer> reducer_;
   bool is_lane_ = false;
   std::atomic<std::size_t> held_ = 0;  ///< By a lane.
 };

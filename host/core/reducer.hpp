@@ -1,43 +1,68 @@
 #pragma once
 
 #include <array>
+#include <cstring>
+#include <vector>
 
 #include "core/array.hpp"
 #include "core/launch.hpp"
 
 namespace slant::detail {
 
-/// The scratch memory of kernels that sum.
+/// The host's side of common/sums.hpp: the one place where totals leave a device. Kernels write to
+/// channels, and a wait for one brings all, so a result that is not yet needed costs no wait.
 class Reducer {
 public:
-  /// For vectors of up to `rows` complex elements, and `vector_sums` sums from one vector kernel.
-  Reducer(const Device& device, Index rows, Index vector_sums = kernels::max_sums)
-      : device_(device),
-        memory_(device, kernels::max_sums + kernels::partial_count(rows, 2 * vector_sums)) {}
+  enum Channel { survey, state, main };
 
-  double* partials() const noexcept { return memory_.data() + kernels::max_sums; }
+  /// For vectors of up to `rows` complex elements.
+  Reducer(const Device& device, Index rows);
 
-  kernels::Sums sums() const noexcept { return {partials(), memory_.data()}; }
+  const Device& device() const noexcept { return device_; }
 
-  /// Waits for the operation that was given `sums()`.
-  template <int Count>
-  std::array<double, Count> read() const {
-    std::array<double, Count> totals{};
-    device_.state().read_results(totals.data(), memory_.data(), sizeof(totals));
-    return totals;
+  /// Lets the main channel take this many totals.
+  void reserve(int count);
+
+  /// For an operation that is launched next.
+  kernels::Sums sums(Channel channel = main) {
+    pending_[channel] = true;
+    return {memory_.data() + totals_.size(), memory_.data() + offset_of(channel), arrivals_.data()};
+  }
+
+  /// The same for a plain struct, of at most `max_sums` doubles, that a kernel concludes into.
+  template <class Record>
+  Record* record() {
+    static_assert(sizeof(Record) <= kernels::max_sums * sizeof(double));
+    return reinterpret_cast<Record*>(sums(state).totals);
+  }
+
+  /// The first `count` totals. They are valid until the next read.
+  const double* read(Channel channel, int count);
+
+  template <class Record>
+  Record read(Channel channel = main) {
+    Record found;
+    std::memcpy(static_cast<void*>(&found), read(channel, kernels::max_sums), sizeof(found));
+    return found;
   }
 
   /// Runs the operation and waits for its sums.
   template <kernels::Summing Operation>
-  std::array<double, Operation::sum_count> run(Operation operation) const {
+  std::array<double, Operation::sum_count> run(Operation operation) {
     operation.sums = sums();
     launch(device_, operation);
-    return read<Operation::sum_count>();
+    return read<std::array<double, Operation::sum_count>>();
   }
 
 private:
+  static Index offset_of(Channel channel) { return Index{channel} * kernels::max_sums; }
+
   Device device_;
-  Array<double> memory_;
+  Index parts_;
+  Array<double> memory_;  // The totals, then the partial sums.
+  Array<kernels::Word> arrivals_;
+  std::vector<double> totals_;
+  std::array<bool, main + 1> pending_{};
 };
 
 }  // namespace slant::detail

@@ -4,7 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/device_state.hpp"
-#include "core/launch.hpp"
+#include "core/space.hpp"
 
 namespace slant {
 
@@ -51,8 +51,36 @@ void fill(const Device& device, VectorView<T> vector, std::type_identity_t<T> va
                                                            detail::lower(vector.data())});
 }
 
-#define SLANT_INSTANTIATE(T)                                                \
-  template void copy<T>(const Device&, VectorView<const T>, VectorView<T>); \
+template <Scalar T>
+T dot(const Device& device, VectorView<const T> x, VectorView<const T> y) {
+  detail::require_vector("x", x, device, x.size());
+  detail::require_vector("y", y, device, x.size());
+  const auto [reducer, turn] = device.state().lend_reducer();
+  return static_cast<T>(detail::Space<T>(reducer, x.size()).dot(x.data(), y.data()));
+}
+
+template <Scalar T>
+double norm(const Device& device, VectorView<const T> x) {
+  detail::require_vector("x", x, device, x.size());
+  const auto [reducer, turn] = device.state().lend_reducer();
+  return detail::Space<T>(reducer, x.size()).norm(x.data());
+}
+
+template <Scalar T>
+void axpby(const Device& device, std::type_identity_t<T> alpha, VectorView<const T> x,
+           std::type_identity_t<T> beta, VectorView<T> y) {
+  detail::require_vector("x", x, device, x.size());
+  detail::require_vector("y", y, device, x.size());
+  detail::require(x.data() == y.data() || !detail::overlap(x, y),
+                  "x and y overlap; give them separate memory, or the same");
+  detail::Pass<T>(device, x.size(), {y.data()}).add(alpha, x.data()).add(beta, y.data()).run();
+}
+
+#define SLANT_INSTANTIATE(T)                                                       \
+  template void copy<T>(const Device&, VectorView<const T>, VectorView<T>);        \
+  template T dot<T>(const Device&, VectorView<const T>, VectorView<const T>);      \
+  template double norm<T>(const Device&, VectorView<const T>);                     \
+  template void axpby<T>(const Device&, T, VectorView<const T>, T, VectorView<T>); \
   template void fill<T>(const Device&, VectorView<T>, T);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/machine.hpp"
 #include "fft/cpu_layout.hpp"
 #include "fft/spectral_inverse.hpp"
 
@@ -85,10 +86,8 @@ double cpu_cost(std::span<const Index> points, bool periodic) {
   return cost;
 }
 
-/// Not measured: the bytes that must move, at 3 TB/s, and 4 us for each kernel.
-double gpu_cost(std::span<const Index> points, bool periodic) {
-  constexpr double bytes_per_nanosecond = 3000;
-  constexpr double launch_nanoseconds = 4000;
+/// Not measured: the bytes that must move, and the launches.
+double gpu_seconds(std::span<const Index> points, bool periodic) {
   double arrays = 2 * stretch(points.back(), periodic);  // Read or written; these by the symbol.
   double launches = 1;
   for (const Index n : points) {
@@ -102,8 +101,7 @@ double gpu_cost(std::span<const Index> points, bool periodic) {
       launches += 2;
     }
   }
-  return arrays * mode_bytes / bytes_per_nanosecond +
-         launches * launch_nanoseconds / size_of(points);
+  return gpu_machine.pass_seconds(arrays * mode_bytes * size_of(points), launches);
 }
 
 }  // namespace
@@ -113,8 +111,9 @@ double spectral_inverse_bytes(std::span<const Index> points, bool periodic) {
          table_bytes(points, periodic);
 }
 
-double spectral_inverse_cost(DeviceKind kind, std::span<const Index> points, bool periodic) {
-  return kind == DeviceKind::cpu ? cpu_cost(points, periodic) : gpu_cost(points, periodic);
+double spectral_inverse_seconds(DeviceKind kind, std::span<const Index> points, bool periodic) {
+  return kind == DeviceKind::cpu ? 1e-9 * cpu_cost(points, periodic) * size_of(points)
+                                 : gpu_seconds(points, periodic);
 }
 
 }  // namespace slant::detail

@@ -29,20 +29,23 @@ bool has_spectral_inverse(const Device& device) {
   return why_no_transforms(device).empty();
 }
 
+void require_spectral_inverse(const Device& device) {
+  const std::string reason = why_no_transforms(device);
+  require(reason.empty(), "the FFT preconditioner is not available: {}, or use Chebyshev", reason);
+}
+
 std::unique_ptr<SpectralInverse> make_spectral_inverse(
     const Device& device, [[maybe_unused]] const AxisEigenvalues& eigenvalues,
     [[maybe_unused]] bool periodic) {
-  const std::string reason = why_no_transforms(device);
-  if (reason.empty()) {
+  require_spectral_inverse(device);
 #ifdef SLANT_HAS_FFTW
-    if (device.kind() == DeviceKind::cpu) return make_fftw_inverse(device, eigenvalues, periodic);
+  if (device.kind() == DeviceKind::cpu) return make_fftw_inverse(device, eigenvalues, periodic);
 #endif
 #ifdef SLANT_HAS_CUDA
-    return make_cufft_inverse(device, eigenvalues, periodic);
+  return make_cufft_inverse(device, eigenvalues, periodic);
+#else
+  return nullptr;  // Not reached: such a build has transforms for no other device.
 #endif
-  }
-  throw InvalidArgument(
-      fmt::format("the FFT preconditioner is not available: {}, or use Chebyshev", reason));
 }
 
 }  // namespace slant::detail

@@ -33,6 +33,9 @@ using AxisEigenvalues = std::vector<std::vector<double>>;
 bool has_spectral_inverse(const Device& device);
 
 /// Throws `InvalidArgument`, saying what to install, where they do not.
+void require_spectral_inverse(const Device& device);
+
+/// Throws likewise.
 std::unique_ptr<SpectralInverse> make_spectral_inverse(const Device& device,
                                                        const AxisEigenvalues& eigenvalues,
                                                        bool periodic);
@@ -42,8 +45,8 @@ std::unique_ptr<SpectralInverse> make_spectral_inverse(const Device& device,
 /// area is at most twice the data, which is not documented.
 double spectral_inverse_bytes(std::span<const Index> points, bool periodic);
 
-/// A model of the nanoseconds that `apply` takes for each point, on two CPU threads or an H100.
+/// A model of the time that `apply` takes, on two CPU threads or an H100.
 /// The first is fitted to timings; the second counts bytes and launches, and is not measured.
-double spectral_inverse_cost(DeviceKind kind, std::span<const Index> points, bool periodic);
+double spectral_inverse_seconds(DeviceKind kind, std::span<const Index> points, bool periodic);
 
 }  // namespace slant::detail

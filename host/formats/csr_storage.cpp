@@ -87,6 +87,15 @@ kernels::CsrView<M> CsrStorage<M>::view() const noexcept {
 }
 
 template <class M>
+StorageParts<M> CsrStorage<M>::parts() const noexcept {
+  return {.entries = {.csr = view()},
+          .csr_values = values_.size(),
+          .split_rows = split_rows_.data(),
+          .split_row_count = split_rows_.size(),
+          .carry_count = carries_.size()};
+}
+
+template <class M>
 Index CsrStorage<M>::storage_bytes() const noexcept {
   return static_cast<Index>(parts_.bytes() + row_ends_.bytes() + columns_.bytes() +
                             values_.bytes() + split_rows_.bytes() + carries_.bytes());

@@ -115,6 +115,15 @@ auto DiagonalStorage<M>::view() const noexcept -> kernels::DiagonalView<M> {
           tables_.values.data(), constants_.data(), pattern_.block()};
 }
 
+template <class M>
+kernels::MainDiagonal<M> DiagonalStorage<M>::main_diagonal() const {
+  using Place = typename kernels::MainDiagonal<M>::Place;
+  const Index main = pattern_.find_diagonal(0);
+  if (main < 0) return {};
+  if (!tables_.stored[main]) return {Place::constant, constants_.data() + main};
+  return {Place::streams, tables_.values.data(), tables_.tiles.data()};
+}
+
 /// Takes the constants from new values. True if some now vary, and the storage was replaced.
 template <class M>
 bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) {

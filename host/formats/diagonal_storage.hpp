@@ -27,6 +27,9 @@ public:
   Format format() const noexcept override { return format_; }
   Index storage_bytes() const noexcept override;
   Index streamed_bytes() const noexcept override { return tables_.streamed_bytes; }
+  StorageParts<M> parts() const noexcept override {
+    return {{view()}, tables_.values.size(), constants_.size()};
+  }
   UpdateReport store_values(const M* values) override { return store_values(values, {}); }
   UpdateReport store_main_diagonal(const M* diagonal) override;
   void export_csr(Index* offsets, int* columns, M* values) const override {
@@ -48,6 +51,9 @@ public:
 
   /// Valid until the next update.
   kernels::DiagonalView<M> view() const noexcept;
+
+  /// For DIA or BRCSD whose main diagonal has an entry in every row, or in none.
+  kernels::MainDiagonal<M> main_diagonal() const;
 
   /// Launches a `Product` or `Moments` whose matrix is `view()`.
   template <class Operation>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/checks.hpp"
+#include "formats/diagonal_storage.hpp"
 
 namespace slant::detail {
 
@@ -16,7 +17,8 @@ MatrixState<T>::MatrixState(const Device& device, SortedInput input, VectorView<
       cols_(input.csr().pattern().cols),
       given_entries_(values.size()),
       nnz_(input.csr().entries()),
-      row_without_diagonal_(input.csr().row_without_diagonal()) {
+      row_without_diagonal_(input.csr().row_without_diagonal()),
+      couplings_(device) {
   const Staged staged(device, values);
   const M* sorted = staged.as<M>();
   if (std::optional<Rearrangement> map = input.take_map()) {
@@ -32,11 +34,11 @@ template <class T>
 Index MatrixState<T>::storage_bytes() const noexcept {
   Index bytes = storage().storage_bytes();
   if (sorter_) bytes += sorter_->map.bytes() + static_cast<Index>(sorter_->values.bytes());
-  const std::scoped_lock lock(transposes_mutex_);
+  const std::scoped_lock lock(derived_mutex_);
   for (const auto& transpose : transposes_) {
     if (transpose) bytes += transpose->map.bytes() + transpose->storage->storage_bytes();
   }
-  return bytes;
+  return bytes + couplings_.bytes();
 }
 
 template <class T>
@@ -72,7 +74,7 @@ auto MatrixState<T>::storage_for(Op op) -> const Storage<M>& {
   require(op == Op::transpose || op == Op::conjugate_transpose, "{} is no Op",
           static_cast<int>(op));
   const bool conjugated = kernels::is_complex<M> && op == Op::conjugate_transpose;
-  const std::scoped_lock lock(transposes_mutex_);
+  const std::scoped_lock lock(derived_mutex_);
   std::optional<Transpose>& transpose = transposes_[conjugated ? 1 : 0];
   if (!transpose || transpose->updates != updates_) {
     device_.state().require_no_capture("preparing a transpose (Matrix::prepare)");
@@ -86,14 +88,40 @@ auto MatrixState<T>::storage_for(Op op) -> const Storage<M>& {
 }
 
 template <class T>
+auto MatrixState<T>::couplings(Reducer& reducer) -> const Couplings<M>& {
+  const std::scoped_lock lock(derived_mutex_);
+  if (!couplings_are_fresh_) couplings_.follow(storage(), rows_, layouts_, reducer);
+  couplings_are_fresh_ = true;
+  return couplings_;
+}
+
+template <class T>
+auto MatrixState<T>::main_diagonal() const -> std::optional<kernels::MainDiagonal<M>> {
+  const DiagonalStorage<M>* fused = storage().fused();
+  if (fused == nullptr || (row_without_diagonal_ && fused->pattern().find_diagonal(0) >= 0))
+    return {};
+  return fused->main_diagonal();
+}
+
+template <class T>
+UpdateReport MatrixState<T>::count_layouts(UpdateReport report) {
+  if (report.replanned) {
+    ++layouts_;
+    couplings_are_fresh_ = false;
+  }
+  return report;
+}
+
+template <class T>
 UpdateReport MatrixState<T>::update_values(VectorView<const T> values) {
   require_size("values", values.size(), given_entries_);
   if (given_entries_ == 0) return {};
   const Staged staged(device_, values);
   ++updates_;
-  if (!sorter_) return chosen_.storage->store_values(staged.as<M>());
+  couplings_are_fresh_ = false;
+  if (!sorter_) return count_layouts(chosen_.storage->store_values(staged.as<M>()));
   sorter_->map.gather(device_, staged.as<M>(), sorter_->values.data());
-  return chosen_.storage->store_values(sorter_->values.data());
+  return count_layouts(chosen_.storage->store_values(sorter_->values.data()));
 }
 
 template <class T>
@@ -105,7 +133,7 @@ UpdateReport MatrixState<T>::update_diagonal(VectorView<const T> diagonal) {
           row_without_diagonal_.value_or(0));
   const Staged staged(device_, diagonal);
   ++updates_;
-  return chosen_.storage->store_main_diagonal(staged.as<M>());
+  return count_layouts(chosen_.storage->store_main_diagonal(staged.as<M>()));
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "formats/couplings.hpp"
 #include "formats/sorted_input.hpp"
 #include "formats/storage.hpp"
 #include "slant/selection.hpp"
@@ -18,7 +19,7 @@ struct Chosen {
 };
 
 /// What a matrix does alike in every format: it checks updates, sorts the caller's entries, and
-/// keeps the transposes that products have asked for.
+/// keeps the transposes that products have asked for, and the couplings that solvers have.
 template <class T>
 class MatrixState {
 public:
@@ -41,6 +42,15 @@ public:
   /// Builds or refreshes a transpose if it must.
   const Storage<M>& storage_for(Op op);
 
+  /// Rises with each update.
+  Index updates() const noexcept { return updates_; }
+
+  /// Of a square matrix. Surveys them if it must.
+  const Couplings<M>& couplings(Reducer& reducer);
+
+  /// Empty where the format has no quick way to it.
+  std::optional<kernels::MainDiagonal<M>> main_diagonal() const;
+
   UpdateReport update_values(VectorView<const T> values);
   UpdateReport update_diagonal(VectorView<const T> diagonal);
   CsrMatrix<T> to_csr() const;
@@ -58,6 +68,7 @@ private:
     Index updates;  ///< Those that its values include.
   };
 
+  UpdateReport count_layouts(UpdateReport report);
   Transpose make_transpose(bool conjugated) const;
   Array<M> transposed_values(const Rearrangement& map, bool conjugated) const;
 
@@ -73,7 +84,10 @@ private:
   Chosen<M> chosen_;
   Index updates_ = 0;
   std::array<std::optional<Transpose>, 2> transposes_;  // Plain, and conjugated.
-  mutable std::mutex transposes_mutex_;                 // Products are const to their callers.
+  Index layouts_ = 0;
+  Couplings<M> couplings_;
+  bool couplings_are_fresh_ = false;
+  mutable std::mutex derived_mutex_;  // Products and solves are const to their callers.
 };
 
 }  // namespace slant::detail

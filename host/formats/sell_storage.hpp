@@ -24,6 +24,9 @@ public:
   Format format() const noexcept override { return Format::sell; }
   Index storage_bytes() const noexcept override;
   Index streamed_bytes() const noexcept override;
+  StorageParts<M> parts() const noexcept override {
+    return {.entries = {.sell = view()}, .sell_values = values_.size()};
+  }
   UpdateReport store_values(const M* values) override;
   UpdateReport store_main_diagonal(const M* diagonal) override;
   void export_csr(Index* offsets, int* columns, M* values) const override;

@@ -108,6 +108,16 @@ Index SplitStorage<M>::streamed_bytes() const noexcept {
 }
 
 template <class M>
+StorageParts<M> SplitStorage<M>::parts() const noexcept {
+  const StorageParts<M> kept = kept_.parts();
+  StorageParts<M> all = strays_.parts();
+  all.entries.diagonals = kept.entries.diagonals;
+  all.stream_values = kept.stream_values;
+  all.constants = kept.constants;
+  return all;
+}
+
+template <class M>
 UpdateReport SplitStorage<M>::store_values(const M* values) {
   const UpdateReport report = kept_.store_values(values, gaps());  // First, since only it can fail.
   launch(device_, kernels::GatherStrays<M>{gaps().count, gaps(), values, strays_.view().values});

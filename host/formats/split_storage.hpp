@@ -22,6 +22,7 @@ public:
   Format format() const noexcept override { return kept_.format(); }
   Index storage_bytes() const noexcept override;
   Index streamed_bytes() const noexcept override;
+  StorageParts<M> parts() const noexcept override;
   UpdateReport store_values(const M* values) override;
   UpdateReport store_main_diagonal(const M* diagonal) override;
   void export_csr(Index* offsets, int* columns, M* values) const override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/matrix_view.hpp"
 #include "core/launch.hpp"
 #include "slant/matrix.hpp"
 
@@ -12,6 +13,23 @@ struct Axpby {
   const V* x;
   V beta;
   V* y;
+};
+
+/// All that kernels need of a matrix in any format. It is valid until the matrix is stored anew.
+template <class M>
+struct StorageParts {
+  kernels::MatrixView<M> entries{};
+
+  // The lengths of its arrays of values.
+  Index stream_values = 0;
+  Index constants = 0;
+  Index csr_values = 0;
+  Index sell_values = 0;
+
+  // See `kernels::CsrProduct`.
+  const kernels::SplitRow* split_rows = nullptr;
+  Index split_row_count = 0;
+  Index carry_count = 0;
 };
 
 template <class M>
@@ -31,6 +49,8 @@ public:
 
   /// What a product reads of the matrix.
   virtual Index streamed_bytes() const noexcept = 0;
+
+  virtual StorageParts<M> parts() const noexcept = 0;
 
   virtual UpdateReport store_values(const M* values) = 0;
 

@@ -19,7 +19,9 @@ using detail::require;
 using Checksum = std::uint32_t;
 
 constexpr std::array<char, 8> signature{'\x89', 'K', 'G', 'S', '\r', '\n', '\x1a', '\n'};
-constexpr std::uint32_t format_version = 1;
+
+/// Version 1 lacks the solvers' choices, which are then made anew.
+constexpr std::uint32_t format_version = 2;
 constexpr std::size_t longest_text = std::size_t{1} << 20;
 constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
 
@@ -51,7 +53,7 @@ std::string printable_line(std::string_view text) {
 }
 
 /// Notes what there is to write.
-class Inventory final : public detail::StateVisitor {
+class Inventory final : public StateVisitor {
 public:
   explicit Inventory(CheckpointHeader& header) : header_(header) {}
 
@@ -93,7 +95,7 @@ void write_checkpoint(Stepper& stepper, const std::filesystem::path& path, std::
   CheckpointHeader header{
       {stepper.setup().options, stepper.steps(), stepper.device().kind()}, stepper.start(), {}, {}};
   Inventory inventory(header);
-  stepper.visit_state(inventory);
+  stepper.save_state(inventory);
   const std::string text = encode(header);
   try {
     decode_header(text);  // A file that would be refused must not replace one that is good.
@@ -117,7 +119,7 @@ void write_checkpoint(Stepper& stepper, const std::filesystem::path& path, std::
   }
 }
 
-class CheckpointReader::Impl final : public detail::StateVisitor {
+class CheckpointReader::Impl final : public StateVisitor {
 public:
   explicit Impl(const std::filesystem::path& path) : path_(path) {
     std::error_code error;
@@ -131,10 +133,10 @@ public:
 
   const CheckpointHeader& header() const noexcept { return header_; }
 
-  void restore(Stepper& stepper) {
-    device_ = &stepper.device();
+  void restore(const Device& device, const std::function<void(StateVisitor&)>& make) {
+    device_ = &device;
+    make(*this);
     naming_damage([&] {
-      stepper.visit_state(*this);
       require(next_array_ == header_.arrays.size(), "it has more arrays than its options call for");
     });
   }
@@ -174,9 +176,9 @@ private:
     naming_damage([&] { require_bytes(sizeof(Preamble)); });
     Preamble preamble{};
     std::memcpy(&preamble, start.data(), sizeof(preamble));
-    require(preamble.version == format_version,
-            "{} has format version {}, and this slant reads version {}; it is damaged, or needs a "
-            "later slant",
+    require(preamble.version >= 1 && preamble.version <= format_version,
+            "{} has format version {}, and this slant reads version 1 to {}; it is damaged, or "
+            "needs a later slant",
             path_.string(), preamble.version, format_version);
     return preamble;
   }
@@ -209,20 +211,25 @@ private:
   }
 
   void number(const std::string& name, double& value) override {
-    const auto found = header_.numbers.find(name);
-    require(found != header_.numbers.end(), "it lacks {}", name);
-    value = found->second;
+    if (const auto found = header_.numbers.find(name); found != header_.numbers.end())
+      value = found->second;
   }
 
   void integer(const std::string& name, int& value, int least, int most) override {
-    double stored = 0;
+    double stored = value;
     number(name, stored);
-    require(stored >= least && stored <= most && stored == std::floor(stored),
-            "{} is {}, and not from {} to {}", name, stored, least, most);
+    naming_damage([&] {
+      require(stored >= least && stored <= most && stored == std::floor(stored),
+              "{} is {}, and not from {} to {}", name, stored, least, most);
+    });
     value = static_cast<int>(stored);
   }
 
   void array(const std::string& name, void* data, std::size_t bytes) override {
+    naming_damage([&] { read_array(name, data, bytes); });
+  }
+
+  void read_array(const std::string& name, void* data, std::size_t bytes) {
     require(next_array_ < header_.arrays.size() &&
                 header_.arrays[next_array_] == std::pair(name, std::uint64_t{bytes}),
             "it lacks the array {} that its options call for", name);
@@ -257,8 +264,9 @@ const Start& CheckpointReader::start() const noexcept {
   return impl_->header().start;
 }
 
-void CheckpointReader::restore(Stepper& stepper) {
-  impl_->restore(stepper);
+void CheckpointReader::restore(const Device& device,
+                               const std::function<void(StateVisitor&)>& make) {
+  impl_->restore(device, make);
 }
 
 }  // namespace slant::kgs

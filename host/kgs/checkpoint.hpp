@@ -3,6 +3,7 @@
 // The file of a checkpoint. docs/kgs.md gives its layout.
 
 #include <filesystem>
+#include <functional>
 
 #include "kgs/stepper.hpp"
 
@@ -21,8 +22,8 @@ public:
   const CheckpointInfo& info() const noexcept;
   const Start& start() const noexcept;
 
-  /// `stepper` must have been made from the options in `info()` and from `start()`.
-  void restore(Stepper& stepper);
+  /// Gives `make` a visitor, which must be shown all of the state in the order that it was saved.
+  void restore(const Device& device, const std::function<void(StateVisitor&)>& make);
 
 private:
   class Impl;

@@ -16,7 +16,7 @@ using Names = std::initializer_list<std::string_view>;
 /// Calls `field(key, member)` for each member, and for an enumeration adds its enumerators' names.
 template <class Header, class Field>
 void for_each_field(Header& header, const Field& field) {
-  const Names preconditioners{"auto", "none", "chebyshev", "fft"};
+  const Names preconditioners{"auto", "none", "chebyshev", "fft", "jacobi"};
   auto& options = header.info.options;
   field("problem", options.problem, Names{"collision", "plane", "soliton", "cnoidal", "custom"});
   field("grid", options.grid);
@@ -39,7 +39,6 @@ void for_each_field(Header& header, const Field& field) {
   field("device", header.info.device, Names{"cpu", "cuda"});
   field("has_potential", header.start.has_potential);
   field("psi_tolerance", header.start.psi_tolerance);
-  field("potential_shift", header.start.potential_shift);
   field("psi_preconditioner", header.start.preconditioning.psi, preconditioners);
   field("phi_preconditioner", header.start.preconditioning.phi, preconditioners);
   field("reason", header.start.preconditioning.reason);

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <numbers>
-
 #include "core/launch.hpp"
 
 namespace slant::kgs {
@@ -55,33 +52,6 @@ double Grid::weight(std::size_t axis, int distance) const {
   constexpr double fourth_order[] = {-30.0 / 12, 16.0 / 12, -1.0 / 12};
   return (order_ == 2 ? second_order : fourth_order)[distance] /
          (axes_[axis].spacing * axes_[axis].spacing);
-}
-
-kernels::Stencil Grid::stencil() const {
-  kernels::Stencil stencil{{1, 1, 1}, order_ / 2, periodic_, 0, {}};
-  for (std::size_t k = 0; k < axes_.size(); ++k) {
-    const std::size_t place = k + 1 == axes_.size() ? kernels::Stencil::points : k;
-    stencil.count[place] = static_cast<int>(axes_[k].points);
-    stencil.centre += weight(k, 0);
-    stencil.weights[place][0] = weight(k, 1);
-    stencil.weights[place][1] = weight(k, 2);
-  }
-  return stencil;
-}
-
-std::vector<std::vector<double>> Grid::eigenvalues() const {
-  std::vector<std::vector<double>> all;
-  for (std::size_t k = 0; k < axes_.size(); ++k) {
-    const auto points = static_cast<double>(axes_[k].points);
-    double mode = periodic_ ? 0 : 1;
-    for (double& eigenvalue : all.emplace_back(axes_[k].points)) {
-      const double angle = std::numbers::pi * mode++ / (periodic_ ? points / 2 : points + 1);
-      // In sines, since cosines would cancel for the smooth modes.
-      eigenvalue = -4 * (weight(k, 1) * std::pow(std::sin(angle / 2), 2) +
-                         weight(k, 2) * std::pow(std::sin(angle), 2));
-    }
-  }
-  return all;
 }
 
 kernels::AssembleLaplacian Grid::assembler(double factor) const {

@@ -36,12 +36,6 @@ public:
   /// "[3, 17]".
   std::string describe_point(Index point) const;
 
-  /// The Laplacian.
-  kernels::Stencil stencil() const;
-
-  /// Those of the Laplacian's part along each axis, in the order of the transforms' modes.
-  std::vector<std::vector<double>> eigenvalues() const;
-
   /// `factor` times the Laplacian, with no arrays to write to.
   kernels::AssembleLaplacian assembler(double factor) const;
 

@@ -6,7 +6,8 @@
 #include <cmath>
 
 #include "core/checks.hpp"
-#include "kgs/step_solver.hpp"
+#include "fft/spectral_inverse.hpp"
+#include "kgs/solver_options.hpp"
 
 namespace slant::kgs {
 namespace {
@@ -15,7 +16,10 @@ using detail::require;
 
 constexpr Index min_axis_points = 5;
 
-/// What the unfused formats add: both matrices in full, and two vectors for products.
+constexpr double real = sizeof(double);
+
+/// What the unfused formats add: both matrices in full, a rounded copy of the values and an
+/// extracted diagonal for each of three solvers, and a vector for products.
 double unfused_bytes_per_point(const Options& options) {
   const Format format = options.format;
   if (format == Format::automatic || format == Format::dia || format == Format::brcsd1 ||
@@ -23,14 +27,40 @@ double unfused_bytes_per_point(const Options& options) {
     return 0;
   }
   // With wrap-around, IndexBDIA has twice the diagonals, and up to three slots for each.
-  const auto row_length = static_cast<double>(1 + options.order * options.grid.size());
-  const double matrix = row_length * (format == Format::indexbdia ? 48 : 12) + 8;
-  return 2 * matrix + 32;
+  const double slots = static_cast<double>(1 + options.order * options.grid.size()) *
+                       (format == Format::indexbdia ? 6 : 1);
+  const double matrix = slots * (format == Format::indexbdia ? 8 : 12) + 8;
+  return 2 * matrix + 3 * ((slots + 1) * sizeof(float) + real) + 2 * real;
+}
+
+/// The most that the three solvers hold, whichever way they choose or climb to.
+double solver_bytes_per_point(const Options& options) {
+  constexpr double complex = 2 * real;
+  const bool walls = options.boundary == Boundary::dirichlet;
+  const Preconditioner kind = options.preconditioner;
+  // A polynomial's three vectors, or the transforms' modes and tables.
+  double scratch = kind == Preconditioner::none ? 0 : 1.5 * complex;
+  double tables = 0;
+  if (kind == Preconditioner::fft || kind == Preconditioner::automatic) {
+    scratch = std::max(scratch, real + detail::spectral_inverse_bytes(options.grid, !walls) /
+                                           count_points(options));
+    tables = 1;
+  }
+  // Psi's rounded diagonal, weights or inverses; and between walls the radii, and the folds.
+  const double held = (kind == Preconditioner::none     ? 0
+                       : kind == Preconditioner::jacobi ? 2 * complex
+                                                        : complex) +
+                      (walls ? 2 * real : 0) +
+                      (walls && options.order == 4 ? 3 * sizeof(float) : 0) + tables;
+  const double gmres = (restart_for(kind) * (kind == Preconditioner::none ? 1 : 2) + 3) * complex;
+  if (options.solver == Solver::gmres) return held + gmres + scratch + 2 * complex + 4 * real;
+  constexpr double short_recurrence = 8 * complex;
+  return held + std::max(short_recurrence, 5 * complex + scratch) + psi_history * complex +
+         (phi_history + 2) * real;
 }
 
 /// In floating point, since it must also describe grids whose size overflows an integer.
 double bytes_needed(const Options& options) {
-  constexpr double real = sizeof(double);
   constexpr double fixed = 2 << 20;
   constexpr double tables = 4;  // Tile tables and partial sums.
   // psi, phi, its rate, the wave's right-hand side, a potential, and the main diagonals that vary.
@@ -89,7 +119,7 @@ Options checked(Options options) {
           options.expected_steps);
   require_up_to("generation", options.generation, Generation::always);
   require_up_to("solver", options.solver, Solver::gmres);
-  require_up_to("preconditioner", options.preconditioner, Preconditioner::fft);
+  require_up_to("preconditioner", options.preconditioner, Preconditioner::jacobi);
   check_box(options);
   return options;
 }

@@ -30,16 +30,11 @@ Simulation::~Simulation() = default;
 Simulation Simulation::resume(const Device& device, const std::filesystem::path& path) {
   CheckpointReader reader(path);
   const CheckpointInfo& info = reader.info();
-  Start start = reader.start();
-  Preconditioning& chosen = start.preconditioning;
-  for (Preconditioner* kind : {&chosen.psi, &chosen.phi}) {
-    const bool was_free = info.options.preconditioner == Preconditioner::automatic;
-    if (!was_free || *kind != Preconditioner::fft || has_fft(device)) continue;
-    *kind = Preconditioner::chebyshev;
-    chosen.reason = "the run began with an FFT, which this device lacks";
-  }
-  auto impl = std::make_unique<Impl>(device, Setup(info.options), start, info.steps);
-  reader.restore(*impl);
+  std::unique_ptr<Impl> impl;
+  reader.restore(device, [&](StateVisitor& restorer) {
+    impl =
+        std::make_unique<Impl>(device, Setup(info.options), reader.start(), info.steps, restorer);
+  });
   return Simulation(std::move(impl));
 }
 

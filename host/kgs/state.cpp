@@ -27,10 +27,6 @@ void fetch_finite(const Device& device, const Grid& grid, const char* name,
                                     name, grid.describe_point(first + (found - chunk.begin()))));
 }
 
-void widen(Interval& range, double value) {
-  range = {std::min(range.low, value), std::max(range.high, value)};
-}
-
 }  // namespace
 
 void check_inputs(const Device& device, const Setup& setup, const Inputs& inputs) {
@@ -55,9 +51,8 @@ State::State(const Device& device, Index points, bool has_potential)
       v(device, points),
       potential(device, has_potential ? points : 0) {}
 
-PotentialRanges State::load(const Setup& setup, const Inputs& inputs) {
+void State::load(const Setup& setup, const Inputs& inputs) {
   const Device& device = psi.device();
-  PotentialRanges ranges{{}, {infinity, -infinity}};
   for (Index first = 0; first < psi.size(); first += host_chunk) {
     const Index count = std::min(host_chunk, psi.size() - first);
     Fields chunk = make_fields(count);
@@ -67,22 +62,17 @@ PotentialRanges State::load(const Setup& setup, const Inputs& inputs) {
     fetch_finite(device, setup.grid, "phi", inputs.phi, first, chunk.phi);
     fetch_finite(device, setup.grid, "phi_t", inputs.phi_t, first, chunk.phi_t);
     fetch_finite(device, setup.grid, "the potential", inputs.potential, first, external);
-    for (Index i = 0; i < count; ++i) {
-      ranges.felt.add(setup.options.coefficients.g * chunk.phi[i] - external[i]);
-      widen(ranges.external, -external[i]);
-    }
     copy<std::complex<double>>(device, chunk.psi, psi.view().subview(first, count));
     copy<double>(device, chunk.phi, phi.view().subview(first, count));
     copy<double>(device, chunk.phi_t, v.view().subview(first, count));
     if (potential.size() > 0)
       copy<double>(device, external, potential.view().subview(first, count));
   }
-  return ranges;
 }
 
 // A wave with kh radians between points has second differences 2 sin(kh / 2) times its first ones.
 // The stencils are off by (kh)² / 12 and (kh)^4 / 90 for it.
-Resolution State::resolution(const Setup& setup, const detail::Reducer& reducer) const {
+Resolution State::resolution(const Setup& setup, detail::Reducer& reducer) const {
   constexpr double turn = 2 * std::numbers::pi;
   constexpr double error = 0.02;
   const double widest =
@@ -108,7 +98,7 @@ Resolution State::resolution(const Setup& setup, const detail::Reducer& reducer)
   return worst;
 }
 
-void State::visit(detail::StateVisitor& visitor) {
+void State::visit(StateVisitor& visitor) {
   const std::size_t bytes = phi.size() * sizeof(double);
   visitor.array("psi", psi.data(), 2 * bytes);
   visitor.array("phi", phi.data(), bytes);

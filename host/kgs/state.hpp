@@ -1,31 +1,25 @@
 #pragma once
 
 #include "core/reducer.hpp"
-#include "core/state_visitor.hpp"
-#include "kgs/potential_levels.hpp"
 #include "kgs/setup.hpp"
+#include "slant/state_visitor.hpp"
 
 namespace slant::kgs {
-
-struct PotentialRanges {
-  PotentialLevels felt;  ///< Of g phi - V.
-  Interval external;     ///< Of -V.
-};
 
 /// The fields on the device. v is phi's rate.
 struct State {
   State(const Device& device, Index points, bool has_potential);
 
   /// Fills them from the problem and from `inputs`, whose values it checks.
-  PotentialRanges load(const Setup& setup, const Inputs& inputs);
+  void load(const Setup& setup, const Inputs& inputs);
 
-  Resolution resolution(const Setup& setup, const detail::Reducer& reducer) const;
+  Resolution resolution(const Setup& setup, detail::Reducer& reducer) const;
 
   kernels::Potential felt(const Coefficients& coefficients) const {
     return {coefficients.g, phi.data(), potential.size() > 0 ? potential.data() : nullptr};
   }
 
-  void visit(detail::StateVisitor& visitor);
+  void visit(StateVisitor& visitor);
 
   Vector<std::complex<double>> psi;
   Vector<double> phi;

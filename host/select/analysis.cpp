@@ -29,12 +29,9 @@ Index measure_rows(const Device& device, const CsrInput& csr, Features& f) {
   f.diagonals = std::ssize(csr.diagonals());
 
   const Index slices = kernels::ceil_div(f.rows, kernels::MeasureRows::slice_rows);
-  const kernels::Key all_ones = ~kernels::Key{0};
-  const Array<kernels::Key> longest(device, std::span(&all_ones, 1));
-  const auto [squares, sell_slots] =
-      Reducer(device, slices)
-          .run(kernels::MeasureRows{slices, csr.pattern(), f.mean_row_length, longest.data()});
-  f.max_row_length = static_cast<Index>(~longest.to_host()[0]);
+  const auto [squares, sell_slots, longest] =
+      Reducer(device, slices).run(kernels::MeasureRows{slices, csr.pattern(), f.mean_row_length});
+  f.max_row_length = static_cast<Index>(std::max(longest, 0.0));
   f.row_length_variance = squares / static_cast<double>(f.rows);
   f.dia_fill = ratio(f.nnz, f.diagonals * f.rows);
   f.ell_fill = ratio(f.nnz, f.max_row_length * f.rows);
@@ -56,15 +53,20 @@ double local_share(const Sample& sample) {
 /// Turns what a sample holds into what each format would take for the whole matrix.
 class Estimator {
 public:
-  Estimator(const Features& features, Index value_bytes, double scale, double new_shape_share)
-      : f_(features), value_bytes_(value_bytes), scale_(scale), new_shapes_(new_shape_share) {}
+  Estimator(const Machine& machine, const Features& features, Index value_bytes, double scale,
+            double new_shape_share)
+      : machine_(machine),
+        f_(features),
+        value_bytes_(value_bytes),
+        scale_(scale),
+        new_shapes_(new_shape_share) {}
 
   Index slots(const DiagonalLoad& load) const { return scaled(load.slots, scale_); }
 
-  /// A constant slot moves no value, but its load of x takes about a quarter as long as one that
-  /// does.
+  /// A constant slot moves no value, but loads an element of x from the cache.
   Index constant_work(const DiagonalLoad& load) const {
-    return scaled((load.slots - load.stored_slots) * value_bytes_ / 4, scale_);
+    return scaled((load.slots - load.stored_slots) * value_bytes_,
+                  scale_ * machine_.cached_byte_cost);
   }
 
   /// `padding` is the slots that the format has beyond BRCSD-II's, which a product does not read.
@@ -113,6 +115,7 @@ private:
     return {format, false, bytes, bytes + vectors()};
   }
 
+  const Machine& machine_;
   const Features& f_;
   Index value_bytes_;
   double scale_;
@@ -140,7 +143,7 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   f.block_fill = blocks.fill;
 
   const double scale = ratio(f.nnz - sample.left_out(), sample.entries());
-  const Estimator estimate(f, value_bytes, scale, survey.new_shape_share);
+  const Estimator estimate(device.state().machine, f, value_bytes, scale, survey.new_shape_share);
 
   // Each diagonal that the sample missed has an entry, and crosses a tile.
   const Index unseen = f.diagonals - survey.seen;

@@ -1,19 +1,33 @@
 #include "slant/gmres.hpp"
 
 #include "core/checks.hpp"
-#include "solve/restarted_solver.hpp"
+#include "solve/driver.hpp"
 
 namespace slant {
+namespace {
+
+template <class T>
+PreconditionerKind kind_beside(const std::optional<LinearOperator<T>>& preconditioner) {
+  return preconditioner ? PreconditionerKind::automatic : PreconditionerKind::none;
+}
+
+}  // namespace
 
 template <Scalar T>
-class Gmres<T>::Impl : public detail::RestartedSolver<T> {
+class Gmres<T>::Impl : public detail::Driver<T> {
 public:
-  using detail::RestartedSolver<T>::RestartedSolver;
+  using detail::Driver<T>::Driver;
 };
 
 template <Scalar T>
 Gmres<T>::Gmres(const LinearOperator<T>& a, GmresOptions<T> options)
-    : impl_(std::make_unique<Impl>(a, std::move(options), detail::ShortRecurrence::never)) {}
+    : impl_(std::make_unique<Impl>(
+          a,
+          TGmresOptions<T>{options.restart, options.tolerance, options.max_iterations, 0,
+                           options.preconditioner, std::move(options.callback),
+                           std::move(options.workspace), Method::gmres,
+                           kind_beside(options.preconditioner)},
+          detail::Refreshing::at_once)) {}
 
 template <Scalar T>
 Gmres<T>::Gmres(Gmres&&) noexcept = default;
@@ -26,14 +40,21 @@ Gmres<T>::~Gmres() = default;
 
 template <Scalar T>
 SolveReport Gmres<T>::solve(VectorView<const T> b, VectorView<T> x) {
-  detail::require_operands(impl_->device(), "b", b, impl_->size(), "x", x, impl_->size());
-  impl_->device().state().require_no_capture("a solve");
+  const detail::Space<T>& space = impl_->space();
+  detail::require_operands(space.device(), "b", b, space.size(), "x", x, space.size());
+  space.device().state().require_no_capture("a solve");
+  impl_->strategy().follow();
   return impl_->solve(b.data(), x.data(), x.data()).report;
 }
 
 template <Scalar T>
 void Gmres<T>::set_operator(const LinearOperator<T>& a) {
-  impl_->set_operator(a);
+  impl_->strategy().set_operator(a);
+}
+
+template <Scalar T>
+void Gmres<T>::set_preconditioner(const std::optional<LinearOperator<T>>& preconditioner) {
+  impl_->strategy().set_preconditioner(preconditioner, kind_beside(preconditioner));
 }
 
 #define SLANT_INSTANTIATE(T) template class Gmres<T>;

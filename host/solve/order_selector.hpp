@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/state_visitor.hpp"
+#include "slant/state_visitor.hpp"
 
 namespace slant::detail {
 

@@ -1,14 +1,22 @@
 #include "slant/tgmres.hpp"
 
 #include "core/checks.hpp"
-#include "solve/sequence_solver.hpp"
+#include "solve/sequence.hpp"
 
 namespace slant {
 
+std::string_view to_string(Method method) {
+  constexpr std::array names{
+      "auto", "gmres", "cg", "minres", "bicgstab", "cocg", "short-recurrence", "corrections"};
+  const auto number = static_cast<int>(method);
+  detail::require(number >= 0 && number < std::ssize(names), "{} is no Method", number);
+  return names[number];
+}
+
 template <Scalar T>
-class TGmres<T>::Impl : public detail::SequenceSolver<T> {
+class TGmres<T>::Impl : public detail::Sequence<T> {
 public:
-  using detail::SequenceSolver<T>::SequenceSolver;
+  using detail::Sequence<T>::Sequence;
 };
 
 template <Scalar T>
@@ -26,19 +34,18 @@ TGmres<T>::~TGmres() = default;
 
 template <Scalar T>
 TGmresReport TGmres<T>::solve(VectorView<const T> b, VectorView<T> x) {
-  const Device& device = impl_->solver().device();
-  detail::require_vector("x", x, device, impl_->solver().size());
+  detail::require_vector("x", x, impl_->space().device(), impl_->space().size());
   const TGmresReport report = advance(b, x);
-  device.state().copy(x.data(), solution().data(), x.size() * sizeof(T));
+  impl_->space().copy(x.data(), solution().data());
   return report;
 }
 
 template <Scalar T>
 TGmresReport TGmres<T>::advance(VectorView<const T> b, VectorView<const T> guess) {
-  const Device& device = impl_->solver().device();
-  detail::require_vector("b", b, device, impl_->solver().size());
-  detail::require_vector("the guess", guess, device, impl_->solver().size());
-  device.state().require_no_capture("a solve");
+  const detail::Space<T>& space = impl_->space();
+  detail::require_vector("b", b, space.device(), space.size());
+  detail::require_vector("the guess", guess, space.device(), space.size());
+  space.device().state().require_no_capture("a solve");
   return impl_->advance(b, guess);
 }
 
@@ -48,13 +55,33 @@ VectorView<const T> TGmres<T>::solution() const {
 }
 
 template <Scalar T>
+const SolverChoice& TGmres<T>::choice() const noexcept {
+  return impl_->strategy().choice();
+}
+
+template <Scalar T>
 void TGmres<T>::set_operator(const LinearOperator<T>& a) {
-  impl_->solver().set_operator(a);
+  impl_->strategy().set_operator(a);
+}
+
+template <Scalar T>
+void TGmres<T>::set_preconditioner(const LinearOperator<T>& preconditioner) {
+  impl_->strategy().set_preconditioner(preconditioner, PreconditionerKind::automatic);
+}
+
+template <Scalar T>
+void TGmres<T>::set_preconditioner(PreconditionerKind kind) {
+  impl_->strategy().set_preconditioner({}, kind);
 }
 
 template <Scalar T>
 void TGmres<T>::reset() {
   impl_->reset();
+}
+
+template <Scalar T>
+void TGmres<T>::visit_state(const std::string& name, StateVisitor& visitor) {
+  impl_->visit_state(name, visitor);
 }
 
 #define SLANT_INSTANTIATE(T) template class TGmres<T>;

@@ -41,6 +41,7 @@ template <class T>
 struct ScalarTraits {
   using Real = T;
   using Wide = double;
+  using Single = float;
   static constexpr int components = 1;
 };
 
@@ -48,6 +49,7 @@ template <class R>
 struct ScalarTraits<Complex<R>> {
   using Real = R;
   using Wide = Complex<double>;
+  using Single = Complex<float>;
   static constexpr int components = 2;
 };
 
@@ -57,6 +59,9 @@ using Real = typename ScalarTraits<T>::Real;
 /// The type that sums of T are kept in.
 template <class T>
 using Wide = typename ScalarTraits<T>::Wide;
+
+template <class T>
+using Single = typename ScalarTraits<T>::Single;
 
 template <class T>
 inline constexpr int components = ScalarTraits<T>::components;

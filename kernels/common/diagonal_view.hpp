@@ -15,6 +15,11 @@ SLANT_INLINE Index block_start(Index row, int block) {
   return block == 1 ? row : row - static_cast<Word>(row) % static_cast<Word>(block);
 }
 
+/// Whether a GPU's warp holds nearly all the elements of x that this diagonal needs.
+SLANT_INLINE constexpr bool is_near(int offset) {
+  return offset > -32 && offset < 32;
+}
+
 /// Which rows of a tile have an entry on a diagonal.
 struct alignas(16) Presence {
   Word words[presence_words];
@@ -60,12 +65,6 @@ struct DiagonalView {
   /// The values of a stream, from the tile's first row.
   SLANT_INLINE M* stream(const Tile& tile, Word number) const {
     return values + tile.first_value + static_cast<Index>(number) * tile.stride;
-  }
-
-  /// Null where the main diagonal is not stored.
-  SLANT_INLINE M* main_diagonal(Index row) const {
-    const Tile& tile = tiles[row / tile_rows];
-    return tile.main_stream < 0 ? nullptr : stream(tile, tile.main_stream) + row % tile_rows;
   }
 };
 

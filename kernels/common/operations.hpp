@@ -5,9 +5,7 @@
 
 #include "common/csr_ops.hpp"
 #include "common/entry_ops.hpp"
-#include "common/gram_schmidt.hpp"
 #include "common/import_ops.hpp"
-#include "common/jacobi_ops.hpp"
 #include "common/pattern_ops.hpp"
 #include "common/products.hpp"
 #include "common/sell_ops.hpp"
@@ -30,9 +28,6 @@ namespace cuda {
 template <class Operation>
 int run(const Operation& operation, CUstream_st* stream);
 }  // namespace cuda
-
-template <class Operation>
-concept Summing = requires { Operation::sum_count; };
 
 }  // namespace slant::kernels
 
@@ -58,11 +53,8 @@ concept Summing = requires { Operation::sum_count; };
 
 #define SLANT_COMBINE_OPERATIONS(X) \
   SLANT_EACH_SCALAR(X, Combine, 1)  \
+  SLANT_EACH_SCALAR(X, Combine, 2)  \
   SLANT_EACH_SCALAR(X, Combine, 3)
-
-#define SLANT_GRAM_SCHMIDT_OPERATIONS(X) \
-  SLANT_EACH_SCALAR(X, Project)          \
-  SLANT_EACH_SCALAR(X, Subtract)
 
 #define SLANT_CSR_OPERATIONS(X) SLANT_EACH_PAIRING(X, CsrProduct)
 #define SLANT_SELL_OPERATIONS(X) SLANT_EACH_PAIRING(X, SellProduct)
@@ -71,17 +63,15 @@ concept Summing = requires { Operation::sum_count; };
 
 #define SLANT_NEW_VALUE_OPERATIONS(X) \
   SLANT_EACH_SCALAR(X, FindVarying)   \
-  SLANT_EACH_SCALAR(X, StoreValues)
+  SLANT_EACH_SCALAR(X, StoreValues)   \
+  SLANT_EACH_SCALAR(X, StoreMainDiagonal)
 
 // clang-format off
 #define SLANT_ELEMENTWISE_OPERATIONS(X) \
   SLANT_EACH_SCALAR(X, Fill)            \
   X(Fill<Word>)                         \
-  X(SquaredNorm<float>)                 \
-  X(SquaredNorm<double>)                \
-  SLANT_EACH_SCALAR(X, ShiftedMoments)  \
-  SLANT_EACH_SCALAR(X, InvertBlocks)    \
-  SLANT_EACH_PAIRING(X, ApplyInverses)
+  X(ScaledNorm<float>)                  \
+  X(ScaledNorm<double>)
 
 #define SLANT_SET_UP_OPERATIONS(X)         \
   X(CheckOffsets)                          \
@@ -101,7 +91,6 @@ concept Summing = requires { Operation::sum_count; };
   SLANT_EACH_SCALAR(X, ProposeConstants)   \
   SLANT_EACH_SCALAR(X, ExportCsr)          \
   SLANT_EACH_SCALAR(X, CheckUniform)       \
-  SLANT_EACH_SCALAR(X, StoreMainDiagonal)  \
   SLANT_EACH_SCALAR(X, StoreBlockDiagonal) \
   X(MeasureRows)                           \
   X(SampleTiles)                           \

@@ -1,15 +1,15 @@
 #pragma once
 
-// The two epilogues of the diagonal kernel.
+// The epilogues of the diagonal kernel that generated kernels have too. Those in common/solve take
+// the main diagonal apart from the others.
 
 #include "common/sums.hpp"
 
 namespace slant::kernels {
 
-/// y = alpha A x + sigma x + beta z. Sums: |y|², |z|².
+/// y = alpha A x + sigma x + beta z.
 template <class M, class T>
 struct Product {
-  static constexpr int sum_count = 2;
   static constexpr bool takes_blocks = true;
 
   DiagonalView<M> a;
@@ -18,20 +18,23 @@ struct Product {
   T beta;
   const T* x;
   const T* z;  ///< May be y, or null for no such term.
-  T* y;        ///< Null when only the sums are wanted.
-  Sums sums{};
+  T* y;
 };
 
-/// w = A x - shift x. Sums: |x|², Re <x, w>, |w|².
+/// w = alpha A x + sigma x. Sums: |u|², |w|², <u, w> and <z, w>.
 template <class M, class T>
 struct Moments {
-  static constexpr int sum_count = 3;
+  static constexpr int sum_count = 2 + 2 * components<T>;
   static constexpr bool takes_blocks = false;  // IndexBDIA runs unfused.
 
   DiagonalView<M> a;
-  Real<T> shift;
+  T alpha;
+  T sigma;
   const T* x;
-  T* w = nullptr;  ///< Null when only the sums are wanted.
+  T* w;        ///< Null when only the sums are wanted.
+  const T* u;  ///< Often x.
+  const T* z;  ///< Null for zero.
+  Form form;
   Sums sums{};
 };
 

@@ -9,15 +9,15 @@
 namespace slant::kernels {
 
 /// Takes a slice of rows. Sums: the lengths' squared distances from `mean`, and the slots that the
-/// slices have when padded to their longest rows.
+/// slices have when padded to their longest rows. Peak: the longest.
 struct MeasureRows {
-  static constexpr int sum_count = 2;
+  static constexpr int sum_count = 3;
+  static constexpr int peak_count = 1;
   static constexpr int slice_rows = 32;
 
   Index size;
   CsrPattern csr;
   double mean;
-  unsigned long long* inverted_longest;  ///< Starts as all ones.
   Sums sums{};
 
   SLANT_INLINE void operator()(Index slice, double* sum) const {
@@ -30,7 +30,7 @@ struct MeasureRows {
       longest = larger(longest, length);
     }
     sum[1] += static_cast<double>(longest * slice_rows);
-    atomic_lower(inverted_longest, ~longest);
+    raise_peak(sum[2], static_cast<double>(longest));
   }
 };
 

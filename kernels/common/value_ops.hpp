@@ -176,7 +176,14 @@ struct StoreMainDiagonal {
   DiagonalView<M> a;
   const M* values;
 
-  SLANT_INLINE void operator()(Index row) const { *a.main_diagonal(row) = values[row]; }
+  SLANT_INLINE M* in_tile(Index number) const {
+    const Tile& tile = a.tiles[number];
+    return a.stream(tile, tile.main_stream);
+  }
+
+  SLANT_INLINE void operator()(Index row) const {
+    in_tile(row / tile_rows)[row % tile_rows] = values[row];
+  }
 };
 
 /// For IndexBDIA, where the main diagonal passes through several streams.

@@ -5,15 +5,29 @@
 namespace slant::kernels {
 
 inline constexpr int max_terms = 16;
+inline constexpr int max_dots = 4;
 
-/// out[j] = the sum over i of weights[i][j] in[i], in one pass. An output may be an input.
+template <class T>
+struct DotOperands {
+  const T* left;
+  const T* right;
+  Form form;
+};
+
+/// One pass: out[j] = the sum over i of weights[i][j] in[i], and then some dot products. An output
+/// may be an input, or null. It sums only if it has dots.
 template <class T, int Outputs>
 struct Combine {
+  static constexpr int sum_count = max_dots * components<T>;
+
   Index size;
   int terms;
   const T* in[max_terms];
   T weights[max_terms][Outputs];
   T* out[Outputs];
+  int dots;
+  DotOperands<T> dot[max_dots];
+  Sums sums;
 };
 
 // Any other operation is a function of an index below its `size`. One that has a `sum_count`
@@ -30,7 +44,7 @@ struct Fill {
 
 /// |scale x|², over the real components of a vector.
 template <class R>
-struct SquaredNorm {
+struct ScaledNorm {
   static constexpr int sum_count = 1;
 
   Index size;
@@ -41,26 +55,6 @@ struct SquaredNorm {
   SLANT_INLINE void operator()(Index i, double* sum) const {
     const double scaled = scale * x[i];
     sum[0] += scaled * scaled;
-  }
-};
-
-/// What `Moments` does after the product, for the other formats: w -= shift x, and its sums.
-template <class T>
-struct ShiftedMoments {
-  static constexpr int sum_count = 3;
-
-  Index size;
-  Real<T> shift;
-  const T* x;
-  T* w;
-  Sums sums{};
-
-  SLANT_INLINE void operator()(Index i, double* sum) const {
-    const T element = x[i];
-    const T shifted = w[i] = multiply_add(-shift, element, w[i]);
-    sum[0] += add_real_dot(element, element, 0);
-    sum[1] += add_real_dot(element, shifted, 0);
-    sum[2] += add_real_dot(shifted, shifted, 0);
   }
 };
 

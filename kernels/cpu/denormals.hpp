@@ -11,7 +11,9 @@ namespace slant::kernels::cpu {
 class FlushDenormals {
 #ifdef __x86_64__
 public:
-  FlushDenormals() noexcept { _mm_setcsr(callers_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
+  explicit FlushDenormals(bool flushes = true) noexcept {
+    if (flushes) _mm_setcsr(callers_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+  }
   FlushDenormals(const FlushDenormals&) = delete;
   FlushDenormals& operator=(const FlushDenormals&) = delete;
   ~FlushDenormals() { _mm_setcsr(callers_); }
@@ -20,6 +22,7 @@ private:
   unsigned callers_ = _mm_getcsr();
 #else
 public:
+  explicit FlushDenormals(bool /*flushes*/ = true) noexcept {}
   ~FlushDenormals() {}  // Not trivial, so that a guard does not count as unused.
 #endif
 };

@@ -26,7 +26,7 @@ template <class T>
 std::uint64_t strip_presence(const Presence& presence, int first_row) {
   static_assert(std::endian::native == std::endian::little);
   std::uint64_t bits = 0;
-  std::memcpy(&bits, reinterpret_cast<const char*>(presence.words) + first_row / 8,
+  std::memcpy(&bits, reinterpret_cast<const char*>(presence.words) + (first_row >> 3),
               strip_rows<T> / 8);
   return bits;
 }
@@ -60,24 +60,46 @@ struct LaneMasks {
 template <class T>
 inline constexpr LaneMasks<T> lane_masks{};
 
-/// Adds one segment's part of a strip. `factors(p)` gives the values for pack p.
+/// Adds the packs [First, Last) of a strip of x. `factors(p)` gives the values for pack p.
+template <int First = 0, int Last = packs_per_strip, class T, class FactorsOf>
+void add_packs(Strip<T>& sums, const T* x, const FactorsOf& factors) {
+#pragma GCC unroll 8
+  for (int p = First; p < Last; ++p) {
+    sums[p] = factors(p).multiply_add(load(x + p * pack_size<T>), sums[p]);
+  }
+}
+
+/// The same in the rows that are present.
+template <int First, int Last, class T, class FactorsOf>
+void add_present(std::uint64_t present, Strip<T>& sums, const T* x, const FactorsOf& factors) {
+#pragma GCC unroll 8
+  for (int p = First; p < Last; ++p) {
+    const Pack<T> added = factors(p).multiply_add(load(x + p * pack_size<T>), sums[p]);
+    sums[p] = lane_masks<T>.select(present >> (p * pack_size<T>), added, sums[p]);
+  }
+}
+
+/// Adds one segment's part of a strip.
 template <class T, class FactorsOf>
 void add_segment(std::uint64_t present, const T* x, Index first_column, Index cols,
                  const FactorsOf& factors, Strip<T>& sums) {
   if (present == full_strip<T>) [[likely]] {
-#pragma GCC unroll 8
-    for (int p = 0; p < packs_per_strip; ++p) {
-      sums[p] = factors(p).multiply_add(load(x + first_column + p * pack_size<T>), sums[p]);
-    }
-  } else if (present != 0) {
-    Padded<T, strip_rows<T>> padded;
-    const T* operands = padded.read(x, first_column, cols);
-#pragma GCC unroll 8
-    for (int p = 0; p < packs_per_strip; ++p) {
-      const Pack<T> added = factors(p).multiply_add(load(operands + p * pack_size<T>), sums[p]);
-      sums[p] = lane_masks<T>.select(present >> (p * pack_size<T>), added, sums[p]);
-    }
+    return add_packs(sums, x + first_column, factors);
   }
+  if (present == 0) return;
+  Padded<T, strip_rows<T>> padded;
+  const T* operands = padded.read(x, first_column, cols);
+
+  // Where a grid's lines end with the strips, only the outer packs have gaps.
+  constexpr int last = packs_per_strip - 1;
+  constexpr std::uint64_t inner = full_strip<T> >> (2 * pack_size<T>) << pack_size<T>;
+  if ((present & inner) == inner) {
+    add_packs<1, last>(sums, operands, factors);
+  } else if ((present & inner) != 0) {
+    add_present<1, last>(present, sums, operands, factors);
+  }
+  add_present<0, 1>(present, sums, operands, factors);
+  add_present<last, last + 1>(present, sums, operands, factors);
 }
 
 /// Fetches as many values of the tile `ahead` as a strip uses of its own. Values that lie together
@@ -110,7 +132,7 @@ private:
 template <class M, class T>
 void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahead, Index first_row,
                     const T* x, Strip<T>& sums) {
-  const auto local_row = static_cast<int>(first_row % tile_rows);
+  const auto local_row = static_cast<int>(first_row & (tile_rows - 1));
   const Segment* segment = a.segments + tile.first_segment;
   const Segment* const stored_end = segment + tile.stored;
   const Segment* const full_end = stored_end + tile.full;
@@ -136,6 +158,41 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
     add_segment(
         strip_presence<T>(segment->presence, local_row), x, first_row + segment->offset, a.cols,
         [&](int) { return constant; }, sums);
+  }
+}
+
+/// `multiply_strip`, as an argument.
+struct TableStrips {
+  template <class... Arguments>
+  void operator()(Arguments&&... arguments) const {
+    multiply_strip(arguments...);
+  }
+};
+
+/// The tile's greatest offset. That diagonal is the first to reach each part of x.
+inline int leading_offset(const Tile& tile, const Segment* all_segments) {
+  const Segment* segments = all_segments + tile.first_segment;
+  return tile.segments() == 0 ? 0 : segments[segments[tile.segments() - 1].by_offset].offset;
+}
+
+/// Calls `finish(tile, first_row, strip)` for the strips of A x from a tile's first row up to
+/// `last`. An x that is `Distant` is not in the cache.
+template <bool Distant = true, class M, class T, class AddStrip, class Finish>
+void for_each_strip(const DiagonalView<M>& a, Index first, Index last, const T* x,
+                    AddStrip add_strip, const Finish& finish) {
+  const Index last_tile = a.tile_count() - 1;
+  for (Index number = first / tile_rows; number * tile_rows < last; ++number) {
+    const Index tile_row = number * tile_rows;
+    const Tile tile = a.tiles[number];
+    const Tile ahead = a.tiles[tile.stored > 0 ? smaller(number + 1, last_tile) : number];
+    const Index lead = Distant ? leading_offset(tile, a.segments) : 0;
+    const Index end = smaller(tile_row + tile_rows, last);
+    for (Index row = tile_row; row < end; row += strip_rows<T>) {
+      if (Distant) prefetch<strip_bytes>(x, (row + lead) * Index{sizeof(T)} + prefetch_bytes);
+      Strip<T> products = {};
+      add_strip(a, tile, ahead, row, x, products);
+      finish(tile, row, products);
+    }
   }
 }
 

@@ -87,13 +87,17 @@ public:
     for (Index number = 0; number < count; ++number) take(number);
   }
 
-  /// totals[k] = the sum of partials[p * count + k] over the parts p.
-  void add_partials(Sums sums, int count) const {
+  /// Joins partials[p * count + k] over the parts p, and concludes.
+  template <class Operation>
+  void finish_sums(const Operation& op, int count = Operation::sum_count) const {
     for (int k = 0; k < count; ++k) {
-      double total = 0;
-      for (Index part = 0; part < parts(); ++part) total += sums.partials[part * count + k];
-      sums.totals[k] = total;
+      double total = Reduction<Operation>::start(k);
+      for (Index part = 0; part < parts(); ++part) {
+        Reduction<Operation>::join(k, total, op.sums.partials[part * count + k]);
+      }
+      op.sums.totals[k] = total;
     }
+    conclude(op, op.sums.totals);
   }
 
 private:
@@ -102,3 +106,10 @@ private:
 };
 
 }  // namespace slant::kernels::cpu
+
+/// Defines `run` for a file whose operations each have an `execute(operation, threads)`.
+#define SLANT_RUN_BY_EXECUTE                          \
+  template <class Operation>                          \
+  void run(const Operation& operation, int threads) { \
+    execute(operation, threads);                      \
+  }

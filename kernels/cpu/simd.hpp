@@ -11,7 +11,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "common/arithmetic.hpp"
+#include "common/sums.hpp"
 #include "cpu/tuning.hpp"
 
 namespace slant::kernels::cpu {
@@ -228,6 +228,9 @@ void store_packs(T* vector, Index first, Index size, bool streaming,
 /// sums += scalar x.
 template <class S, class P, int Count>
 void add_scaled(S scalar, const P (&x)[Count], P (&sums)[Count]) {
+  if constexpr (is_complex<S>) {
+    if (scalar.im == 0) return add_scaled(scalar.re, x, sums);
+  }
   const auto factors = Factors<S>::all(scalar);
 #pragma GCC unroll 8
   for (int p = 0; p < Count; ++p) sums[p] = factors.multiply_add(x[p], sums[p]);
@@ -242,5 +245,50 @@ void add_products(const P (&a)[Count], const P (&b)[Count], ProductSum& sum) {
   chains[0].add(chains[1]);
   sum.add(chains[0]);
 }
+
+/// A dot product of vectors of T, which takes the same form in every call.
+template <class T>
+class DotSum {
+public:
+  template <int Count>
+  void add([[maybe_unused]] Form form, const Pack<T> (&left)[Count],
+           const Pack<T> (&right)[Count]) {
+    add_products(left, right, straight_);
+    if constexpr (is_complex<T>) {
+      if (form == Form::real) return;
+      Pack<T> swapped[Count];
+#pragma GCC unroll 8
+      for (int p = 0; p < Count; ++p) swapped[p] = pick_in_pairs<1, 0>(left[p]);
+      add_products(swapped, right, crossed_);
+    }
+  }
+
+  /// Over the elements [first, last).
+  void add(Form form, const T* left, const T* right, Index first, Index last) {
+    constexpr int packs = 4;
+    DotSum sum = *this;  // A copy stays in registers.
+    for (Index i = first; i < last; i += packs * pack_size<T>) {
+      prefetch<packs * pack_bytes>(left + i, prefetch_bytes);
+      prefetch<packs * pack_bytes>(right + i, prefetch_bytes);
+      Pack<T> lefts[packs];
+      Pack<T> rights[packs];
+      load_packs(left, i, last, lefts);
+      load_packs(right, i, last, rights);
+      sum.add(form, lefts, rights);
+    }
+    *this = sum;
+  }
+
+  /// Writes `components<T>` sums.
+  void write(Form form, double* sums) const {
+    const bool bilinear = is_complex<T> && form == Form::bilinear;
+    sums[0] = bilinear ? straight_.even_minus_odd() : straight_.total();
+    if constexpr (is_complex<T>) sums[1] = bilinear ? crossed_.total() : -crossed_.even_minus_odd();
+  }
+
+private:
+  ProductSum straight_;
+  ProductSum crossed_;
+};
 
 }  // namespace slant::kernels::cpu

@@ -15,6 +15,9 @@ inline constexpr int packs_per_strip = 8;
 /// An output this large will not be in cache when it is next read, so it is written around it.
 inline constexpr Index streaming_bytes = Index{8} << 20;
 
+/// What a thread may fill of its core's own cache.
+inline constexpr Index own_cache_bytes = Index{512} << 10;
+
 /// How far ahead of their use vectors are prefetched.
 inline constexpr int prefetch_bytes = 4096;
 

@@ -63,10 +63,8 @@ void take_tile(const FindVarying<M>& op, Index number) {
       });
 }
 
-}  // namespace
-
 template <class Operation>
-void run(const Operation& operation, int threads) {
+void execute(const Operation& operation, int threads) {
   Partition(operation.size).for_each(threads, [&](const Part& part) {
     const Operation op = operation;  // A copy, so that no store can be thought to change it.
     if (op.walk.gaps.count > 0) {
@@ -78,6 +76,20 @@ void run(const Operation& operation, int threads) {
   });
 }
 
+template <class M>
+void execute(const StoreMainDiagonal<M>& op, int threads) {
+  Partition(op.size).for_each(threads, [&](const Part& part) {
+    for (Index row = part.first; row < part.last; row += tile_rows) {
+      prefetch<tile_rows * sizeof(M)>(op.values + row, prefetch_bytes);
+      std::copy_n(op.values + row, smaller(tile_rows, part.last - row),
+                  op.in_tile(row / tile_rows));
+    }
+  });
+}
+
+}  // namespace
+
+SLANT_RUN_BY_EXECUTE
 SLANT_NEW_VALUE_OPERATIONS(SLANT_RUN_ON_CPU)
 
 }  // namespace slant::kernels::cpu

@@ -1,13 +1,12 @@
 #include "common/generated.hpp"
 #include "cuda/diagonal_kernel.cuh"
 #include "cuda/launch.cuh"
-#include "cuda/reduce.cuh"
 
 namespace slant::kernels::cuda {
 namespace {
 
 template <bool Paired, bool Blocked, template <class, class> class Operation, class M, class T>
-__global__ void __launch_bounds__(product_threads, resident_warps / product_warps)
+__global__ void __launch_bounds__(product_threads, resident_blocks_of<Operation<M, T>>)
     diagonal_kernel(const Operation<M, T> op) {
   run_tiles<Paired, Blocked>(op, NoShapes{});
 }
@@ -19,12 +18,13 @@ bool all_paired(const Product<M, T>& op) {
 
 template <class M, class T>
 bool all_paired(const Moments<M, T>& op) {
-  return is_paired(op.x) && is_paired(op.w);
+  return is_paired(op.x) && is_paired(op.w) && is_paired(op.u) && is_paired(op.z);
 }
 
 template <template <class, class> class Operation, class M, class T>
 void launch(const Operation<M, T>& op, GeneratedKernel generated, Queue& queue) {
-  const unsigned blocks = blocks_for(op.a.tile_count(), tiles_per_block);
+  const unsigned blocks = Summing<Operation<M, T>> ? parts_for(op.a.tile_count(), tiles_per_block)
+                                                   : blocks_for(op.a.tile_count(), tiles_per_block);
   if (blocks > 0 && generated.entry != nullptr && all_paired(op)) {
     queue.launch_entry(generated.entry, blocks, product_threads, op, generated.tile_shapes);
   } else if (blocks > 0) {
@@ -35,7 +35,6 @@ void launch(const Operation<M, T>& op, GeneratedKernel generated, Queue& queue) 
                    blocks, product_threads, op);
     });
   }
-  if (op.sums.totals != nullptr) add_partials(op.sums, op.sum_count, blocks, queue);
 }
 
 }  // namespace

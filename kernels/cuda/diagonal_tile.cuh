@@ -20,8 +20,8 @@ __device__ __forceinline__ const T* pinned(const T* pointer) {
   return pointer;
 }
 
-/// One lane's share of a tile.
-template <bool Paired, bool Blocked, class M, class T>
+/// One lane's share of a tile. x is read by `Policy`.
+template <bool Paired, bool Blocked, Cache Policy, class M, class T>
 struct LaneRows {
   const M* values;  ///< Of stream 0, from the lane's first row.
   const M* constants;
@@ -55,7 +55,7 @@ struct LaneRows {
           factors[s][r] = present ? constant : M{};
         }
         operands[s][r] =
-            present ? load<Paired, Cache::read_only>(shifted + (Blocked ? starts[r] : row)) : T{};
+            present ? load<Paired, Policy>(shifted + (Blocked ? starts[r] : row)) : T{};
       }
     }
 #pragma unroll
@@ -85,17 +85,16 @@ struct LaneRows {
   }
 };
 
-template <bool Paired, bool Blocked, class M, class T>
-__device__ __forceinline__ LaneRows<Paired, Blocked, M, T> start_tile(const DiagonalView<M>& a,
-                                                                      const Tile& tile, const T* x,
-                                                                      Index first_row, int lane) {
-  LaneRows<Paired, Blocked, M, T> rows{pinned(a.values + tile.first_value + lane),
-                                       a.constants,
-                                       pinned(x + first_row),
-                                       tile.stride,
-                                       1U << lane,
-                                       {},
-                                       {}};
+template <bool Paired, bool Blocked, Cache Policy = Cache::read_only, class M, class T>
+__device__ __forceinline__ LaneRows<Paired, Blocked, Policy, M, T> start_tile(
+    const DiagonalView<M>& a, const Tile& tile, const T* x, Index first_row, int lane) {
+  LaneRows<Paired, Blocked, Policy, M, T> rows{pinned(a.values + tile.first_value + lane),
+                                               a.constants,
+                                               pinned(x + first_row),
+                                               tile.stride,
+                                               1U << lane,
+                                               {},
+                                               {}};
   if constexpr (Blocked) {
 #pragma unroll
     for (int r = 0; r < rows_per_lane; ++r) {

@@ -20,9 +20,9 @@ inline unsigned blocks_for(Index size, Index per_block) {
   return static_cast<unsigned>(ceil_div(size, per_block));
 }
 
-/// For kernels that sum, whose blocks stride over the vector.
+/// For kernels that sum, whose blocks stride over the vector. Even an empty one has totals.
 inline unsigned parts_for(Index size, Index per_block) {
-  return static_cast<unsigned>(smaller(ceil_div(size, per_block), max_parts));
+  return static_cast<unsigned>(smaller(larger(ceil_div(size, per_block), 1), max_parts));
 }
 
 template <class T>

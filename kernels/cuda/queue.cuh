@@ -16,6 +16,10 @@ struct Queue {
     launch_entry(reinterpret_cast<const void*>(kernel), grid, threads, arguments...);
   }
 
+  void clear(void* memory, std::size_t bytes) {
+    if (status == cudaSuccess) status = cudaMemsetAsync(memory, 0, bytes, stream);
+  }
+
   /// Nothing checks that the arguments fit the kernel.
   template <class... Arguments>
   void launch_entry(const void* entry, dim3 grid, unsigned threads, Arguments... arguments) {

@@ -43,7 +43,11 @@ inline constexpr int vector_blocks = 4;
 /// The bytes of each vector that a thread of a vector kernel has in flight.
 inline constexpr int vector_bytes_per_thread = 32;
 
-/// The basis vectors whose dots one block takes, for one reading of w.
+/// The most steps of a polynomial in one launch, and about the blocks of it that run at once.
+inline constexpr int most_sweep_steps = 32;
+inline constexpr int resident_pieces = 132 * resident_warps / product_warps;
+
+/// The basis vectors whose dots one block takes, for one reading of u and w.
 inline constexpr int dots_per_block = 8;
 
 }  // namespace slant::kernels::cuda

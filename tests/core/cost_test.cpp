@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "simulator/control.hpp"
-#include "solve/operator_state.hpp"
+#include "core/counted.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 #include "support/patterns.hpp"
@@ -13,14 +12,6 @@
 
 namespace slant::test {
 namespace {
-
-constexpr std::uint64_t sector_bytes = 32;
-
-simulator::Counters cost_of(const std::function<void()>& action) {
-  simulator::reset_counters();
-  action();
-  return simulator::counters();
-}
 
 kgs::Options unpreconditioned(kgs::Options options) {
   options.preconditioner = kgs::Preconditioner::none;
@@ -51,13 +42,8 @@ std::vector<NamedMatrix> benchmark_patterns() {
                           {{0}, {1, false, outside_the_gap}, {9, false, outside_the_gap}})}};
 }
 
-class Cost : public DeviceTest<> {
+class Cost : public Counted {
 protected:
-  void SetUp() override {
-    DeviceTest::SetUp();
-    if (!HasFatalFailure() && !simulated(kind())) GTEST_SKIP() << "only the simulator counts";
-  }
-
   /// Each matrix value is read once and each element of y written once, in whole sectors.
   template <class M, class V>
   void expect_coalesced_product(const Csr& csr, Format format) const {
@@ -77,31 +63,6 @@ protected:
     const simulator::Accesses values = value_loads({x.data(), y.data()});
     EXPECT_EQ(values.sectors, values.fewest_sectors);
     EXPECT_EQ(values.sectors, a.nnz() * sizeof(M) / sector_bytes);
-  }
-
-  LinearOperator<Complex> schroedinger(double step, Symmetry symmetry,
-                                       Format format = Format::dia) const {
-    const Matrix<double> h(device, narrow<double>(hermitian(200, 0)), {.format = format});
-    return LinearOperator<Complex>::shifted(1, {0, -step}, h, symmetry);
-  }
-
-  /// Compares solves 40 iterations apart, so that what a solve costs only once cancels.
-  /// `waits_in_4`, those of the shorter solve, include its first residual and its last.
-  template <template <class> class Solver>
-  void expect_cost_of_40_iterations(const LinearOperator<Complex>& a, std::uint64_t launches,
-                                    std::uint64_t waits, std::uint64_t waits_in_4) const {
-    const Vector<Complex> b(device, Random(1).values(200));
-    const auto cost_of_iterations = [&](int iterations) {
-      Solver<Complex> solver(a, {.restart = 50, .max_iterations = iterations});
-      Vector<Complex> x(device, 200);
-      return cost_of([&] { EXPECT_EQ(solver.solve(b, x).iterations, iterations); });
-    };
-    const simulator::Counters few = cost_of_iterations(4);
-    const simulator::Counters many = cost_of_iterations(44);
-    EXPECT_EQ(many.launches - few.launches, launches);
-    EXPECT_EQ(many.host_waits - few.host_waits, waits);
-    EXPECT_EQ(many.allocations, 0U);
-    EXPECT_EQ(few.host_waits, waits_in_4);
   }
 };
 
@@ -157,61 +118,6 @@ TEST_P(Cost, UpdateOfAStoredDiagonalDoesNotWait) {
   EXPECT_LE(cost.launches, 1U);
   EXPECT_EQ(cost.host_waits, 0U);
   EXPECT_EQ(cost.allocations, 0U);
-}
-
-// The product, two passes that project and subtract, and three sums. Forming the iterate from the
-// longer basis takes two more passes.
-TEST_P(Cost, GmresIterationIsEightLaunchesAndOneWait) {
-  expect_cost_of_40_iterations<Gmres>(schroedinger(1, Symmetry::general), 40 * 8 + 2, 40, 4 + 2);
-  expect_cost_of_40_iterations<TGmres>(schroedinger(1, Symmetry::general), 40 * 8 + 2, 40, 4 + 2);
-}
-
-// The product, its moments and the next vector. With no solve to go by, batches double. An unfused
-// residual waits twice.
-TEST_P(Cost, ShortRecurrenceIterationIsThreeLaunchesAndNoWait) {
-  for (const auto& [format, waits_in_4] : {std::pair{Format::dia, 1 + 2}, {Format::csr, 1 + 4}}) {
-    expect_cost_of_40_iterations<TGmres>(schroedinger(1, Symmetry::hermitian, format), 40 * 3UL, 4,
-                                         waits_in_4);
-  }
-}
-
-// The moments, their sum and the next vector. Every fourth iteration also forms the iterate.
-TEST_P(Cost, ShortRecurrenceOnALargeSystemWaitsOnceAnIteration) {
-  const LinearOperator<Complex> a = schroedinger(1, Symmetry::hermitian);
-  a.state().most_batched_bytes = 199 * sizeof(Complex);
-  expect_cost_of_40_iterations<TGmres>(a, 40 * 3 + 10, 40, 4 + 2);
-}
-
-// Beside the iterations, two residuals take two launches each, and forming the result one.
-TEST_P(Cost, RepeatedSolveWaitsThreeTimesWhateverItsLength) {
-  const Vector<Complex> b(device, Random(1).values(200)), zero(device, 200);
-  for (const auto& [step, least_iterations] : {std::pair{0.001, 1}, {0.1, 15}, {0.5, 60}}) {
-    TGmres<Complex> solver(schroedinger(step, Symmetry::hermitian), {.history = 0});
-    const int iterations = solver.advance(b, zero).iterations;
-    EXPECT_GE(iterations, least_iterations);
-    const simulator::Counters cost = cost_of([&] { solver.advance(b, zero); });
-    EXPECT_EQ(cost.host_waits, 3U);
-    EXPECT_EQ(cost.launches, 3U * iterations + 5);
-    EXPECT_EQ(cost.allocations, 0U);
-  }
-}
-
-TEST_P(Cost, IterationsQueuedPastTheEndWriteOnlyTheirProducts) {
-  const Vector<Complex> b(device, Random(1).values(200)), zero(device, 200);
-  const Workspace workspace(device);
-  const auto cost_after = [&](double earlier_step) {
-    TGmres<Complex> solver(schroedinger(earlier_step, Symmetry::hermitian),
-                           {.history = 0, .workspace = workspace});
-    solver.advance(b, zero);
-    solver.set_operator(schroedinger(0.01, Symmetry::hermitian));
-    const std::uint64_t launches = cost_of([&] { solver.advance(b, zero); }).launches;
-    return std::pair(launches, simulator::traffic(workspace.buffer().data()).stores.sectors);
-  };
-  const auto [launches, sectors] = cost_after(0.01);
-  const auto [more_launches, more_sectors] = cost_after(0.1);
-  ASSERT_GT(more_launches, launches);
-  EXPECT_EQ((more_sectors - sectors) * sector_bytes,
-            (more_launches - launches) / 3 * 200 * sizeof(Complex));
 }
 
 TEST_P(Cost, TimeLoopAllocatesNothingAndKeepsFieldsOnTheDevice) {

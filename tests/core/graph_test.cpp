@@ -167,8 +167,8 @@ TEST_P(Graphs, RefuseWhatAllocatesOrWaits) {
   expect_refused_in_capture("host", [&] { events.update_values(arrays.values); });
   expect_refused_in_capture("host", [&] { x.to_host(); });
   expect_refused_in_capture("wait", [&] { device.synchronize(); });
-  expect_refused_in_capture("solve", [&] { gmres.solve(b, x); });
-  expect_refused_in_capture("solve", [&] { tgmres.solve(b, x); });
+  expect_refused_in_capture("solve", [&] { (void)gmres.solve(b, x); });
+  expect_refused_in_capture("solve", [&] { (void)tgmres.solve(b, x); });
   expect_refused_in_capture("time step", [&] { simulation.step(); });
   expect_refused_in_capture("invariants", [&] { simulation.invariants(); });
   expect_refused_in_capture("snapshot", [&] { simulation.fields(); });

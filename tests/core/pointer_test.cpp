@@ -37,11 +37,11 @@ TEST_P(Pointers, HostMemoryIsRefusedInVectors) {
   EXPECT_REFUSED(a.update_diagonal(wrong), "the diagonal is given");
   EXPECT_REFUSED(a.update_values(said_to_be_on_gpu(arrays.values)), "values is given");
   EXPECT_REFUSED(LinearOperator<double>(a).apply(wrong, right), "x is given");
-  EXPECT_REFUSED(Gmres<double>(a).solve(wrong, right), "b is given");
-  EXPECT_REFUSED(Gmres<double>(a).solve(right, wrong), "x is given");
-  EXPECT_REFUSED(TGmres<double>(a).solve(wrong, right), "b is given");
-  EXPECT_REFUSED(TGmres<double>(a).solve(right, wrong), "x is given");
-  EXPECT_REFUSED(TGmres<double>(a).advance(right, wrong), "the guess is given");
+  EXPECT_REFUSED((void)Gmres<double>(a).solve(wrong, right), "b is given");
+  EXPECT_REFUSED((void)Gmres<double>(a).solve(right, wrong), "x is given");
+  EXPECT_REFUSED((void)TGmres<double>(a).solve(wrong, right), "b is given");
+  EXPECT_REFUSED((void)TGmres<double>(a).solve(right, wrong), "x is given");
+  EXPECT_REFUSED((void)TGmres<double>(a).advance(right, wrong), "the guess is given");
   EXPECT_REFUSED(fill(device, wrong, 1), "the vector is given");
   EXPECT_REFUSED(copy<double>(device, wrong, right), "source is given");
   EXPECT_REFUSED(copy<double>(device, right, wrong), "target is given");
@@ -134,7 +134,7 @@ TEST_P(PointerQueries, AreOneForEachOfTheCallersVectors) {
   Vector<double> x(device, 100);
   Gmres<double> gmres(a, {.restart = 3, .preconditioner = block_jacobi<double>(a, 1)});
   EXPECT_EQ(made_by([&] { a.multiply(b, x); }), 2U);
-  EXPECT_EQ(made_by([&] { gmres.solve(b, x); }), 2U);
+  EXPECT_EQ(made_by([&] { (void)gmres.solve(b, x); }), 2U);
 }
 
 TEST_P(PointerQueries, AreNoneInATimeStep) {

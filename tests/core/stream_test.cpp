@@ -82,12 +82,12 @@ TEST_P(OwnStream, OrdersSolves) {
   Vector<double> b(device, size), x(device, size);
 
   queue_upload(input, b);
-  gmres.solve(b, x);
+  EXPECT_TRUE(gmres.solve(b, x).converged());
   EXPECT_LE(relative_residual(csr, input, download(x)), 1.01e-10);
 
   const Values other_input = combine(-3, input);
   queue_upload(other_input, b);
-  tgmres.solve(b, x);
+  EXPECT_TRUE(tgmres.solve(b, x).converged());
   EXPECT_LE(relative_residual(csr, other_input, download(x)), 1.01e-10);
 }
 

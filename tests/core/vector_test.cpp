@@ -5,6 +5,7 @@
 #include "support/devices.hpp"
 #include "support/guarded.hpp"
 #include "support/patterns.hpp"
+#include "support/tracking_allocator.hpp"
 
 namespace slant::test {
 namespace {
@@ -122,6 +123,57 @@ TEST_P(Memory, ImpossibleSizesAreRefusedAndTheDeviceGoesOn) {
   EXPECT_GT(device.available_memory(), 0U);
 }
 
+class Algebra : public DeviceTest<> {};
+
+TEST_P(Algebra, DotNormAndAxpbyMatchPlainLoopsAtAnySizeAndAlignment) {
+  for (const Types types : {real32, real64, complex32, complex64}) {
+    for (const Index size : {0, 1, 31, 1025, 9001}) {
+      SCOPED_TRACE(types.name() + " of " + std::to_string(size));
+      const Values x = types.vector(Random(1).values(size)),
+                   y = types.vector(Random(2).values(size));
+      const Complex alpha = types.scalar({0.5, -2}), beta = types.scalar({-3, 0.25});
+      with_types(types, [&]<class M, class V>(M, V) {
+        auto left = Guarded<V>::input(device, x, size % 2);
+        auto right = Guarded<V>::output(device, y, size % 2);
+        EXPECT_EQ(slant::dot<V>(device, left.view(), right.view()), narrow<V>(dot(x, y)));
+        EXPECT_NEAR(slant::norm<V>(device, left.view()), norm(x), 1e-13 * norm(x));
+        axpby<V>(device, narrow<V>(alpha), left.view(), narrow<V>(beta), right.view());
+        EXPECT_TRUE(same(right.read(), combine(alpha, x, beta, y)));
+      });
+    }
+  }
+}
+
+TEST_P(Algebra, NormOfAnyMagnitudeAndFactorsOfZero) {
+  for (const double element : {0x1p-1070, 1e-200, 0.0, 1e200}) {
+    EXPECT_DOUBLE_EQ(Vector<double>(device, 16, element).norm(), 4 * element);
+  }
+  EXPECT_DOUBLE_EQ(Vector<float>(device, 16, 0x1p127F).norm(), 0x1p129);
+  EXPECT_TRUE(std::isnan(Vector<double>(device, 3, nan).norm()));
+
+  Vector<double> x(device, 5, 3.0), y(device, 5, nan);
+  y.axpby(2, x, 0);
+  y.axpby(1, y, 0.5);
+  EXPECT_EQ(y.to_host(), std::vector<double>(5, 9));
+  EXPECT_EQ(x.dot(y), 135);
+  EXPECT_REFUSED(x.dot(Vector<double>(device, 4)), "4", "5");
+  EXPECT_REFUSED(axpby<double>(device, 1, x.view().subview(0, 3), 1, x.view().subview(1, 3)),
+                 "overlap");
+}
+
+TEST_P(Algebra, OnlyTheFirstDotAllocatesAndTheDeviceGivesThatBack) {
+  const auto allocator = std::make_shared<TrackingAllocator>(device);
+  {
+    const Vector<double> x(make_device(kind(), allocator), 100, 1.0);
+    EXPECT_EQ(x.norm(), 10);
+    const auto allocations = allocator->requests;
+    EXPECT_EQ(x.dot(x), 100);
+    EXPECT_EQ(allocator->requests, allocations);
+  }
+  EXPECT_EQ(allocator->live_bytes, 0U);
+}
+
+INSTANTIATE_CASES(Core, Algebra, both_devices);
 INSTANTIATE_CASES(Core, Memory, both_devices);
 
 }  // namespace

@@ -152,7 +152,7 @@ TEST(SpectralMemory, IsFarSmallerAtSmoothLengths) {
 TEST(SpectralCost, RisesWithWallsAndLargePrimes) {
   for (const DeviceKind kind : {DeviceKind::cpu, DeviceKind::cuda}) {
     const auto cost = [&](Index n, bool periodic) {
-      return detail::spectral_inverse_cost(kind, std::vector{n, n}, periodic);
+      return detail::spectral_inverse_seconds(kind, std::vector{n, n}, periodic);
     };
     EXPECT_GT(cost(1021, true), 2 * cost(1024, true));
     EXPECT_GT(cost(1023, false), 1.5 * cost(1024, true));

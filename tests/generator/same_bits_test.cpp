@@ -4,9 +4,9 @@
 #include <numeric>
 #include <thread>
 
+#include "core/device_state.hpp"
 #include "generator/scratch_cache.hpp"
 #include "generator/twins.hpp"
-#include "solve/operator_state.hpp"
 #include "support/checks.hpp"
 
 namespace slant::test {
@@ -144,11 +144,11 @@ TEST_P(SameBits, InTheShortRecurrenceOnAStoredMatrix) {
   using Single = std::complex<float>;
   const Twins<Single> h(device, hermitian(700, 0), always(Format::dia));
   const Vector<Single> b(device, narrow<Single>(Random(1).inexact_values(700)));
+  device.state().machine.cache_bytes = 0;  // As on a large system, which takes the fused moments.
   const auto solve = [&](const Matrix<Single>& matrix) {
     Vector<Single> x(device, 700);
-    const auto a = LinearOperator<Single>::shifted(1, {0, -0.05F}, matrix, Symmetry::hermitian);
-    a.state().most_batched_bytes = 0;  // As on a large system, which takes the fused moments.
-    TGmres<Single> solver(a);
+    TGmres<Single> solver(LinearOperator<Single>::shifted(1, {0, -0.05F}, matrix),
+                          {.method = Method::short_recurrence});
     EXPECT_TRUE(solver.solve(b, x).converged());
     return x.to_host();
   };

@@ -31,7 +31,10 @@ protected:
 // The steps reach past the first round of trials of the order of extrapolation.
 TEST_P(Checkpoint, ARunResumedAtEveryStepEndsWithTheSameBits) {
   std::vector<kgs::Preconditioner> preconditioners = preconditioners_of(device);
-  preconditioners.push_back(kgs::Preconditioner::none);
+  for (const auto other :
+       {kgs::Preconditioner::none, kgs::Preconditioner::jacobi, kgs::Preconditioner::automatic}) {
+    preconditioners.push_back(other);
+  }
   for (const kgs::Solver solver : {kgs::Solver::tgmres, kgs::Solver::gmres}) {
     for (const kgs::Preconditioner preconditioner : preconditioners) {
       const kgs::Options options{.problem = kgs::Problem::custom,
@@ -79,7 +82,7 @@ TEST_P(Checkpoint, DamageAnywhereIsRefusedWithItsCause) {
     return bytes;
   };
   EXPECT_TRUE(mentions(refusal_of(flipped(0)), {path.string(), "not a checkpoint"}));
-  EXPECT_TRUE(mentions(refusal_of(flipped(8)), {"version 17", "version 1"}));
+  EXPECT_TRUE(mentions(refusal_of(flipped(8)), {"version 18", "version 1 to 2"}));
   EXPECT_TRUE(mentions(refusal_of(flipped(40)), {"header", "checksum"}));
   EXPECT_TRUE(mentions(refusal_of(flipped(whole.size() - 9)), {"phi.solution3", "checksum"}));
   EXPECT_TRUE(mentions(refusal_of(whole + "x"), {std::to_string(whole.size()), "expected"}));
@@ -122,6 +125,17 @@ TEST_P(Checkpoint, FormatVersion1Opens) {
   resumed.step();
   expect_near(resumed.fields(), run(device, options, 7, RoughInputs(options).inputs()).fields(),
               1e-10);
+}
+
+TEST_P(Checkpoint, FormatVersion1OpensWithEverySolver) {
+  for (const std::string name : {"gmres", "fft", "auto"}) {
+    if (name == "fft" && !has_fft(device)) continue;
+    kgs::Simulation resumed = kgs::Simulation::resume(
+        device, fs::path(__FILE__).replace_filename("version1-" + name + ".checkpoint"));
+    resumed.step();
+    EXPECT_EQ(resumed.steps(), 7);
+    expect_near(resumed.fields(), run(device, resumed.options(), 7).fields(), 1e-10);
+  }
 }
 
 INSTANTIATE_CASES(Kgs, Checkpoint, both_devices);

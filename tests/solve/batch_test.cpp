@@ -1,5 +1,5 @@
 // The short recurrence on a GPU: in batches of any size, and in step with the host.
-#include "solve/operator_state.hpp"
+#include "core/device_state.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 #include "support/patterns.hpp"
@@ -36,13 +36,13 @@ protected:
     return with_types(types, [&]<class M, class V>(M, V) {
       const auto operator_of = [&](const ShiftedSystem& of) {
         const Matrix<M> h(device, narrow<M>(of.h), {.format = schedule.format});
-        auto a = LinearOperator<V>::shifted(narrow<V>(of.sigma), V{1}, h, Symmetry::hermitian);
-        if (!schedule.batched) a.state().most_batched_bytes = 0;
-        return a;
+        return LinearOperator<V>::shifted(narrow<V>(of.sigma), V{1}, h);
       };
-      TGmres<V> solver(
-          operator_of(system),
-          {.max_iterations = schedule.max_iterations, .history = 0, .callback = schedule.callback});
+      device.state().machine.cache_bytes = schedule.batched ? detail::gpu_machine.cache_bytes : 0;
+      TGmres<V> solver(operator_of(system), {.max_iterations = schedule.max_iterations,
+                                             .history = 0,
+                                             .callback = schedule.callback,
+                                             .method = Method::short_recurrence});
       const auto run = [&](const ShiftedSystem& next) {
         solver.set_operator(operator_of(next));
         Vector<V> x(device, next.h.rows);

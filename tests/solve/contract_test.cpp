@@ -15,11 +15,15 @@ struct SolverCase : Case {
   Types types{};
 };
 
-std::vector<SolverCase> solver_cases() {
+/// In the simulator, a method that `shares_kernels` with the others runs in two types.
+std::vector<SolverCase> solver_cases(std::initializer_list<Method> methods) {
   std::vector<SolverCase> cases;
   for (const Case& device : both_devices) {
-    for (const Method method : {Method::gmres, Method::tgmres, Method::short_recurrence}) {
+    for (const Method method : methods) {
+      const bool shares_kernels = method != Method::gmres && method != Method::short_recurrence;
       for (const Types types : all_types) {
+        const bool is_sample = types.name() == real32.name() || types.name() == complex64.name();
+        if (device.kind == DeviceKind::cuda && shares_kernels && !is_sample) continue;
         cases.push_back({{device.kind, name_of(method) + "_" + types.name()}, method, types});
       }
     }
@@ -41,21 +45,38 @@ protected:
 
   static Types types() { return GetParam().types; }
 
-  AnySolver make(const SolverSetup& setup) const {
-    return {device, types(), GetParam().method, setup};
+  static Method method() { return GetParam().method; }
+
+  AnySolver make(SolverSetup setup) const {
+    if (method() == Method::automatic) setup.kind = PreconditionerKind::automatic;
+    return {device, types(), method(), setup};
   }
 
-  const Csr easy = hermitian(size, 40);
-  const Csr harder = hermitian(size, 14);
+  /// Hermitian, and for COCG symmetric too.
+  static Csr suited(double shift) {
+    return method() == Method::cocg ? real64.matrix(hermitian(size, shift))
+                                    : hermitian(size, shift);
+  }
+
+  const Csr easy = suited(40);
+  const Csr harder = suited(14);
   const Values b = types().vector(Random(5).values(size));
   const Values guess = types().vector(Random(6).values(size));
 };
+
+/// For those that end at the least residual of a system with no solution.
+class LeastResidual : public Contract {};
+
+/// For those whose iterates are GMRES's.
+class Minimising : public Contract {};
 
 TEST_P(Contract, ConvergesFromAGuessAtAnyAlignment) {
   for (const Index shift : {0, 1}) {
     const Solution solution = make({.h = easy, .shift = shift}).solve(b, guess);
     EXPECT_EQ(solution.reason, StopReason::converged);
-    EXPECT_EQ(solution.short_recurrence, GetParam().method == Method::short_recurrence);
+    if (method() == Method::automatic) continue;
+    EXPECT_EQ(solution.method, method());
+    EXPECT_EQ(solution.short_recurrence, method() == Method::short_recurrence);
   }
 }
 
@@ -124,12 +145,15 @@ TEST_P(Contract, GuessThatDwarfsTheSolution) {
 }
 
 TEST_P(Contract, OperatorOfAnyMagnitude) {
-  for (const int sign : {-1, 1}) {
-    const double scale = std::ldexp(1.0, sign * (types().single ? 40 : 300));
+  for (const int exponent :
+       types().single ? std::array{-100, -40, 40, 100} : std::array{-900, -300, 300, 900}) {
+    const double scale = std::ldexp(1.0, exponent);
     Csr scaled = easy;
     scaled.values = combine(scale, easy.values);
     EXPECT_EQ(make({scaled}).solve(b).reason, StopReason::converged) << scale;
     EXPECT_EQ(make({.h = easy, .alpha = scale}).solve(b).reason, StopReason::converged) << scale;
+    const SolverSetup function{.h = scaled, .as_function = true, .mark = Symmetry::hermitian};
+    EXPECT_EQ(make(function).solve(b).reason, StopReason::converged) << scale;
   }
 }
 
@@ -144,7 +168,7 @@ TEST_P(Contract, SizesZeroAndOne) {
   EXPECT_LE(max_difference(single.x, {-0.5}), 2 * types().epsilon());
 }
 
-TEST_P(Contract, LuckyBreakdownEndsTheSolve) {
+TEST_P(Minimising, LuckyBreakdownEndsTheSolve) {
   const Solution exact = make({with_eigenvalues(64, {2})}).solve(Values(64, 1));
   EXPECT_EQ(exact.reason, StopReason::converged);
   EXPECT_EQ(exact.iterations, 1);
@@ -154,7 +178,7 @@ TEST_P(Contract, LuckyBreakdownEndsTheSolve) {
   EXPECT_EQ(rounded.iterations, 3);
 }
 
-TEST_P(Contract, SingularSystemStagnatesAtTheLeastResidual) {
+TEST_P(LeastResidual, SingularSystemStagnatesAtTheLeastResidual) {
   const Solution solution = make({.h = with_eigenvalues(size, {0, 1, 2, 3}), .max_iterations = 300})
                                 .solve(Values(size, 1));
   EXPECT_EQ(solution.reason, StopReason::stagnated);
@@ -162,7 +186,7 @@ TEST_P(Contract, SingularSystemStagnatesAtTheLeastResidual) {
 }
 
 // Unlike the last, its Krylov space does not end after a few vectors.
-TEST_P(Contract, SingularLaplacianEndsAtTheLeastResidual) {
+TEST_P(LeastResidual, SingularLaplacianEndsAtTheLeastResidual) {
   constexpr Index nodes = 24;
   Csr ring = banded(nodes, nodes, {1 - nodes, -1, 0, 1, nodes - 1});
   for_each_entry(ring,
@@ -191,7 +215,7 @@ TEST_P(Contract, ToleranceBelowRoundingIsNotASuccess) {
   EXPECT_LE(solution.relative_residual, 4 * types().epsilon());
 }
 
-TEST_P(Contract, LimitBelowTheRestartLengthReturnsThatIterate) {
+TEST_P(Minimising, LimitBelowTheRestartLengthReturnsThatIterate) {
   AnySolver solver = make({.h = harder, .max_iterations = 3});
   const Solution solution = solver.solve(b);
   EXPECT_EQ(solution.reason, StopReason::iteration_limit);
@@ -230,7 +254,7 @@ TEST_P(Contract, NonFiniteOperatorLeavesTheGuess) {
   EXPECT_TRUE(same(solution.x, guess));
 }
 
-TEST_P(Contract, CallbackSeesEveryIteration) {
+TEST_P(Minimising, CallbackSeesEveryIteration) {
   std::vector<Progress> seen;
   AnySolver solver = make({.h = easy, .callback = [&](const Progress& progress) {
                              seen.push_back(progress);
@@ -247,7 +271,7 @@ TEST_P(Contract, CallbackSeesEveryIteration) {
   }
 }
 
-TEST_P(Contract, CancellingKeepsTheProgressMade) {
+TEST_P(Minimising, CancellingKeepsTheProgressMade) {
   AnySolver solver = make({.h = harder, .callback = [](const Progress& progress) {
                              return progress.iteration == 4 ? Control::stop : Control::proceed;
                            }});
@@ -261,7 +285,7 @@ TEST_P(Contract, CancellingKeepsTheProgressMade) {
 TEST_P(Contract, ThrowingCallbackLeavesTheSolverUsable) {
   int calls = 0;
   AnySolver solver = make({.h = easy, .callback = [&](const Progress&) {
-                             if (++calls == 3) throw std::range_error("from the callback");
+                             if (++calls == 1) throw std::range_error("from the callback");
                              return Control::proceed;
                            }});
   EXPECT_THROW(solver.solve(guess), std::range_error);
@@ -271,11 +295,15 @@ TEST_P(Contract, ThrowingCallbackLeavesTheSolverUsable) {
 TEST_P(Contract, UserOperatorTakesTheIterationsOfItsMatrix) {
   const Solution solution = make({.h = easy, .as_function = true}).solve(b);
   EXPECT_EQ(solution.reason, StopReason::converged);
-  EXPECT_FALSE(solution.short_recurrence);
-  EXPECT_EQ(solution.iterations, make({easy}).solve(b).iterations);
+  const Method plain = method() == Method::automatic ? Method::gmres : method();
+  EXPECT_EQ(solution.method, plain);
+  EXPECT_EQ(solution.iterations, AnySolver(device, types(), plain, {easy}).solve(b).iterations);
 }
 
-TEST_P(Contract, PreconditionerActsOnTheRight) {
+/// For those that take any preconditioner.
+class AnyPreconditioner : public Contract {};
+
+TEST_P(AnyPreconditioner, PreconditionerActsOnTheRight) {
   // A = E D, so with the inverse of D on the right, the residuals are those of E alone.
   const Values scales = with_eigenvalues(size, {1, 64, -8, 0.125, 2}).values;
   Csr scaled = easy;
@@ -289,7 +317,7 @@ TEST_P(Contract, PreconditionerActsOnTheRight) {
   EXPECT_NEAR(solution.iterations, std::ssize(plain.residuals), 1);
 }
 
-TEST_P(Contract, BrokenPreconditionerLeavesTheGuess) {
+TEST_P(AnyPreconditioner, BrokenPreconditionerLeavesTheGuess) {
   for (const double factor : {nan, 0.0}) {
     const Solution solution =
         make({.h = easy, .preconditioner = with_eigenvalues(size, {factor})}).solve(b, guess);
@@ -298,7 +326,14 @@ TEST_P(Contract, BrokenPreconditionerLeavesTheGuess) {
   }
 }
 
-INSTANTIATE_CASES(Solve, Contract, solver_cases());
+INSTANTIATE_CASES(Solve, Contract,
+                  solver_cases({Method::automatic, Method::gmres, Method::cg, Method::minres,
+                                Method::bicgstab, Method::cocg, Method::short_recurrence}));
+INSTANTIATE_CASES(Solve, LeastResidual,
+                  solver_cases({Method::automatic, Method::gmres, Method::short_recurrence}));
+INSTANTIATE_CASES(Solve, Minimising,
+                  solver_cases({Method::gmres, Method::minres, Method::short_recurrence}));
+INSTANTIATE_CASES(Solve, AnyPreconditioner, solver_cases({Method::automatic, Method::gmres}));
 
 }  // namespace
 }  // namespace slant::test

@@ -9,7 +9,7 @@
 namespace slant::test {
 namespace {
 
-constexpr std::array all_methods{Method::gmres, Method::tgmres, Method::short_recurrence};
+constexpr std::array all_methods{Method::gmres, Method::short_recurrence};
 
 /// A Hermitian chain whose eigenvalues fill [-2, 2] densely. None converges early, which is when a
 /// three-term recurrence would part from Arnoldi by rounding.
@@ -71,7 +71,8 @@ TEST_P(Convergence, GmresMatchesTheTextbookAtAnyRestartLength) {
   for (const int restart : {1, 2, 7, 30}) {
     const SolverSetup setup{.h = nonsymmetric(150, 16), .restart = restart};
     expect_iterates_of_plain_gmres(real64, Method::gmres, setup);
-    expect_iterates_of_plain_gmres(complex64, restart == 7 ? Method::tgmres : Method::gmres, setup);
+    expect_iterates_of_plain_gmres(complex64, restart == 7 ? Method::automatic : Method::gmres,
+                                   setup);
   }
 }
 
@@ -208,8 +209,9 @@ TEST_P(Convergence, FalseClaimOfSymmetryGivesNoFalseSuccess) {
   const Values b = Random(1).values(150);
   for (const Csr& a :
        {nonsymmetric(150, 0), nonsymmetric(150, 5), nonsymmetric(150, 60), cyclic_shift(150)}) {
-    AnySolver solver(device, complex64, Method::short_recurrence,
-                     {.h = a, .max_iterations = small_or_large(40, 400)});
+    AnySolver solver(
+        device, complex64, Method::short_recurrence,
+        {.h = a, .max_iterations = small_or_large(40, 400), .mark = Symmetry::hermitian});
     const Solution solution = solver.solve(b);
     EXPECT_TRUE(solution.short_recurrence);
     EXPECT_EQ(solution.converged(), relative_residual(a, b, solution.x) <= solver.tolerance());
@@ -234,7 +236,8 @@ INSTANTIATE_CASES(Solve, Convergence, both_devices);
 TEST(SolveOnCpu, ThreadCountDoesNotChangeABit) {
   const SolverSetup setup{.h = hermitian(70'001, 20), .restart = 4, .max_iterations = 6};
   const Values b = Random(1).inexact_values(setup.h.rows);
-  for (const Method method : {Method::gmres, Method::short_recurrence}) {
+  for (const Method method :
+       {Method::gmres, Method::cg, Method::minres, Method::bicgstab, Method::short_recurrence}) {
     const auto solve_with = [&](int threads) {
       return AnySolver(Device::cpu({.threads = threads}), mixed64, method, setup).solve(b);
     };

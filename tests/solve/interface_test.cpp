@@ -46,10 +46,10 @@ protected:
     Solver solver(make(csr));
     Vector<double> b(device, size, 1.0), x(device, size), other(device, 77);
     const Location elsewhere{DeviceKind::cuda, 5};
-    EXPECT_REFUSED(solver.solve(other, x), "77", "135");
-    EXPECT_REFUSED(solver.solve(b, other), "77", "135");
-    EXPECT_REFUSED(solver.solve({elsewhere, b.data(), size}, x), "cuda:5");
-    EXPECT_REFUSED(solver.solve(b, {elsewhere, x.data(), size}), "cuda:5");
+    EXPECT_REFUSED((void)solver.solve(other, x), "77", "135");
+    EXPECT_REFUSED((void)solver.solve(b, other), "77", "135");
+    EXPECT_REFUSED((void)solver.solve({elsewhere, b.data(), size}, x), "cuda:5");
+    EXPECT_REFUSED((void)solver.solve(b, {elsewhere, x.data(), size}), "cuda:5");
     EXPECT_REFUSED(solver.set_operator(make(hermitian(20, 40))), "20", "135");
     expect_solves(solver, csr);
   }
@@ -118,7 +118,7 @@ TEST_P(SolverInterface, ThrowingOperatorLeavesTheSolverUsable) {
 TEST_P(SolverInterface, SharedWorkspaceHasTheSizeOfTheLargest) {
   const Csr larger = real64.matrix(hermitian(2 * size, 40));
   const Workspace shared(device), alone(device);
-  TGmres<double> first({make(csr), Symmetry::hermitian}, {.workspace = shared});
+  TGmres<double> first(make(csr), {.workspace = shared});
   expect_solves(first, csr);
   const std::size_t bytes_of_first = shared.buffer().bytes();
 
@@ -139,7 +139,8 @@ TEST_P(SolverInterface, ShortRecurrenceHoldsAFewVectorsWhateverTheRestart) {
   const Index rows = 4096;
   const Matrix<double> a = make(hermitian(rows, 40));
   const std::size_t before = device.memory_use().current;
-  const TGmres<double> solver({a, Symmetry::hermitian}, {.restart = 100, .history = 0});
+  const TGmres<double> solver(a,
+                              {.restart = 100, .history = 0, .method = Method::short_recurrence});
   EXPECT_LE(device.memory_use().current - before, 16 * rows * sizeof(double));
 }
 
@@ -163,13 +164,22 @@ TEST_P(SolverInterface, BadOptionsAreRefused) {
   expect_bad_options_refused<TGmres>();
   EXPECT_REFUSED(TGmres<double>(make(csr), {.history = -1}), "history", "-1");
   EXPECT_REFUSED(TGmres<double>(make(csr), {.history = max_history + 1}), "history", "9");
+  const Matrix<double> a = make(csr);
+  EXPECT_REFUSED(TGmres<double>(a, {.method = Method{42}}), "42", "Method");
+  EXPECT_REFUSED(TGmres<double>(a, {.preconditioner_kind = PreconditionerKind{-1}}), "-1");
+  EXPECT_REFUSED(TGmres<double>(a, {.preconditioner_kind = PreconditionerKind::block_jacobi}),
+                 "block-jacobi");
+  EXPECT_REFUSED(TGmres<double>(a, {.preconditioner = jacobi(a),
+                                    .preconditioner_kind = PreconditionerKind::none}),
+                 "given");
+  EXPECT_REFUSED(LinearOperator<double>(a, Symmetry{9}), "9", "Symmetry");
 }
 
 TEST_P(SolverInterface, BadArgumentsAreRefusedAndTheSolverGoesOn) {
   expect_bad_arguments_refused<Gmres<double>>();
   expect_bad_arguments_refused<TGmres<double>>();
   Vector<double> both(device, size, 1.0);
-  EXPECT_REFUSED(Gmres<double>(make(csr)).solve(both, both), "overlap");
+  EXPECT_REFUSED((void)Gmres<double>(make(csr)).solve(both, both), "overlap");
 }
 
 INSTANTIATE_CASES(Solve, SolverInterface, both_devices);

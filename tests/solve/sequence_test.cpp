@@ -35,13 +35,15 @@ protected:
   static constexpr Complex alpha{0, -0.03125};
   static constexpr int steps = 16;
 
-  LinearOperator<Complex> shifted(const Matrix<double>& matrix, Symmetry symmetry) const {
-    return LinearOperator<Complex>::shifted(1, alpha, matrix, symmetry);
+  static LinearOperator<Complex> shifted(const Matrix<double>& matrix) {
+    return LinearOperator<Complex>::shifted(1, alpha, matrix);
   }
 
-  TGmres<Complex> make(int history, Symmetry symmetry = Symmetry::hermitian) const {
-    return TGmres<Complex>(shifted(Matrix<double>(device, narrow<double>(h)), symmetry),
-                           {.history = history});
+  /// With no preconditioner, so that iterations show what a start was worth.
+  TGmres<Complex> make(int history, Method method = Method::automatic) const {
+    return TGmres<Complex>(
+        shifted(Matrix<double>(device, narrow<double>(h))),
+        {.history = history, .method = method, .preconditioner_kind = PreconditionerKind::none});
   }
 
   void expect_solves(const Values& b, const Values& x) const {
@@ -95,7 +97,7 @@ TEST_P(Sequence, ExtrapolationSavesIterationsOnASmoothOne) {
 }
 
 TEST_P(Sequence, ExtrapolationAlsoServesTheFullRecurrence) {
-  TGmres<Complex> solver = make(5, Symmetry::general);
+  TGmres<Complex> solver = make(5, Method::gmres);
   EXPECT_LT(run(solver, smooth).iterations, run(0, smooth).iterations / 2);
 }
 
@@ -135,18 +137,22 @@ TEST_P(Sequence, ResetForgetsThePast) {
 
 TEST_P(Sequence, MatrixMayChangeInPlaceOrBeSwapped) {
   Matrix<double> matrix(device, narrow<double>(h));
-  TGmres<Complex> solver(shifted(matrix, Symmetry::hermitian));
+  TGmres<Complex> solver(shifted(matrix), {.preconditioner_kind = PreconditionerKind::none});
   Vector<Complex> x(device, size);
   for (int step = 0; step < 10; ++step) {
     h.values = combine(1.001, h.values);
-    const Symmetry symmetry = step == 7 || step == 8 ? Symmetry::general : Symmetry::hermitian;
+    // One entry leaves its mirror image behind in place, and then in a new matrix.
+    const bool symmetric = step != 4 && step != 8;
+    const Complex entry = h.values[1];
+    if (!symmetric) h.values[1] *= 1.000001;
     if (step < 7) {
       matrix.update_values(Vector<double>(device, narrow<double>(h.values)));
     } else {
-      solver.set_operator(shifted(Matrix<double>(device, narrow<double>(h)), symmetry));
+      solver.set_operator(shifted(Matrix<double>(device, narrow<double>(h))));
     }
     const TGmresReport report = solve(solver, smooth(step), x);
-    EXPECT_EQ(report.short_recurrence, symmetry == Symmetry::hermitian);
+    EXPECT_EQ(report.short_recurrence, symmetric) << "step " << step;
+    h.values[1] = entry;
     if (step >= 6) {
       EXPECT_GT(report.extrapolation_order, 1) << "step " << step;
     }
@@ -183,8 +189,9 @@ TEST_P(Sequence, ResultAfterAJumpIsNoWorseThanTheGuess) {
   const Callback stop_at_limit = [&](const Progress& progress) {
     return progress.iteration >= limit ? Control::stop : Control::proceed;
   };
-  TGmres<Complex> solver(shifted(Matrix<double>(device, narrow<double>(h)), Symmetry::hermitian),
-                         {.callback = stop_at_limit});
+  TGmres<Complex> solver(
+      shifted(Matrix<double>(device, narrow<double>(h))),
+      {.callback = stop_at_limit, .preconditioner_kind = PreconditionerKind::none});
   run(solver, smooth, 8);
   limit = 1;
   const Csr a = plus_diagonal(alpha, h, Values(size, 1));

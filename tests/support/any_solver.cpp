@@ -12,16 +12,20 @@ namespace {
 using SolveFunction = std::function<Solution(const Values& b, const Values& guess)>;
 
 template <class M, class V>
-LinearOperator<V> make_operator(const Device& device, const SolverSetup& setup, Symmetry symmetry) {
-  const Matrix<M> h(device, narrow<M>(setup.h), {.selector = Selector::class_rule});
-  auto a = LinearOperator<V>::shifted(narrow<V>(setup.sigma), narrow<V>(setup.alpha), h, symmetry);
+LinearOperator<V> make_operator(const Device& device, const SolverSetup& setup) {
+  const Matrix<M> h(device, narrow<M>(setup.h),
+                    {.format = setup.format, .selector = Selector::class_rule});
+  auto a =
+      LinearOperator<V>::shifted(narrow<V>(setup.sigma), narrow<V>(setup.alpha), h, setup.mark);
   if (!setup.as_function) return a;
-  return {device, a.size(), [a](VectorView<const V> x, VectorView<V> y) { a.apply(x, y); }};
+  return {device, a.size(), [a](VectorView<const V> x, VectorView<V> y) { a.apply(x, y); },
+          setup.mark};
 }
 
-template <template <class> class Solver, template <class> class Options, class V>
-SolveFunction make_solver(const LinearOperator<V>& a, const SolverSetup& setup) {
-  Options<V> options{.restart = setup.restart, .max_iterations = setup.max_iterations};
+template <template <class> class Solver, class V, class Options>
+SolveFunction make_solver(const LinearOperator<V>& a, const SolverSetup& setup, Options options) {
+  options.restart = setup.restart;
+  options.max_iterations = setup.max_iterations;
   options.callback = setup.callback;
   if (setup.tolerance) options.tolerance = *setup.tolerance;
   if (setup.preconditioner) {
@@ -32,15 +36,16 @@ SolveFunction make_solver(const LinearOperator<V>& a, const SolverSetup& setup) 
     auto rhs = Guarded<V>::input(device, b, shift);
     auto x = Guarded<V>::output(device, guess, shift);
     const TGmresReport report{solver->solve(rhs.view(), x.view())};
-    return Solution{report, x.read()};
+    Solution solution{report, x.read()};
+    if constexpr (requires { solver->choice(); }) solution.choice_reason = solver->choice().reason;
+    return solution;
   };
 }
 
 }  // namespace
 
 std::string name_of(Method method) {
-  if (method == Method::gmres) return "gmres";
-  return method == Method::tgmres ? "tgmres" : "short";
+  return method == Method::short_recurrence ? "short" : std::string(to_string(method));
 }
 
 AnySolver::AnySolver(const Device& device, Types types, Method method, SolverSetup setup)
@@ -49,12 +54,14 @@ AnySolver::AnySolver(const Device& device, Types types, Method method, SolverSet
       max_iterations_(setup.max_iterations),
       matrix_(plus_diagonal(types.scalar(setup.alpha), types.matrix(setup.h),
                             Values(setup.h.rows, types.scalar(setup.sigma)))) {
-  const Symmetry symmetry =
-      method == Method::short_recurrence ? Symmetry::hermitian : Symmetry::general;
   solve_ = with_types(types, [&]<class M, class V>(M, V) {
-    const LinearOperator<V> a = make_operator<M, V>(device, setup, symmetry);
-    return method == Method::gmres ? make_solver<Gmres, GmresOptions>(a, setup)
-                                   : make_solver<TGmres, TGmresOptions>(a, setup);
+    const LinearOperator<V> a = make_operator<M, V>(device, setup);
+    if (method == Method::gmres && setup.kind == PreconditionerKind::none) {
+      return make_solver<Gmres>(a, setup, GmresOptions<V>{});
+    }
+    const auto kind = setup.preconditioner ? PreconditionerKind::automatic : setup.kind;
+    return make_solver<TGmres>(a, setup,
+                               TGmresOptions<V>{.method = method, .preconditioner_kind = kind});
   });
 }
 

@@ -8,8 +8,7 @@
 
 namespace slant::test {
 
-enum class Method { gmres, tgmres, short_recurrence };
-
+/// Fit for the name of a test.
 std::string name_of(Method method);
 
 /// The operator sigma I + alpha H, and the solver's options.
@@ -23,16 +22,22 @@ struct SolverSetup {
   std::optional<Csr> preconditioner{};
   Callback callback{};
   bool as_function = false;  ///< Hides the matrix behind a user's operator.
-  Index shift = 0;           ///< Moves b and x off their alignment, in real numbers.
+  Symmetry mark = Symmetry::general;
+  Format format = Format::automatic;
+
+  /// With no `preconditioner`, and for an automatic method, `automatic` is the usual choice.
+  PreconditionerKind kind = PreconditionerKind::none;
+  Index shift = 0;  ///< Moves b and x off their alignment, in real numbers.
 };
 
 struct Solution : TGmresReport {
   Values x;
+  std::string choice_reason{};
 };
 
-/// `Gmres` or `TGmres` in any scalar type. It holds every solve to what all must satisfy: the
-/// residual reported is the true one, a success meets the tolerance, and x is no worse than the
-/// guess.
+/// A method in any scalar type: by `Gmres` for plain GMRES, and else by `TGmres`. It holds every
+/// solve to what all must satisfy: the residual reported is the true one, a success meets the
+/// tolerance, and x is no worse than the guess.
 class AnySolver {
 public:
   AnySolver(const Device& device, Types types, Method method, SolverSetup setup);

@@ -129,10 +129,11 @@ private:
     double seconds = sites_.all[site].seconds_for(graph_[op].estimated_work, is_lane(kind));
     for (const std::size_t input : distinct_inputs(graph_[op])) {
       if (input >= graph_.operands || site == sites_.home) continue;
-      seconds += transfer_seconds(graph_.bytes_at(input)) / static_cast<double>(uses_[input]);
+      seconds +=
+          detail::transfer_seconds(graph_.bytes_at(input)) / static_cast<double>(uses_[input]);
     }
     if (op + 1 == graph_.size() && site != sites_.result) {
-      seconds += transfer_seconds(graph_.bytes_at(graph_.place_of(op)));
+      seconds += detail::transfer_seconds(graph_.bytes_at(graph_.place_of(op)));
     }
     return seconds;
   }

@@ -30,6 +30,4 @@ struct Sites {
 /// Throws `InvalidArgument` for bad options.
 Sites find_sites(const Device& home, const ExecutionOptions& options);
 
-double transfer_seconds(double bytes);
-
 }  // namespace slant::expression

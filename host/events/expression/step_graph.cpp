@@ -59,7 +59,7 @@ plan::Precedence StepGraph::precedence() const {
   for (plan::Op op = 0; op < size(); ++op) {
     for (const std::size_t input : distinct_inputs((*this)[op])) {
       if (input < operands) continue;
-      dependencies.push_back({input - operands, op, transfer_seconds(bytes_at(input))});
+      dependencies.push_back({input - operands, op, detail::transfer_seconds(bytes_at(input))});
     }
   }
   return {size(), dependencies};

@@ -17,13 +17,14 @@ struct GmresOptions {
   double tolerance = default_tolerance<T>;  ///< On |b - Ax| / |b|.
   int max_iterations = 10000;
 
-  /// Applies an approximate inverse, on the right. It must be linear.
+  /// Applies an approximate inverse, on the right. It may vary from call to call.
   std::optional<LinearOperator<T>> preconditioner{};
   Callback callback{};
   std::optional<Workspace> workspace{};
 };
 
-/// Restarted GMRES. All its memory is taken by the constructor.
+/// Restarted, flexible GMRES, with the caller's preconditioner or none. Its vectors are taken by
+/// the constructor.
 template <Scalar T>
 class SLANT_API Gmres {
 public:
@@ -33,10 +34,13 @@ public:
   ~Gmres();
 
   /// x holds the guess on entry and the best iterate on return, whatever the stop reason.
-  SolveReport solve(VectorView<const T> b, VectorView<T> x);
+  [[nodiscard]] SolveReport solve(VectorView<const T> b, VectorView<T> x);
 
   /// Swaps in an operator of the same size, on the same device and stream.
   void set_operator(const LinearOperator<T>& a);
+
+  /// Swaps in a preconditioner, or none.
+  void set_preconditioner(const std::optional<LinearOperator<T>>& preconditioner);
 
 private:
   class Impl;

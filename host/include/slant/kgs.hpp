@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "slant/matrix.hpp"
+#include "slant/preconditioners.hpp"
 #include "slant/solve.hpp"
 
 /// The Klein-Gordon-Schrödinger equations:
@@ -20,7 +21,9 @@ namespace slant::kgs {
 enum class Problem { collision, plane, soliton, cnoidal, custom };
 enum class Boundary { periodic, dirichlet };
 enum class Solver { tgmres, gmres };
-enum class Preconditioner { automatic, none, chebyshev, fft };
+
+/// Up to `jacobi`.
+using Preconditioner = PreconditionerKind;
 
 struct Coefficients {
   double a = 0.5;
@@ -140,8 +143,7 @@ struct CheckpointInfo {
   std::string note{};
 };
 
-/// Whether `Preconditioner::fft` can run: it needs cuFFT on a GPU, and a build with FFTW on a CPU.
-SLANT_API bool has_fft(const Device& device);
+using slant::has_fft;
 
 /// Checks and reads a checkpoint's header alone. It throws as `Simulation::resume` does.
 SLANT_API CheckpointInfo checkpoint_info(const std::filesystem::path& path);

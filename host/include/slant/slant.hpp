@@ -16,6 +16,7 @@
 #include "slant/preconditioners.hpp"
 #include "slant/selection.hpp"
 #include "slant/solve.hpp"
+#include "slant/state_visitor.hpp"
 #include "slant/tgmres.hpp"
 #include "slant/types.hpp"
 #include "slant/vector.hpp"

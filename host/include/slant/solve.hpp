@@ -25,6 +25,10 @@ struct SolveReport {
   /// |b - Ax| / |b| in the 2-norm, recomputed from the x returned; 0 for b = 0.
   double relative_residual = 0;
 
+  /// The same with each row of the system divided by its norm. It must meet the tolerance too where
+  /// those norms differ by over 1000 times, and is 0 where it was not needed.
+  double row_scaled_residual = 0;
+
   bool converged() const noexcept { return reason == StopReason::converged; }
 };
 

@@ -2,37 +2,78 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "slant/gmres.hpp"
+#include "slant/preconditioners.hpp"
+#include "slant/state_visitor.hpp"
 
 namespace slant {
 
 /// The most solutions that T-GMRES extrapolates from.
 inline constexpr int max_history = 8;
 
+enum class Method {
+  automatic,
+  gmres,             ///< Restarted and flexible: for any operator and preconditioner.
+  cg,                ///< For a Hermitian definite operator, and a definite preconditioner.
+  minres,            ///< For a Hermitian operator, and a definite preconditioner.
+  bicgstab,          ///< For any operator, in a few vectors.
+  cocg,              ///< For a complex symmetric operator and preconditioner.
+  short_recurrence,  ///< For sigma I + alpha H with H Hermitian, and no preconditioner.
+  corrections,       ///< x += P (b - Ax), where P is `chebyshev` or `fft_inverse`.
+};
+
+/// "auto", "short-recurrence", or else the enumerator's name.
+SLANT_API std::string_view to_string(Method method);
+
 template <Scalar T>
 struct TGmresOptions {
-  int restart = 30;                         ///< The short recurrence needs none.
+  int restart = 30;                         ///< Only GMRES needs one.
   double tolerance = default_tolerance<T>;  ///< On |b - Ax| / |b|.
   int max_iterations = 10000;
 
   /// Past solutions to keep, and so the highest order of extrapolation. 0 always takes the guess.
   int history = 5;
 
-  /// Applies an approximate inverse, on the right. It rules out the short recurrence.
+  /// Applies an approximate inverse, on the right.
   std::optional<LinearOperator<T>> preconditioner{};
   Callback callback{};
   std::optional<Workspace> workspace{};
+
+  /// One that is named is refused for a matrix that it cannot serve, and is never changed.
+  Method method = Method::automatic;
+
+  /// What the solver makes for itself. It must be `automatic` if a preconditioner is given.
+  PreconditionerKind preconditioner_kind = PreconditionerKind::automatic;
+};
+
+/// What each solve starts with.
+struct SolverChoice {
+  Method method = Method::gmres;
+  PreconditionerKind preconditioner = PreconditionerKind::none;
+  std::string reason{};  ///< One line, for people.
 };
 
 struct TGmresReport : SolveReport {
   /// The past solutions that the start was extrapolated from; 0 for the caller's guess.
   int extrapolation_order = 0;
-  bool short_recurrence = false;
+  bool short_recurrence = false;  ///< Whether that is the method.
+
+  /// What the solve ended with. It is not the choice if that stalled, and a safer way took over.
+  Method method = Method::gmres;
+  PreconditionerKind preconditioner = PreconditionerKind::none;
+
+  /// The products inside Chebyshev's polynomials, which do not count as iterations.
+  Index polynomial_products = 0;
+
+  /// Whether a preconditioner that had been left behind by updates was first brought up to date.
+  bool refreshed = false;
 };
 
-/// Time-domain GMRES, for a sequence of systems whose solution moves smoothly, in equal steps.
-/// Between solves, update the matrix in place or call `set_operator`.
+/// Time-domain GMRES, for one system or for a sequence whose solution moves smoothly, in equal
+/// steps. It chooses its method and preconditioner from the operator, and again if that changes
+/// much. Between solves, update the matrix in place or call `set_operator`.
 template <Scalar T>
 class SLANT_API TGmres {
 public:
@@ -43,19 +84,30 @@ public:
 
   /// Starts from x or from an extrapolation, whichever kind of start has lately been cheaper.
   /// x holds the best iterate on return. After `reset()`, it always starts from x.
-  TGmresReport solve(VectorView<const T> b, VectorView<T> x);
+  [[nodiscard]] TGmresReport solve(VectorView<const T> b, VectorView<T> x);
 
   /// The same without the final copy: the result is `solution()`. `guess` may be b.
-  TGmresReport advance(VectorView<const T> b, VectorView<const T> guess);
+  [[nodiscard]] TGmresReport advance(VectorView<const T> b, VectorView<const T> guess);
 
   /// The last result, valid until the next solve, to which it may be passed as the guess or as b.
   VectorView<const T> solution() const;
 
+  /// Valid until the next call that is not const.
+  const SolverChoice& choice() const noexcept;
+
   /// Swaps in an operator of the same size, on the same device and stream. History is kept.
   void set_operator(const LinearOperator<T>& a);
 
+  /// Swaps in the caller's preconditioner, or a kind for the solver to make. History is kept.
+  void set_preconditioner(const LinearOperator<T>& preconditioner);
+  void set_preconditioner(PreconditionerKind kind);
+
   /// Forgets the past solutions, as after a jump in the data or a change of step.
   void reset();
+
+  /// Saves the history and the choices, under names that start with `name`, or restores them to a
+  /// solver that was made with the same operator and options.
+  void visit_state(const std::string& name, StateVisitor& visitor);
 
 private:
   class Impl;

@@ -64,6 +64,20 @@ SLANT_API void copy(const Device& device, VectorView<const T> from, VectorView<T
 template <Scalar T>
 SLANT_API void fill(const Device& device, VectorView<T> vector, std::type_identity_t<T> value);
 
+/// The sum of conj(x_i) y_i, formed in double precision. It waits for the device.
+template <Scalar T>
+SLANT_API T dot(const Device& device, VectorView<const T> x, VectorView<const T> y);
+
+/// The 2-norm, of elements of any magnitude. It waits for the device.
+template <Scalar T>
+SLANT_API double norm(const Device& device, VectorView<const T> x);
+
+/// y = alpha x + beta y, queued on the device's stream. A vector whose factor is 0 is not read. x
+/// may be y, but must not otherwise overlap it.
+template <Scalar T>
+SLANT_API void axpby(const Device& device, std::type_identity_t<T> alpha, VectorView<const T> x,
+                     std::type_identity_t<T> beta, VectorView<T> y);
+
 /// A dense vector that owns its memory on a device.
 template <Scalar T>
 class Vector {
@@ -90,6 +104,13 @@ public:
   operator VectorView<const T>() const { return view(); }
 
   void assign(VectorView<const T> elements) { copy<T>(device(), elements, view()); }
+
+  // The functions of these names, with this vector as x, as x and as y.
+  T dot(VectorView<const T> y) const { return slant::dot<T>(device(), view(), y); }
+  double norm() const { return slant::norm<T>(device(), view()); }
+  void axpby(T alpha, VectorView<const T> x, T beta) {
+    slant::axpby<T>(device(), alpha, x, beta, view());
+  }
 
   std::vector<T> to_host() const {
     std::vector<T> elements(static_cast<std::size_t>(size()));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/machine.hpp"
 #include "select/generator/trial.hpp"
 
 namespace slant::detail {
@@ -12,7 +13,7 @@ namespace slant::detail {
 class Payback {
 public:
   Payback(Index product_bytes, Index expected_products)
-      : product_seconds_(launch_seconds + static_cast<double>(product_bytes) / bytes_per_second),
+      : product_seconds_(gpu_machine.pass_seconds(static_cast<double>(product_bytes))),
         products_(static_cast<double>(expected_products)) {}
 
   /// Enough launches for a round to stand out from the noise of its events.
@@ -29,8 +30,6 @@ public:
   }
 
 private:
-  static constexpr double bytes_per_second = 3e12;
-  static constexpr double launch_seconds = 3e-6;
   static constexpr double hoped_gain = 0.2;
   static constexpr double round_seconds = 5e-5;
   static constexpr double load_seconds = 0.05;

@@ -31,7 +31,8 @@ namespace slant::kernels::cuda {{
     if (tile.main_stream == -2 - (n)) break;      \
     rows.x = pinned(rows.x + (tile.stored >> 31)); \
   }}
-constexpr int resident_blocks = larger(resident_warps * (SLANT_FENCED ? 3 : 4) / 4 / product_warps, 1);
+using Operation = {operation}<{matrix}, {vector}>;
+constexpr int resident_blocks = larger(resident_blocks_of<Operation> * (SLANT_FENCED ? 3 : 4) / 4, 1);
 
 // A term is {{presence, offset, diagonal, stream}}.
 struct Shapes {{
@@ -49,7 +50,7 @@ struct Shapes {{
 }};
 
 extern "C" __global__ void __launch_bounds__(product_threads, resident_blocks)
-    {entry}({operation}<{matrix}, {vector}> op, const unsigned char* tile_shapes) {{
+    {entry}(Operation op, const unsigned char* tile_shapes) {{
   op.a.block = {block};
   run_tiles<true, {blocked}>(op, Shapes{{tile_shapes}});
 }}

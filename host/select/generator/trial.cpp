@@ -56,9 +56,12 @@ double compare_on(const Device& device, const kernels::DiagonalView<M>& a, bool 
   const Array<T> x(device, a.cols);
   launch(device, kernels::Fill<T>{a.cols, one, x.data()});
   if (moments) {
-    const Reducer reducer(device, a.rows);
-    return compare(device, kernels::Moments<M, T>{a, 0, x.data(), nullptr, reducer.sums()},
-                   generated, repeats);
+    Reducer reducer(device, a.rows);
+    return compare(
+        device,
+        kernels::Moments<M, T>{
+            a, one, {}, x.data(), nullptr, x.data(), nullptr, kernels::Form::real, reducer.sums()},
+        generated, repeats);
   }
   const Array<T> y(device, a.rows);
   return compare(device, kernels::Product<M, T>{a, one, {}, {}, x.data(), nullptr, y.data()},

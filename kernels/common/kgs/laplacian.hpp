@@ -47,13 +47,15 @@ struct AssembleLaplacian {
   }
 
   SLANT_INLINE double centre(Index row) const {
-    double sum = 0;
+    // In 2D the last axis has weights of 0.
+    double sum = axes[0].weights[0] + axes[1].weights[0] + axes[2].weights[0];
+    if (periodic || reach == 1) return sum;
     for (int k = 0; k < dimensions; ++k) {
       const StencilAxis& axis = axes[k];
-      const Index j = row / axis.stride % axis.points;
+      const Word j =
+          static_cast<Word>(row) / static_cast<Word>(axis.stride) % static_cast<Word>(axis.points);
       // Odd reflection at a wall folds the neighbour beyond it onto the point itself.
-      const bool at_wall = !periodic && (j == 0 || j == axis.points - 1);
-      sum += axis.weights[0] - (at_wall ? axis.weights[2] : 0);
+      if (j == 0 || j == axis.points - 1) sum -= axis.weights[2];
     }
     return sum;
   }

@@ -3,10 +3,22 @@
 // The pointwise parts of a Klein-Gordon-Schrödinger step. v is phi's time derivative.
 
 #include "common/kgs/laplacian.hpp"
-#include "common/kgs/stencil.hpp"
 #include "common/sums.hpp"
+#include "common/whole_access.hpp"
 
 namespace slant::kernels {
+
+/// The diagonal g phi - V that psi feels.
+struct Potential {
+  double g = 0;
+  const double* phi = nullptr;
+  const double* external = nullptr;  ///< Null for none.
+
+  SLANT_INLINE double given_phi(Index i, double value) const {
+    return external == nullptr ? g * value : g * value - external[i];
+  }
+  SLANT_INLINE double operator[](Index i) const { return given_phi(i, phi[i]); }
+};
 
 /// out = v + weight |psi|² - pull phi: the wave's right-hand side, less its Laplacian term.
 struct WaveSource {
@@ -19,7 +31,8 @@ struct WaveSource {
   double* out;
 
   SLANT_INLINE void operator()(Index i) const {
-    out[i] = v[i] + weight * add_real_dot(psi[i], psi[i], 0) - pull * phi[i];
+    const Complex<double> wave = load_whole(psi + i);
+    out[i] = v[i] + weight * add_real_dot(wave, wave, 0) - pull * phi[i];
   }
 };
 
@@ -33,46 +46,35 @@ struct AdvanceWave {
   double* next_phi;
   double* next_v;
 
-  SLANT_INLINE void operator()(Index i) const {
+  /// Returns the new phi.
+  SLANT_INLINE double operator()(Index i) const {
     const double mean_velocity = w[i];
     const double moved = phi[i] + tau * mean_velocity;
     next_v[i] = 2 * mean_velocity - v[i];
-    next_phi[i] = moved;
+    return next_phi[i] = moved;
   }
 };
 
-/// The same, and assembles H = a L + diag(g phi - V) in place from the new phi.
+/// The main diagonal of H = a L + diag(g phi - V).
+struct AssembleDiagonal {
+  Index size;
+  AssembleLaplacian laplacian;  ///< Of a L.
+  Potential potential;
+  double* diagonal;
+
+  SLANT_INLINE void given_phi(Index i, double phi) const {
+    diagonal[i] = laplacian.centre(i) + potential.given_phi(i, phi);
+  }
+  SLANT_INLINE void operator()(Index i) const { given_phi(i, potential.phi[i]); }
+};
+
+/// The last two in one pass.
 struct AdvanceWaveAndAssemble {
   Index size;
   AdvanceWave advance;
-  double a;
-  Potential potential;  ///< Of the new phi.
-  DiagonalView<double> laplacian;
-  Index laplacian_main;  ///< The rank of L's main diagonal, for where that is constant.
-  DiagonalView<double> hamiltonian;
+  AssembleDiagonal assemble;
 
-  SLANT_INLINE void operator()(Index i) const {
-    const double* stored = laplacian.main_diagonal(i);
-    const double centre = stored != nullptr ? *stored : laplacian.constants[laplacian_main];
-    double* slot = hamiltonian.main_diagonal(i);
-    advance(i);
-    *slot = a * centre + potential[i];
-  }
-};
-
-/// The same for a format that takes its main diagonal as a vector.
-struct AdvanceWaveToDiagonal {
-  Index size;
-  AdvanceWave advance;
-  double a;
-  Potential potential;
-  AssembleLaplacian laplacian;
-  double* diagonal;
-
-  SLANT_INLINE void operator()(Index i) const {
-    advance(i);
-    diagonal[i] = a * laplacian.centre(i) + potential[i];
-  }
+  SLANT_INLINE void operator()(Index i) const { assemble.given_phi(i, advance(i)); }
 };
 
 /// Sums: the mass, the wave's energy without its gradient, and psi's potential energy.
@@ -110,8 +112,9 @@ struct Differences {
     const auto point = static_cast<int>(static_cast<Word>(i) / static_cast<Word>(stride) %
                                         static_cast<Word>(points));
     const auto rise_to = [&](int step) {
-      const Image image = image_of(point, step, points, periodic);
-      return image.sign * u[i + (image.point - point) * stride] - u[i];
+      const int next = point + step;
+      if (next >= 0 && next < points) return u[i + step * stride] - u[i];
+      return (periodic ? u[i - step * (points - 1) * stride] : 0) - u[i];
     };
     const double ahead = rise_to(1);
     const double behind = rise_to(-1);

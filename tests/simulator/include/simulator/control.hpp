@@ -73,8 +73,10 @@ struct Control {
 };
 
 inline const Control* find_control() {
-  static const auto* const control =
-      static_cast<const Control*>(dlsym(RTLD_DEFAULT, "slant_simulator_control"));
+  // By the runtime's name, since Python loads it out of the global scope.
+  static void* const runtime = dlopen("libcudart.so.13", RTLD_NOW | RTLD_NOLOAD);
+  static const auto* const control = static_cast<const Control*>(
+      dlsym(runtime != nullptr ? runtime : RTLD_DEFAULT, "slant_simulator_control"));
   return control;
 }
 

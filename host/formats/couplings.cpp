@@ -1,0 +1,159 @@
+#include "formats/couplings.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+
+#include "common/solve/operations.hpp"
+#include "formats/diagonal_storage.hpp"
+
+namespace slant::detail {
+namespace {
+
+using kernels::Segment;
+using kernels::Tile;
+
+std::complex<double> as_complex(double x) {
+  return x;
+}
+std::complex<double> as_complex(kernels::Complex<double> z) {
+  return {z.re, z.im};
+}
+
+/// Reads the symmetries off the sums over the two triangles, which may differ by `noise`.
+template <class M>
+void find_symmetries(const kernels::CouplingSums<M>& sums, double noise, CouplingSurvey& survey) {
+  const auto mirrors = [&](const auto& image_of) {
+    return std::ranges::all_of(std::array{0, 1}, [&](int k) {
+      return std::abs(as_complex(sums.upper[k]) - image_of(as_complex(sums.lower[k]))) <= noise;
+    });
+  };
+  survey.symmetric = mirrors([](std::complex<double> z) { return z; });
+
+  std::vector<std::complex<double>> phases{1};
+  if constexpr (kernels::is_complex<M>) {
+    const int k = magnitude(sums.upper[0]) > magnitude(sums.upper[1]) ? 0 : 1;
+    const double angle = std::arg(as_complex(sums.upper[k])) + std::arg(as_complex(sums.lower[k]));
+    phases.insert(phases.end(), {{0, 1}, std::polar(1.0, std::isnan(angle) ? 0 : angle / 2)});
+  }
+  const auto found = std::ranges::find_if(phases, [&](std::complex<double> phase) {
+    return mirrors([&](std::complex<double> z) { return phase * phase * std::conj(z); });
+  });
+  survey.phase = found != phases.end() ? std::optional(*found) : std::nullopt;
+}
+
+/// Appends a tile's segments but the main diagonal's, and returns the tile that has those.
+Tile drop_main(Tile tile, std::span<const Segment> own, bool gathers_near,
+               std::vector<Segment>& all) {
+  std::array<std::vector<Segment>, 3> groups;
+  for (int k = 0; k < tile.segments(); ++k) {
+    if (own[k].offset == 0) continue;
+    const bool full =
+        k < tile.stored + tile.full && !(gathers_near && kernels::is_near(own[k].offset));
+    groups[k < tile.stored ? 0 : full ? 1 : 2].push_back(own[k]);
+  }
+  tile.first_segment = all.size();
+  tile.stored = static_cast<int>(groups[0].size());
+  tile.full = static_cast<int>(groups[1].size());
+  tile.gapped = static_cast<int>(groups[2].size());
+  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
+
+  Segment* kept = all.data() + tile.first_segment;
+  std::vector<int> places(tile.segments());
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::sort(places, {}, [&](int place) { return kept[place].offset; });
+  for (const int place : places) kept++->by_offset = place;
+  return tile;
+}
+
+}  // namespace
+
+template <class M>
+Couplings<M>::Couplings(const Device& device) : radii_(device), tiles_(device), segments_(device) {}
+
+template <class M>
+void Couplings<M>::follow(const Storage<M>& storage, Index rows, Index layouts, Reducer& reducer) {
+  const DiagonalStorage<M>* fused = storage.fused();
+  const bool same_layout = layouts == layouts_;
+  layouts_ = -1;  // Until all is done, so that a failure is not taken for a survey.
+  if (fused != nullptr && !same_layout) build_tables(*fused);
+  if (fused == nullptr || !keeps_its_constants(*fused) || !same_layout)
+    measure(storage, rows, reducer);
+  layouts_ = layouts;
+}
+
+template <class M>
+void Couplings<M>::build_tables(const DiagonalStorage<M>& storage) {
+  const Device& device = tiles_.device();
+  Layout layout = storage.layout();
+  std::vector<Segment> segments;
+  std::map<std::pair<kernels::Word, int>, Tile> by_list;
+  stored_values_ = 0;
+  for (Tile& tile : layout.tiles) {
+    const auto [found, is_new] = by_list.try_emplace({tile.first_segment, tile.segments()});
+    if (is_new) {
+      found->second = drop_main(tile, std::span(layout.segments).subspan(tile.first_segment),
+                                device.kind() == DeviceKind::cuda, segments);
+    }
+    const Tile& like = found->second;
+    tile = {tile.first_value, tile.stride, tile.main_stream, like.first_segment,
+            like.stored,      like.full,   like.gapped};
+    stored_values_ += Index{tile.stored} * kernels::tile_rows;
+  }
+  tiles_ = Array<Tile>(device, layout.tiles);
+  segments_ = Array<Segment>(device, segments);
+
+  reach_ = 0;
+  for (const Index offset : storage.pattern().offsets()) {
+    reach_ =
+        std::max(reach_, std::min(std::abs(offset), storage.pattern().rows() - std::abs(offset)));
+  }
+}
+
+/// Whether all are constant, and as they were. A new diagonal often comes with all the old values.
+template <class M>
+bool Couplings<M>::keeps_its_constants(const DiagonalStorage<M>& storage) {
+  if (stored_values_ > 0) return false;
+  std::vector<M> constants(storage.pattern().diagonals());
+  tiles_.device().state().read_results(constants.data(), storage.view().constants,
+                                       constants.size() * sizeof(M));
+  if (const Index main = storage.pattern().find_diagonal(0); main >= 0) constants[main] = {};
+  return std::ranges::equal(std::exchange(constants_, constants), constants, kernels::same_bits<M>);
+}
+
+template <class M>
+void Couplings<M>::measure(const Storage<M>& storage, Index rows, Reducer& reducer) {
+  const auto run = [&] {
+    return std::bit_cast<kernels::CouplingSums<M>>(reducer.run(kernels::SurveyCouplings<M>{
+        rows, storage.parts().entries, radii_.size() > 0 ? radii_.data() : nullptr}));
+  };
+  const kernels::CouplingSums<M> sums = run();
+  // A row's order of summation differs from another's, so like radii differ by rounding.
+  if (radii_.size() == 0 && -sums.negated_radius < sums.radius * (1 - 1e-14)) {
+    radii_ = Array<kernels::Real<M>>(radii_.device(), rows);
+    run();
+  }
+  survey_.radius = std::max(sums.radius, 0.0);
+  survey_.diagonal = std::max(sums.diagonal, 0.0);
+  survey_.cancel = sums.cancellation > 0.01 * sums.radius;
+  // Assembly leaves a symmetric matrix off by rounding, and so do these sums.
+  constexpr double rounding = sizeof(kernels::Real<M>) == sizeof(float) ? 2e-7 : 1e-12;
+  find_symmetries(sums, rounding * survey_.radius * std::sqrt(rows), survey_);
+  ++survey_.version;
+}
+
+template <class M>
+auto Couplings<M>::without_main(kernels::DiagonalView<M> whole) const noexcept
+    -> kernels::DiagonalView<M> {
+  if (tiles_.size() == 0) return whole;
+  whole.tiles = tiles_.data();
+  whole.segments = segments_.data();
+  return whole;
+}
+
+#define SLANT_INSTANTIATE(M) template class Couplings<M>;
+SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant::detail

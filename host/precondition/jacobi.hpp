@@ -1,0 +1,10 @@
+#pragma once
+
+#include "precondition/preconditioner.hpp"
+
+namespace slant::detail {
+
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_block_jacobi(Analysis<T>& analysis, Index block_size);
+
+}  // namespace slant::detail

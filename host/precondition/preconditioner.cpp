@@ -1,0 +1,122 @@
+#include "precondition/preconditioner.hpp"
+
+#include <mutex>
+
+#include "core/checks.hpp"
+#include "operators/operator.hpp"
+#include "slant/solve.hpp"
+
+namespace slant {
+
+std::string_view to_string(PreconditionerKind kind) {
+  constexpr std::array names{"auto",   "none",         "chebyshev", "fft",
+                             "jacobi", "block-jacobi", "custom"};
+  const auto number = static_cast<int>(kind);
+  detail::require(number >= 0 && number < std::ssize(names), "{} is no PreconditionerKind", number);
+  return names[number];
+}
+
+namespace detail {
+namespace {
+
+/// A caller's matrix or function.
+template <class T>
+class CustomPreconditioner final : public Preconditioner<T> {
+public:
+  explicit CustomPreconditioner(const LinearOperator<T>& p)
+      : reducer_(p.device(), p.size()), p_(p, reducer_) {
+    p_.prepare(true, false);
+  }
+
+  PreconditionerKind kind() const noexcept override { return PreconditionerKind::custom; }
+
+  PreconditionerTraits traits() override {
+    const Facts& facts = p_.facts();
+    return {facts.symmetric, facts.definite, facts.measured};
+  }
+
+  Index apply(const T* r, double /*norm*/, T* z, void* /*scratch*/) override {
+    p_.apply(r, z);
+    return 0;
+  }
+
+private:
+  Reducer reducer_;
+  Operator<T> p_;
+};
+
+template <class T>
+struct Published {
+  Published(const LinearOperator<T>& a, const MakePreconditioner<T>& make)
+      : reducer(a.device(), a.size()),
+        analysis(a, reducer),
+        preconditioner(make(analysis)),
+        scratch(a.device()) {}
+
+  /// Outside a solver, nothing can tell whether a refresh pays, so it is always done.
+  void apply(const T* r, T* z) {
+    const std::scoped_lock lock(in_use);
+    const Space<T> space(reducer, analysis.state().size);
+    if (space.size() == 0) return;
+    preconditioner->follow();
+    if (preconditioner->is_stale()) preconditioner->refresh();
+    scratch.reserve(preconditioner->scratch_bytes() > 0 ? preconditioner->scratch_bytes() + 256
+                                                        : 0);
+    auto* memory = static_cast<std::byte*>(scratch.buffer().data());
+    preconditioner->apply(r, preconditioner->in_single_precision() ? space.norm(r) : 1, z,
+                          memory + -reinterpret_cast<std::uintptr_t>(memory) % 256);
+  }
+
+  Reducer reducer;
+  Analysis<T> analysis;
+  std::unique_ptr<Preconditioner<T>> preconditioner;
+  Workspace scratch;
+  std::mutex in_use;
+};
+
+}  // namespace
+
+template <class T>
+Index SinglePreconditioner<T>::apply(const T* r, double norm, T* z, void* scratch) {
+  settle();
+  const double scale = scale_for<T>(norm);
+  kernels::Rounding<Lowered<T>> form = rounding(scratch);
+  form.scale = static_cast<RealOf<T>>(scale);
+  launch(device(), kernels::RoundResidual<Lowered<T>>{size(), lower(r), form});
+  return correct({nullptr, lower(z), lower(narrow<T>(1 / scale))}, 0, nullptr, scratch);
+}
+
+template <class T>
+void require_matrix(const Analysis<T>& analysis, PreconditionerKind kind) {
+  require(analysis.state().matrix.has_value(),
+          "the {} preconditioner needs a matrix's entries, but the operator is a function",
+          to_string(kind));
+}
+
+template <class T>
+LinearOperator<T> publish(const LinearOperator<T>& a, const MakePreconditioner<T>& make) {
+  const auto own = std::make_shared<Published<T>>(a, make);
+  return LinearOperator<T>(std::make_shared<OperatorState<T>>(OperatorState<T>{
+      .device = a.device(),
+      .size = a.size(),
+      .mark = Symmetry::general,
+      .function = [own](VectorView<const T> r, VectorView<T> z) { own->apply(r.data(), z.data()); },
+      .preconditioner = {own, own->preconditioner.get()}}));
+}
+
+template <class T>
+std::shared_ptr<Preconditioner<T>> as_preconditioner(const LinearOperator<T>& given) {
+  if (given.state().preconditioner) return given.state().preconditioner;
+  return std::make_shared<CustomPreconditioner<T>>(given);
+}
+
+#define SLANT_INSTANTIATE(T)                                                                  \
+  template class SinglePreconditioner<T>;                                                     \
+  template void require_matrix(const Analysis<T>&, PreconditionerKind);                       \
+  template LinearOperator<T> publish(const LinearOperator<T>&, const MakePreconditioner<T>&); \
+  template std::shared_ptr<Preconditioner<T>> as_preconditioner(const LinearOperator<T>&);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace detail
+}  // namespace slant

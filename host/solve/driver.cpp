@@ -1,0 +1,279 @@
+#include "solve/driver.hpp"
+
+#include "core/checks.hpp"
+#include "solve/judge.hpp"
+
+namespace slant::detail {
+namespace {
+
+// On a singular system a step can be so long that its rounding errors swamp the residual, so a
+// solve starts with caution. Their bound is far too high for a badly scaled system, so once it
+// has refused a step and kept what it gained so far, it lets the true residual judge.
+constexpr double cautious_rounding = 0.01;
+constexpr double daring_rounding = 1e3;
+
+template <class T>
+const TGmresOptions<T>& checked(const TGmresOptions<T>& options) {
+  require(options.restart >= 1 && options.restart <= max_restart,
+          "restart is {}; it must be from 1 to {}", options.restart, max_restart);
+  require(options.tolerance >= 0 && std::isfinite(options.tolerance),
+          "tolerance is {}; it must be finite and not negative", options.tolerance);
+  require(options.max_iterations >= 0, "max_iterations is {}; it cannot be negative",
+          options.max_iterations);
+  return options;
+}
+
+}  // namespace
+
+/// One solve. The best iterate is the guess, x or the spare vector, and a cycle writes to another.
+template <class T>
+class Driver<T>::Run {
+public:
+  Run(Driver& driver, const T* b, const T* guess, T* x)
+      : strategy_(driver.strategy_),
+        space_(driver.space()),
+        tolerance_(driver.tolerance_),
+        b_(b),
+        x_(x),
+        best_(guess),
+        monitor_{driver.callback_, driver.max_iterations_},
+        first_(strategy_.iteration().open(
+            {strategy_.tools(), b, guess, trial(), monitor_, 1, 1, tolerance_})),
+        judge_(space_, b, first_.b, tolerance_) {
+    monitor_.b_norm = judge_.b_norm();
+  }
+
+  SolveOutcome finish() {
+    if (judge_.b_norm() == 0) {
+      space_.clear(x_);
+      return {};
+    }
+    standing_ = judge_.assess(strategy_.tools(), best_, first_);
+    has_residual_ = strategy_.iteration().takes_residual() || judge_.is_indirect();
+    drop_hopeless_guess();
+    const double initial = standing_.residual;
+    if (!std::isfinite(initial)) {
+      failure_ = StopReason::not_finite;
+    } else if (strategy_.is_outdated()) {
+      change_strategy([&] { strategy_.choose_again(); });
+    }
+    while (!standing_.meets(tolerance_) && !monitor_.exhausted() && !failure_) run_cycle();
+    space_.copy(x_, best_);
+
+    const StopReason limit =
+        monitor_.cancelled ? StopReason::cancelled : StopReason::iteration_limit;
+    const StopReason reason =
+        standing_.meets(tolerance_) ? StopReason::converged : failure_.value_or(limit);
+    return {{reason, monitor_.iterations, standing_.residual, standing_.row_scaled},
+            initial,
+            monitor_.polynomial_products};
+  }
+
+private:
+  T* trial() const noexcept { return best_ == x_ ? strategy_.spare() : x_; }
+
+  /// Zero is a better start than a guess beside which b is lost in rounding.
+  void drop_hopeless_guess() {
+    if (standing_.residual * epsilon<T> <= 1 || !std::isfinite(judge_.b_norm()) ||
+        !std::isfinite(space_.norm(best_, 0x1p-100))) {
+      return;
+    }
+    T* const zero = trial();
+    space_.clear(zero);
+    const Standing from_zero = judge_.measure(strategy_.tools(), zero, true);
+    if (!std::isfinite(from_zero.residual)) return;
+    best_ = zero;
+    standing_ = from_zero;
+    has_residual_ = true;
+    opened_ = false;
+  }
+
+  /// The workspace may move.
+  template <class Change>
+  void change_strategy(const Change& change) {
+    space_.copy(x_, best_);
+    best_ = x_;
+    change();
+    has_residual_ = opened_ = false;
+    max_length_ = std::numeric_limits<int>::max();
+    rounding_ = cautious_rounding;
+  }
+
+  /// The norm that the next cycle must bring the residual to.
+  double target() const {
+    const bool only_rows_fail = standing_.residual <= tolerance_;
+    const double relative =
+        only_rows_fail ? standing_.residual * tolerance_ / standing_.row_scaled : tolerance_;
+    return std::max(aim_ * relative, epsilon<T> * standing_.residual) * judge_.b_norm();
+  }
+
+  /// A preconditioner takes an operator's magnitude out by itself.
+  double gain_for(const Tools<T>& tools) const {
+    const Facts& facts = tools.a.facts();
+    const bool scales =
+        tools.preconditioner == nullptr && facts.measured && !is_moderate<T>(facts.norm_bound);
+    return probed_gain_.value_or(scales ? scale_for<T>(facts.norm_bound) : 1);
+  }
+
+  Cycle<T> next_cycle() {
+    const Tools<T> tools = strategy_.tools();
+    const bool indirect = judge_.is_indirect();
+    if (!has_residual_ && (indirect || strategy_.iteration().takes_residual())) {
+      standing_ = judge_.measure(tools, best_, true);
+    }
+    tools.a.gain = gain_for(tools);
+    const double residual = standing_.residual * judge_.b_norm();
+    Cycle<T> cycle{tools,
+                   b_,
+                   best_,
+                   trial(),
+                   monitor_,
+                   judge_.b_norm(),
+                   residual,
+                   target(),
+                   max_length_,
+                   rounding_,
+                   std::exchange(opened_, false)};
+    if (judge_.is_indirect() || tools.a.gain != 1) {
+      cycle.b = tools.vectors[0];
+      cycle.b_norm = residual;
+      cycle.start = nullptr;
+      cycle.opened = false;
+    }
+    return cycle;
+  }
+
+  void run_cycle() {
+    const Cycle<T> cycle = next_cycle();
+    if (standing_.meets(tolerance_)) return;
+    const CycleResult result = strategy_.iteration().run(cycle);
+    const bool expects_to_end = result.estimate <= cycle.target;
+
+    Standing found = standing_;
+    if (result.length > 0 && cycle.start == nullptr) {
+      // A correction is scaled back once formed, as its length may overflow where no element does.
+      space_.pass(cycle.improved)
+          .add(cycle.a.gain / judge_.scale(), cycle.improved)
+          .add(1, best_)
+          .run();
+    }
+    if (result.length > 0) {
+      // A residual that is expected to end the solve is measured without being written.
+      found = result.measured && cycle.start != nullptr
+                  ? judge_.assess(cycle, cycle.improved, *result.measured)
+                  : judge_.measure(cycle, cycle.improved, !expects_to_end);
+    }
+    const Standing before = standing_;
+    const bool accepted = result.length > 0 && found.beats(before, tolerance_);
+    has_residual_ = accepted && (judge_.is_indirect() || (!expects_to_end && !result.measured));
+    if (accepted) {
+      best_ = cycle.improved;
+      standing_ = found;
+    }
+    if (standing_.meets(tolerance_)) return;
+
+    const bool only_rows_fail = before.residual <= tolerance_;
+    const auto gains = [&](const Standing& reached) {
+      return reached.beats(before, tolerance_, 100 * epsilon<T>);
+    };
+    if (!result.gave_up && (!result.finite || std::isnan(found.residual))) {
+      fail(StopReason::not_finite);
+    } else if (result.cut_short && rounding_ == cautious_rounding) {
+      rounding_ = daring_rounding;
+    } else if (expects_to_end && only_rows_fail && aim_ > 1e-6) {
+      aim_ /= 100;  // The cycle may have spent itself on the rounding errors of the largest rows.
+    } else if ((result.gave_up || !gains(found)) && !monitor_.exhausted()) {
+      // Where rounding spoiled a promised gain, a shorter cycle may still deliver some of it.
+      max_length_ = result.length / 2;
+      const bool promised = result.estimate < cycle.residual * (1 - 100 * epsilon<T>);
+      if (result.gave_up || max_length_ == 0 || !promised) fail(StopReason::stagnated);
+    }
+    // The estimate was too hopeful, so from here on leave room for its error.
+    if (expects_to_end) aim_ = std::min(aim_, 0.5);
+  }
+
+  /// Ends the solve, unless there is something left to try.
+  void fail(StopReason reason) {
+    if (rescales_operator()) return;
+    const bool at_the_floor =
+        standing_.residual <= 4 * standing_.floor && !(standing_.residual <= tolerance_);
+    if (reason == StopReason::stagnated && !at_the_floor && strategy_.can_climb()) {
+      try {
+        return change_strategy([&] { strategy_.climb(); });
+      } catch (
+          const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the best x so far is worth more
+      }
+    }
+    failure_ = reason;
+  }
+
+  /// The magnitude of a function, or of a preconditioner, shows only in a product. So one is
+  /// measured when a method has failed, in case that was the cause.
+  bool rescales_operator() {
+    const Tools<T> tools = strategy_.tools();
+    const bool is_known = tools.preconditioner == nullptr && tools.a.facts().measured;
+    if (probed_gain_ || is_known || !strategy_.iteration().takes_residual()) return false;
+    T* const u = tools.vectors[0];
+    T* const z = tools.vectors[1];
+    space_.pass(z).add(judge_.scale(), b_).run();
+    space_.pass(u).add(1 / judge_.b_norm(), z).run();
+    if (tools.preconditioner != nullptr) tools.preconditioner->apply(u, 1, z, tools.scratch);
+    tools.a.gain = 1;
+    tools.a.apply(tools.preconditioner != nullptr ? z : u, trial());
+    const double norm = space_.norm(trial());
+    const bool rescales = norm > 0 && std::isfinite(norm) && !is_moderate<T>(norm);
+    probed_gain_ = rescales ? scale_for<T>(norm) : 1;
+    change_strategy([] {});
+    return rescales;
+  }
+
+  Strategy<T>& strategy_;
+  const Space<T> space_;
+  double tolerance_;
+  const T* b_;
+  T* x_;
+  const T* best_;
+  Monitor monitor_;
+  kernels::ResidualSums first_;
+  Judge<T> judge_;
+
+  Standing standing_;          // Of the best iterate.
+  bool has_residual_ = false;  // That iterate's, in the first vector.
+  bool opened_ = true;
+  double aim_ = 1;  // Of the tolerance.
+  int max_length_ = std::numeric_limits<int>::max();
+  double rounding_ = cautious_rounding;
+  std::optional<double> probed_gain_;
+  std::optional<StopReason> failure_;
+};
+
+template <class T>
+Driver<T>::Driver(const LinearOperator<T>& a, const TGmresOptions<T>& options,
+                  Refreshing refreshing)
+    : tolerance_(options.tolerance),
+      max_iterations_(options.max_iterations),
+      callback_(options.callback),
+      strategy_(a, checked(options), refreshing) {}
+
+template <class T>
+SolveOutcome Driver<T>::solve(const T* b, const T* guess, T* x) {
+  return space().size() == 0 ? SolveOutcome{} : Run(*this, b, guess, x).finish();
+}
+
+template <class T>
+void Driver<T>::prefer_if_better(const T* b, const T* other, T* x, SolveReport& report) {
+  Judge<T> judge(space(), b, std::real(space().dot(b, b, Form::real)), tolerance_);
+  const Standing found = judge.measure(strategy_.tools(), other, false);
+  const Standing own{report.relative_residual, report.row_scaled_residual};
+  if (!std::isnan(own.residual) && !found.beats(own, tolerance_)) return;
+  space().copy(x, other);
+  report.relative_residual = found.residual;
+  report.row_scaled_residual = found.row_scaled;
+  if (found.meets(tolerance_)) report.reason = StopReason::converged;
+}
+
+#define SLANT_INSTANTIATE(T) template class Driver<T>;
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant::detail

@@ -1,0 +1,82 @@
+// Conjugate gradients (Hestenes and Stiefel). With dot products that do not conjugate, it is COCG
+// (van der Vorst and Melissen).
+
+#include "solve/methods/iteration.hpp"
+
+namespace slant::detail {
+namespace {
+
+template <class T>
+class ConjugateGradients final : public Iteration<T> {
+public:
+  explicit ConjugateGradients(Form form) : form_(form == Form::hermitian ? Form::real : form) {}
+
+  int prepare(Operator<T>& a, const std::optional<PreconditionerTraits>& preconditioner) override {
+    a.prepare(false, true);
+    return preconditioner ? 4 : 3;
+  }
+
+  CycleResult run(const Cycle<T>& cycle) override {
+    const Space<T>& space = cycle.space();
+    T* const r = cycle.vectors[0];
+    T* const p = cycle.vectors[1];
+    T* const q = cycle.vectors[2];
+    CycleResult result{.estimate = cycle.residual};
+    double least = cycle.residual;
+
+    const T* z = cycle.precondition(r, cycle.residual, cycle.vectors[3]);
+    Number<T> rho = space.pass(p).add(1, z).dot(r, z, form_).measure()[0];
+    while (rho != 0.0) {
+      const Number<T> curvature = cycle.a.apply(p, q, p, nullptr, form_).uw;
+      const Number<T> alpha = rho / curvature;
+      result.finite = is_finite(rho) && is_finite(curvature);
+      if (!result.finite || !is_finite(alpha)) break;
+
+      auto pass = space.pass(r).add(1, r).add(-alpha, q).square(r);
+      if (form_ == Form::bilinear && z == r) pass.dot(r, r, form_);
+      const auto sums = pass.measure();
+      const T* x = cycle.iterate(result.length++);
+      result.estimate = std::sqrt(std::real(sums[0]));
+      cycle.monitor.record(result.estimate);
+      least = std::min(least, result.estimate);
+      // On a system with no solution the residual grows without end.
+      const bool diverges = !(result.estimate * std::sqrt(epsilon<T>) <= least);
+      if (diverges || cycle.ends_at(result.length, result.estimate)) {
+        space.pass(cycle.improved).add(1, x).add(alpha, p).run();
+        result.gave_up = diverges;
+        break;
+      }
+
+      Number<T> next_rho = sums[form_ == Form::bilinear ? 1 : 0];
+      Number<T> beta = next_rho / rho;
+      if (z != r) {
+        // Polak and Ribière's beta keeps the directions conjugate under a preconditioner that
+        // rounds.
+        cycle.precondition(r, result.estimate, cycle.vectors[3]);
+        const auto dots = space.pass().dot(r, z, form_).dot(q, z, form_).measure();
+        next_rho = dots[0];
+        beta = -dots[1] / curvature;
+      }
+      space.pass(cycle.improved, p).add({1, 0}, x).add({alpha, beta}, p).add({0, 1}, z).run();
+      rho = next_rho;
+    }
+    return result;
+  }
+
+private:
+  Form form_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Iteration<T>> make_conjugate_gradients(Form form) {
+  return std::make_unique<ConjugateGradients<T>>(form);
+}
+
+#define SLANT_INSTANTIATE(T) \
+  template std::unique_ptr<Iteration<T>> make_conjugate_gradients<T>(Form);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant::detail

@@ -1,0 +1,120 @@
+// The rows are cut into pieces. Several steps of the recurrence go through them together, each the
+// matrix's reach behind the one before. Each thread first takes its band of pieces, less a widening
+// margin; then the margins are filled.
+
+#include <initializer_list>
+
+#include "common/solve/operations.hpp"
+#include "cpu/denormals.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/solve/polynomial_step.hpp"
+#include "cpu/solve/precision.hpp"
+
+namespace slant::kernels::cpu {
+namespace {
+
+template <class M, class S>
+void run_step(const Step<M, S>& step, Index first_tile, Index last_tile) {
+  if (step.scales != nullptr) {
+    with_best_isa([&] { StepRows<Rows::with_scales, M, S>(step).run(first_tile, last_tile); });
+  } else if (step.diagonal != nullptr) {
+    with_best_isa([&] { StepRows<Rows::with_diagonal, M, S>(step).run(first_tile, last_tile); });
+  } else {
+    with_best_isa([&] { StepRows<Rows::alike, M, S>(step).run(first_tile, last_tile); });
+  }
+}
+
+/// Step k on the rows [first, last).
+template <class M, class T>
+void advance(const Polynomial<M, T>& op, int k, Index first, Index last) {
+  using S = Single<T>;
+  const Recurrence<T>& by = op.recurrence;
+  // The first step has no older vector, so it takes r away and adds it back.
+  const S weight = op.weights[k] + convert<S>(as_scalar<Wide<S>>(k == 1 ? 1 : 0));
+  run_step<M, S>({op.couplings, op.patches, op.first_patches, by.diagonal, by.scales, by.scale,
+                  by.shift, weight, by.r, k == 1 ? by.r : by.y(k - 1), by.y(k), by.slot(k + 1)},
+                 first / tile_rows, ceil_div(last, tile_rows));
+  if (k + 1 < by.degree) return;
+  with_best_isa([&] {
+    add_corrections(by.correction, first, last - first, op.couplings.rows, by.y(k + 1) + first);
+  });
+}
+
+struct Pieces {
+  Index rows;
+  Index count;
+  Index reach;
+};
+
+/// The pieces [first + j shrink, last - j shrink), around the ends, of steps `step` + j.
+struct Trapezium {
+  Index step;
+  Index depth;
+  Index first;
+  Index last;
+  Index shrink;
+};
+
+template <class M, class T>
+void sweep(const Polynomial<M, T>& op, const Pieces& pieces, const Trapezium& part) {
+  const FlushDenormals flushing;
+  const Index last_front = part.last + (part.depth - 1) * (pieces.reach - part.shrink);
+  for (Index front = part.first; front < last_front; ++front) {
+    for (Index j = 0; j < part.depth; ++j) {
+      const Index piece = front - j * pieces.reach;
+      if (piece < part.first + j * part.shrink || piece >= part.last - j * part.shrink) continue;
+      const Index first = (piece < 0 ? piece + pieces.count : piece) * pieces.rows;
+      advance(op, static_cast<int>(part.step + j), first,
+              smaller(first + pieces.rows, op.couplings.rows));
+    }
+  }
+  finish_streaming();
+}
+
+/// The steps that fit in the nearest cache that holds a few.
+Index steps_in_cache(Index bytes_per_step, Index shared_cache_bytes) {
+  const auto steps_in = [&](Index bytes) { return bytes / bytes_per_step - 1; };
+  return steps_in(own_cache_bytes) >= 6 ? steps_in(own_cache_bytes) : steps_in(shared_cache_bytes);
+}
+
+template <class M, class T>
+void execute(const Polynomial<M, T>& op, int threads) {
+  const Index rows = op.couplings.rows;
+  const Index piece_rows = round_up(smaller(larger(op.reach, 1024), 16384), tile_rows);
+  const Pieces pieces{piece_rows, ceil_div(rows, piece_rows), larger(op.reach_in(piece_rows), 1)};
+  const Index steps = op.recurrence.degree - 1;
+  const Index bands = smaller(threads, ceil_div(rows, min_part_size));
+  // The margins at a band's two ends must not meet.
+  const Index deepest =
+      larger(1, smaller(steps_in_cache(pieces.reach * piece_rows * op.row_bytes(), op.cache_bytes),
+                        pieces.count / bands / (2 * pieces.reach)));
+  const Index even_depth = ceil_div(steps, ceil_div(steps, deepest));
+  const auto take = [&](Index step, Index band, bool margin) {
+    const Index first = pieces.count * band / bands;
+    sweep(op, pieces,
+          {step, smaller(even_depth, steps + 1 - step), first,
+           margin ? first : pieces.count * (band + 1) / bands,
+           margin ? -pieces.reach : pieces.reach});
+  };
+
+  if (bands == 1) {
+    for (Index step = 1; step <= steps; step += even_depth) {
+      for (const bool margin : {false, true}) take(step, 0, margin);
+    }
+    return;
+  }
+#pragma omp parallel num_threads(threads)
+  for (Index step = 1; step <= steps; step += even_depth) {
+    for (const bool margin : {false, true}) {
+#pragma omp for schedule(static)
+      for (Index band = 0; band < bands; ++band) take(step, band, margin);
+    }
+  }
+}
+
+}  // namespace
+
+SLANT_RUN_BY_EXECUTE
+SLANT_POLYNOMIAL_OPERATIONS(SLANT_RUN_ON_CPU)
+
+}  // namespace slant::kernels::cpu

@@ -1,0 +1,196 @@
+// Preconditioners and choices follow the updates of their matrix.
+#include <map>
+
+#include "solve/systems.hpp"
+
+namespace slant::test {
+namespace {
+
+using Maker = std::function<LinearOperator<double>(const Matrix<double>&)>;
+
+/// Keeps a solver's state on the host.
+class Saved final : public StateVisitor {
+public:
+  explicit Saved(const Device& device) : device_(device) {}
+
+  bool restores = false;
+
+  void number(const std::string& name, double& value) override {
+    restores ? value = numbers_.at(name) : numbers_[name] = value;
+  }
+
+  void integer(const std::string& name, int& value, int /*least*/, int /*most*/) override {
+    double wide = value;
+    number(name, wide);
+    value = static_cast<int>(wide);
+  }
+
+  void array(const std::string& name, void* data, std::size_t bytes) override {
+    const VectorView<double> view(device_, static_cast<double*>(data),
+                                  static_cast<Index>(bytes / sizeof(double)));
+    arrays_[name].resize(view.size());
+    restores ? copy<double>(device_, arrays_[name], view)
+             : copy<double>(device_, view, arrays_[name]);
+  }
+
+private:
+  Device device_;
+  std::map<std::string, double> numbers_;
+  std::map<std::string, std::vector<double>> arrays_;
+};
+
+class Following : public DeviceTest<> {
+protected:
+  static constexpr Index size = 120;
+
+  Matrix<double> make(const Csr& a, Format format = Format::automatic) const {
+    return {device, narrow<double>(a), {.format = format}};
+  }
+
+  void update(Matrix<double>& matrix, const Csr& a) const {
+    matrix.update_values(Vector<double>(device, narrow<double>(a.values)));
+  }
+
+  TGmresReport solve(TGmres<double>& solver, const Csr& a) const {
+    Vector<double> x(device, size);
+    const TGmresReport report = solver.solve(Vector<double>(device, narrow<double>(b)), x);
+    EXPECT_TRUE(report.converged());
+    EXPECT_LE(relative_residual(a, b, widen(x.to_host())), 1.001e-10);
+    return report;
+  }
+
+  static Csr heat(double step, double potential) {
+    Csr a = poisson({12, 10}, true);
+    a.values = combine(step, a.values);
+    return with_diagonal(a, [&](Index row) { return 1 + potential * bump(row); });
+  }
+
+  const Values b = real64.vector(Random(1).values(size));
+};
+
+TEST_P(Following, EveryPreconditionerIsWhatANewOneWouldBe) {
+  std::vector<Maker> makers{[](auto& a) { return jacobi(a); },
+                            [](auto& a) { return block_jacobi(a, 5); },
+                            [](auto& a) { return chebyshev(a); }};
+  if (has_fft(device)) makers.emplace_back([](auto& a) { return fft_inverse(a); });
+  const Vector<double> r(device, narrow<double>(b));
+  const auto applied = [&](const LinearOperator<double>& p) {
+    Vector<double> z(device, size);
+    p.apply(r, z);
+    return widen(z.to_host());
+  };
+  for (const Format format : {Format::dia, Format::csr}) {
+    for (std::size_t k = 0; k < makers.size(); ++k) {
+      SCOPED_TRACE(testing::Message() << "preconditioner " << k << " in " << to_string(format));
+      Matrix<double> a = make(heat(1, 0), format);
+      const LinearOperator<double> p = makers[k](a);
+      for (const Csr& next : {heat(1, 20), heat(3, 20), heat(3, 0.5)}) {
+        next.values[1] == a.to_csr().values[1]
+            ? void(a.update_diagonal(narrow<double>(diagonal_of(next))))
+            : update(a, next);
+        EXPECT_LE(max_difference(applied(p), applied(makers[k](make(next, format)))), 1e-6);
+      }
+    }
+  }
+}
+
+TEST_P(Following, BlocksAreInvertedAgainOnceThatPays) {
+  Matrix<double> a = make(heat(1, 1));
+  TGmres<double> solver(a, {.history = 0, .preconditioner = block_jacobi(a, 10)});
+  const int fresh = solve(solver, heat(1, 1)).iterations;
+  update(a, heat(1, 1.01));
+  for (int k = 0; k < 3; ++k)
+    EXPECT_FALSE(solve(solver, heat(1, 1.01)).refreshed) << "a small change";
+
+  update(a, heat(1, 1e3));
+  const TGmresReport stale = solve(solver, heat(1, 1e3));
+  const TGmresReport next = solve(solver, heat(1, 1e3));
+  EXPECT_FALSE(stale.refreshed);
+  EXPECT_GT(stale.iterations, 3 * fresh);
+  EXPECT_TRUE(next.refreshed);
+  EXPECT_LE(next.iterations, fresh);
+}
+
+TEST_P(Following, ChoiceIsMadeAgainWhenTheMatrixChangesItsNature) {
+  Matrix<double> a = make(heat(0.5, 0));
+  TGmres<double> solver(a, {.history = 0});
+  EXPECT_EQ(solve(solver, heat(0.5, 0)).method, Method::corrections);
+
+  Csr drifting = heat(0.5, 0);
+  for_each_entry(drifting, [](Index row, Index column, Complex& value) {
+    value *= column == row + 1 ? 1.5 : 1;
+  });
+  update(a, drifting);
+  EXPECT_EQ(solve(solver, drifting).method, Method::gmres);
+  EXPECT_TRUE(mentions(solver.choice().reason, {"nonsymmetric"}));
+
+  update(a, heat(0.5, 0));
+  EXPECT_EQ(solve(solver, heat(0.5, 0)).method, Method::corrections);
+  a.update_diagonal(narrow<double>(diagonal_of(heat(0.5, -7))));
+  EXPECT_EQ(solve(solver, heat(0.5, -7)).method, Method::short_recurrence) << "it is indefinite";
+}
+
+TEST_P(Following, UpdateThatANamedWayCannotServeIsRefusedAndTheSolverGoesOn) {
+  Csr spoilt = heat(1, 1);
+  spoilt.values[0] = 0;
+  spoilt.values[1] *= 2;
+  for (const auto& options : {TGmresOptions<double>{.preconditioner_kind = Kind::jacobi},
+                              {.preconditioner_kind = Kind::chebyshev},
+                              {.method = Method::cg}}) {
+    Matrix<double> a = make(heat(1, 1));
+    TGmres<double> solver(a, options);
+    update(a, spoilt);
+    for (int k = 0; k < 2; ++k) EXPECT_THROW(solve(solver, spoilt), InvalidArgument);
+    update(a, heat(2, 1));
+    solve(solver, heat(2, 1));
+  }
+}
+
+TEST_P(Following, PreconditionerCanBeSwapped) {
+  const Csr csr = heat(2, 30);
+  const Matrix<double> a = make(csr);
+  TGmres<double> solver(a, {.history = 0, .preconditioner_kind = Kind::none});
+  const int plain = solve(solver, csr).iterations;
+  solver.set_preconditioner(block_jacobi(a, 10));
+  EXPECT_EQ(solver.choice().preconditioner, Kind::block_jacobi);
+  EXPECT_LT(solve(solver, csr).iterations, plain);
+  EXPECT_REFUSED(solver.set_preconditioner(make(hermitian(20, 40))), "20", "120");
+  solver.set_preconditioner(Kind::chebyshev);
+  EXPECT_GT(solve(solver, csr).polynomial_products, 0);
+  EXPECT_REFUSED(solver.set_operator(make(nonsymmetric(size, 40))), "Hermitian");
+  EXPECT_GT(solve(solver, csr).polynomial_products, 0);
+
+  Gmres<double> gmres(a);
+  const auto iterations = [&] {
+    Vector<double> x(device, size);
+    return gmres.solve(Vector<double>(device, narrow<double>(b)), x).iterations;
+  };
+  const int before = iterations();
+  gmres.set_preconditioner(chebyshev(a));
+  EXPECT_LE(iterations(), 6);
+  gmres.set_preconditioner({});
+  EXPECT_EQ(iterations(), before);
+}
+
+TEST_P(Following, RestoredSolverGoesOnWithTheSameBits) {
+  for (const Kind kind : {Kind::automatic, has_fft(device) ? Kind::fft : Kind::jacobi}) {
+    Matrix<double> a = make(heat(1, 0.1));
+    TGmres<double> unbroken(a, {.preconditioner_kind = kind});
+    for (int step = 1; step <= 8; ++step) {
+      Saved saved(device);
+      unbroken.visit_state("x", saved);
+      TGmres<double> restored(a, {.preconditioner_kind = kind});
+      saved.restores = true;
+      restored.visit_state("x", saved);
+      const Csr next = heat(1, 0.1 * step * step);
+      a.update_diagonal(narrow<double>(diagonal_of(next)));
+      EXPECT_EQ(solve(restored, next).relative_residual, solve(unbroken, next).relative_residual)
+          << step;
+    }
+  }
+}
+
+INSTANTIATE_CASES(Solve, Following, both_devices);
+
+}  // namespace
+}  // namespace slant::test

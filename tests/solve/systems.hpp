@@ -1,0 +1,61 @@
+// Matrices that the tests of solvers share.
+#pragma once
+
+#include <cmath>
+
+#include "support/any_solver.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+#include "support/patterns.hpp"
+#include "support/plain_kgs.hpp"
+
+namespace slant::test {
+
+using Kind = PreconditionerKind;
+
+inline constexpr std::array every_format{Format::dia,       Format::brcsd1, Format::brcsd2,
+                                         Format::indexbdia, Format::csr,    Format::sell};
+
+/// Minus the Laplacian of a grid whose spacing is 1, from the tests' own loops.
+inline Csr poisson(const std::vector<Index>& grid, bool periodic = false, int order = 2) {
+  kgs::Options options{.grid = grid,
+                       .boundary = periodic ? kgs::Boundary::periodic : kgs::Boundary::dirichlet,
+                       .order = order};
+  for (const Index n : grid) options.box.push_back({0, static_cast<double>(periodic ? n : n + 1)});
+  Csr a = canonical(plain_laplacian(options));
+  a.values = combine(-1, a.values);
+  return a;
+}
+
+/// The matrix with `of_row` added to its diagonal.
+inline Csr with_diagonal(const Csr& a, const std::function<Complex(Index)>& of_row) {
+  Values diagonal(a.rows);
+  for (Index row = 0; row < a.rows; ++row) diagonal[row] = of_row(row);
+  return canonical(plus_diagonal(1, a, diagonal));
+}
+
+/// Between 0 and 1.
+inline double bump(Index row) {
+  return std::pow(std::sin(0.05 * static_cast<double>(row)), 2);
+}
+
+/// Diffusion between walls, with a coefficient that varies by `decades` from edge to edge.
+inline Csr diffusion(const std::vector<Index>& grid, double decades) {
+  Csr a = poisson(grid);
+  Values sums(a.rows);
+  for_each_entry(a, [&](Index row, Index column, Complex& value) {
+    value = row == column ? 0 : -std::pow(10, decades * bump(row + column));
+    sums[row] -= value;
+  });
+  return with_diagonal(a, [&](Index row) { return sums[row] + (row < grid.back() ? 1.0 : 0.0); });
+}
+
+inline Values diagonal_of(Csr a) {
+  Values diagonal(a.rows);
+  for_each_entry(a, [&](Index row, Index column, Complex& value) {
+    if (row == column) diagonal[row] += value;
+  });
+  return diagonal;
+}
+
+}  // namespace slant::test
