@@ -21,15 +21,21 @@ std::complex<double> as_complex(kernels::Complex<double> z) {
   return {z.re, z.im};
 }
 
-/// Reads the symmetries off the sums over the two triangles, which may differ by `noise`.
+/// Reads the symmetries off the sums over the two triangles, which are of about `scale`. A NaN
+/// denies none, so that it is a solve that reports it.
 template <class M>
-void find_symmetries(const kernels::CouplingSums<M>& sums, double noise, CouplingSurvey& survey) {
-  const auto mirrors = [&](const auto& image_of) {
+void find_symmetries(const kernels::CouplingSums<M>& sums, double scale, CouplingSurvey& survey) {
+  // Assembly leaves a symmetric matrix off by rounding, and so do these sums.
+  const double noise = scale * (sizeof(kernels::Real<M>) == sizeof(float) ? 2e-7 : 1e-12);
+  const auto mirrors = [&](double allowed, const auto& image_of) {
     return std::ranges::all_of(std::array{0, 1}, [&](int k) {
-      return std::abs(as_complex(sums.upper[k]) - image_of(as_complex(sums.lower[k]))) <= noise;
+      return !(std::abs(as_complex(sums.upper[k]) - image_of(as_complex(sums.lower[k]))) > allowed);
     });
   };
-  survey.symmetric = mirrors([](std::complex<double> z) { return z; });
+  survey.symmetric = mirrors(noise, std::identity{});
+  survey.roughly_symmetric = mirrors(1e-3 * scale, std::identity{});
+  survey.roughly_hermitian =
+      mirrors(1e-3 * scale, [](std::complex<double> z) { return std::conj(z); });
 
   std::vector<std::complex<double>> phases{1};
   if constexpr (kernels::is_complex<M>) {
@@ -38,7 +44,7 @@ void find_symmetries(const kernels::CouplingSums<M>& sums, double noise, Couplin
     phases.insert(phases.end(), {{0, 1}, std::polar(1.0, std::isnan(angle) ? 0 : angle / 2)});
   }
   const auto found = std::ranges::find_if(phases, [&](std::complex<double> phase) {
-    return mirrors([&](std::complex<double> z) { return phase * phase * std::conj(z); });
+    return mirrors(noise, [&](std::complex<double> z) { return phase * phase * std::conj(z); });
   });
   survey.phase = found != phases.end() ? std::optional(*found) : std::nullopt;
 }
@@ -137,9 +143,7 @@ void Couplings<M>::measure(const Storage<M>& storage, Index rows, Reducer& reduc
   survey_.radius = std::max(sums.radius, 0.0);
   survey_.diagonal = std::max(sums.diagonal, 0.0);
   survey_.cancel = sums.cancellation > 0.01 * sums.radius;
-  // Assembly leaves a symmetric matrix off by rounding, and so do these sums.
-  constexpr double rounding = sizeof(kernels::Real<M>) == sizeof(float) ? 2e-7 : 1e-12;
-  find_symmetries(sums, rounding * survey_.radius * std::sqrt(rows), survey_);
+  find_symmetries(sums, survey_.radius * std::sqrt(rows), survey_);
   ++survey_.version;
 }
 

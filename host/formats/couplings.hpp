@@ -13,6 +13,8 @@ namespace slant::detail {
 struct CouplingSurvey {
   /// Rises when they may have changed, or were stored anew.
   Index version = 0;
+  bool roughly_symmetric = false;  ///< To three digits, so that a mark may be believed.
+  bool roughly_hermitian = false;
   bool symmetric = false;
 
   /// Set if they are Hermitian once divided by this number, whose size is 1.

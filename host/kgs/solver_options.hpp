@@ -9,7 +9,7 @@ namespace slant::kgs {
 inline constexpr int psi_history = 5;
 inline constexpr int phi_history = 4;
 
-/// Of `Solver::gmres`.
+/// Of `Solver::gmres`. With a preconditioner it keeps two vectors an iteration.
 inline int restart_for(Preconditioner preconditioner) {
   return preconditioner == Preconditioner::none ? 30 : 8;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "core/space.hpp"
 #include "kgs/solver_options.hpp"
 
 namespace slant::kgs {
@@ -219,7 +220,7 @@ Stepper::Integrals Stepper::integrate() {
   const Coefficients& e = setup_.options.coefficients;
   const auto curvature = [&]<class T>(const Vector<T>& field) {
     laplacian_.multiply(field, scratch<T>(2));
-    return std::real(field.dot(scratch<T>(2)));
+    return std::real(detail::Space<T>(reducer_, points()).dot(field.data(), scratch<T>(2).data()));
   };
   const auto [mass, wave, coupling] = reducer_.run(kernels::PointwiseInvariants{
       points(), state_.felt(e), e.m, lower(state_.psi.data()), state_.phi.data(), state_.v.data()});

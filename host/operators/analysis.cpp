@@ -45,8 +45,8 @@ template <class T>
 void Analysis<T>::take_frame(const CouplingSurvey& survey) {
   const bool is_real = has_real_entries(state());
   couplings_ = survey;
-  if (says_hermitian(state().mark, is_real)) couplings_.phase = 1;
-  couplings_.symmetric |= says_symmetric(state().mark, is_real);
+  if (survey.roughly_hermitian && says_hermitian(state().mark, is_real)) couplings_.phase = 1;
+  couplings_.symmetric |= survey.roughly_symmetric && says_symmetric(state().mark, is_real);
   if (!survey.cancel) reach_ = {-1, 1};
 
   constexpr int bound = std::numeric_limits<RealOf<T>>::max_exponent - 8;
@@ -122,9 +122,7 @@ void Analysis<T>::take_survey() {
   const auto range = [&](int first) { return Range{-peaks[first], peaks[first + 1]}; };
   Facts& f = facts_;
   const Frame& frame = f.frame;
-  const bool is_real = has_real_entries(state());
-  const Range own =
-      is_real || says_hermitian(state().mark, false) ? Range{} : range(kernels::imaginary_peaks);
+  const Range own = has_real_entries(state()) ? Range{} : range(kernels::imaginary_peaks);
   f.spectrum = range(kernels::disc_peaks);
   f.real = range(kernels::real_peaks);
   f.imaginary = {own.low + frame.shift.imag(), own.high + frame.shift.imag()};

@@ -18,7 +18,6 @@ constexpr double max_remainder_share = 0.4;
 /// Formats with this much more work than the leanest do not win.
 constexpr double hopeless_work = 1.6;
 constexpr double clearly_more_work = 1.15;
-constexpr double slightly_more_work = 1.05;
 constexpr double sure_enough = 0.85;
 
 /// A trial costs a conversion and some products, and gains perhaps a tenth.
@@ -44,11 +43,11 @@ bool is_eligible(const Analysis& analysis, Label label, Index expected_products)
   if (label == csr_label) return true;
   const double strays = analysis.features.remainder_share;
   if (label == remainder_label && (strays == 0 || strays > max_remainder_share)) return false;
-  // With a remainder a solver's passes run unfused, so it must save some work. A grid's periodic
-  // wrap-around saves none.
+  // With a remainder a solver's passes run unfused, so it must save clearly. A grid's periodic
+  // wrap-around does not.
   if (label == remainder_label && is_eligible(analysis, diagonal_label, expected_products) &&
       work_over_csr(analysis, diagonal_label) <
-          slightly_more_work * work_over_csr(analysis, label)) {
+          clearly_more_work * work_over_csr(analysis, label)) {
     return false;
   }
   if (analysis.by_label[label].storage_bytes >

@@ -30,8 +30,9 @@ double steps_on(const Segment& segment, Index rows) {
 }
 
 /// A Krylov method finds the part of the spectrum that a residual is in, and so takes fewer.
+/// Forming x and its residual is worth one more.
 double krylov_iterations(const Segment& segment, Index rows) {
-  return std::max(0.6 * steps_on(segment, rows), 1.0);
+  return 0.6 * steps_on(segment, rows) + 1;
 }
 
 /// The spectrum as a scaling of the rows would leave it: no wider than the couplings make it.
@@ -89,7 +90,7 @@ std::optional<double> fft_cost(const Situation& s, const GridStencil& grid) {
       (s.method == Method::cocg && fit.splits))
     return {};
   if (fit.contracts()) {
-    return each * (std::log(usual_reduction) / std::max(-std::log(fit.contraction), 1e-9) + 0.5);
+    return each * (std::log(usual_reduction) / std::max(-std::log(fit.contraction), 1e-9) + 0.25);
   }
   if (!fit.definite || !(fit.contraction < 1) || s.method == Method::corrections) return {};
   return (each + 1.2) * steps_on({{1 - fit.contraction, 1 + fit.contraction}}, s.rows);
@@ -104,7 +105,9 @@ Costs::Costs(const Machine& machine, const Workload& load) {
     return machine.pass_seconds(bytes, launches) + machine.wait_seconds;
   };
   iteration_seconds = machine.pass_seconds(5 * vector + 2 * load.matrix_bytes, 3);
-  correction = waited(4 * vector + 2 * single + load.matrix_bytes, 2) / iteration_seconds;
+  // Its two passes do little but move data, so they gain most where the cache holds a solver.
+  const double share = 16 * vector < static_cast<double>(machine.cache_bytes) ? 0.4 : 1;
+  correction = waited(share * (4 * vector + 2 * single + load.matrix_bytes), 2) / iteration_seconds;
   jacobi = waited(5 * vector, 2) / iteration_seconds;
 
   // Steps that go together find all in the cache, where each entry costs a load of the vector.

@@ -121,9 +121,12 @@ TEST_P(CustomAllocator, FailedDiagonalReplanKeepsTheOldValues) {
 }
 
 TEST_P(CustomAllocator, FailedSolverSetUpLeaksNothing) {
-  const Matrix<double> a(device, narrow<double>(hermitian(100, 30)));
-  fail_each_request([&] { Gmres<double>{a}; });
-  fail_each_request([&] { TGmres<double>({a, Symmetry::hermitian}); });
+  // A matrix keeps what a solver has found out about it, so each try has a new one.
+  const auto a = [&] {
+    return Matrix<double>(device, narrow<double>(hermitian(100, 30)), {.format = Format::dia});
+  };
+  fail_each_request([&] { Gmres<double>{a()}; });
+  fail_each_request([&] { TGmres<double>{a()}; });
 }
 
 TEST_P(CustomAllocator, SolverSurvivesAFailureToGrowItsWorkspace) {
@@ -138,7 +141,7 @@ TEST_P(CustomAllocator, SolverSurvivesAFailureToGrowItsWorkspace) {
 }
 
 TEST_P(CustomAllocator, FailedSimulationLeaksNothing) {
-  fail_each_request([&] { kgs::Simulation(device, small_kgs); });
+  fail_each_request([&] { kgs::Simulation(device, {.grid = {6, 7}, .format = Format::dia}); });
 }
 
 INSTANTIATE_CASES(Core, CustomAllocator, both_devices);

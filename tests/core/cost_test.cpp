@@ -103,7 +103,7 @@ TEST_P(Cost, KgsStepWritesEveryFieldAtTheCoalescedMinimum) {
     cost_of([&] { simulation.step(); });
     std::uint64_t sectors = 0;
     for (const auto& [pointer, bytes, traffic] : simulator::traffic_by_allocation()) {
-      if (bytes < field_bytes) continue;
+      if (traffic.stores.fewest_sectors * sector_bytes < field_bytes) continue;
       EXPECT_EQ(traffic.stores.sectors, traffic.stores.fewest_sectors) << bytes << " bytes";
       sectors += traffic.stores.sectors;
     }

@@ -137,14 +137,14 @@ TEST_P(PointerQueries, AreOneForEachOfTheCallersVectors) {
   EXPECT_EQ(made_by([&] { (void)gmres.solve(b, x); }), 2U);
 }
 
-TEST_P(PointerQueries, AreNoneInATimeStep) {
+TEST_P(PointerQueries, AreThoseOfNinePublicOperandsInATimeStep) {
   for (const kgs::Options& options : {kgs::Options{.grid = {6, 7}},
                                       {.grid = {6, 7},
                                        .solver = kgs::Solver::gmres,
                                        .format = Format::csr,
                                        .preconditioner = kgs::Preconditioner::chebyshev}}) {
     kgs::Simulation simulation(device, options);
-    EXPECT_EQ(made_by([&] { simulation.step(); }), 0U);
+    EXPECT_EQ(made_by([&] { simulation.step(); }), 9U);
   }
 }
 

@@ -122,6 +122,8 @@ std::vector<Workload> kgs_workloads(const Device& device) {
   std::vector<Workload> workloads;
   const auto add_run = [&](const std::string& name, kgs::Options options) {
     options.grid = {6, 7};
+    // Short of memory, the classifier would take another format, which rounds differently.
+    if (options.format == Format::automatic) options.format = Format::brcsd1;
     workloads.push_back(
         {"KGS " + name, [=](const Device& where) { return run(where, options, 1).fields().psi; }});
   };

@@ -136,7 +136,7 @@ TEST(KgsRefusal, NumbersThatNameNoEnumerator) {
 
 TEST(KgsRefusal, GridPastTheLimitStillHasASize) {
   const auto bytes = static_cast<double>(kgs::required_bytes({.grid = {2048, 2048, 2048}}));
-  EXPECT_NEAR(bytes / 0x1p33, 310, 10);
+  EXPECT_NEAR(bytes / 0x1p33, 320, 10);
 }
 
 TEST(KgsRefusal, ExactProblemsWithWalls) {

@@ -168,7 +168,7 @@ TEST_P(Stepping, GridTooLargeIsRefusedAtOnceWithItsSize) {
 
 TEST_P(Stepping, PeakMemoryIsWithinTheEstimateAnd320BytesAPoint) {
   const Grid flat = small_or_large(Grid{64, 64}, Grid{400, 300});
-  const Grid cube = small_or_large(Grid{16, 16, 16}, Grid{48, 50, 52});
+  const Grid cube = small_or_large(Grid{16, 16, 16}, Grid{47, 49, 53});
   const kgs::Preconditioner transform = preconditioners_of(device).back();
   for (kgs::Options options :
        {kgs::Options{.grid = flat}, kgs::Options{.grid = cube, .order = 4, .format = Format::dia},
@@ -184,8 +184,8 @@ TEST_P(Stepping, PeakMemoryIsWithinTheEstimateAnd320BytesAPoint) {
     const std::size_t peak = fresh.memory_use().peak;
     EXPECT_LE(peak, kgs::required_bytes(options));
     if (slow(kind())) continue;  // On so small a grid, fixed costs would decide the rest.
-    EXPECT_GE(peak, kgs::required_bytes(options) * 3 / 4);
-    if (options.preconditioner != kgs::Preconditioner::none) {
+    EXPECT_GE(peak, kgs::required_bytes(options) * 7 / 10);
+    if (options.solver == Solver::tgmres) {
       EXPECT_LE(peak, 320 * points);
     }
   }

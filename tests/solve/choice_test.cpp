@@ -63,7 +63,7 @@ TEST_P(Choice, ShiftsAndPhasesAreFoundInAMatrixThatWasFormed) {
     value *= row < column ? 1 + 0x1p-52 : 1;
   });
   EXPECT_EQ(letters(rounded), "HTS") << "assembly rounds";
-  EXPECT_EQ(letters(nonsymmetric(200, 0), {}, 0, 1, Symmetry::positive_definite), "HSD")
+  EXPECT_EQ(letters(rounded, {}, 0, 1, Symmetry::positive_definite), "HTSD")
       << "a mark is believed";
 }
 
@@ -103,9 +103,17 @@ TEST_P(Choice, SymmetricDefinitePreconditionerKeepsTheShortMethods) {
       "gmres custom");
 }
 
-TEST_P(Choice, WrongMarkIsRescuedByGmres) {
+TEST_P(Choice, WrongMarkOnAMatrixIsOverruled) {
   const Solution solution = solve(real64, {.h = nonsymmetric(100, 8), .mark = Symmetry::hermitian});
   EXPECT_EQ(solution.method, Method::gmres);
+}
+
+TEST_P(Choice, MarkIsBelievedWhereItHoldsToAFewDigits) {
+  Csr h = real64.matrix(hermitian(100, 30));
+  for_each_entry(
+      h, [](Index row, Index column, Complex& value) { value *= column > row ? 1 + 1e-7 : 1; });
+  EXPECT_EQ(solve(real64, {.h = h}).method, Method::gmres);
+  EXPECT_NE(solve(real64, {.h = h, .mark = Symmetry::hermitian}).method, Method::gmres);
 }
 
 INSTANTIATE_CASES(Solve, Choice, both_devices);

@@ -164,7 +164,7 @@ TEST_P(Contract, SizesZeroAndOne) {
 
   const Solution single = make({diagonal_matrix({-4})}).solve({2});
   EXPECT_EQ(single.reason, StopReason::converged);
-  EXPECT_EQ(single.iterations, 1);
+  EXPECT_LE(single.iterations, 2);  // A correction in single precision leaves a second.
   EXPECT_LE(max_difference(single.x, {-0.5}), 2 * types().epsilon());
 }
 
@@ -210,7 +210,7 @@ TEST_P(Contract, ZeroMatrixStagnates) {
 }
 
 TEST_P(Contract, ToleranceBelowRoundingIsNotASuccess) {
-  const Solution solution = make({.h = hermitian(size, 200), .tolerance = 1e-25}).solve(b);
+  const Solution solution = make({.h = suited(200), .tolerance = 1e-25}).solve(b);
   EXPECT_EQ(solution.reason, StopReason::stagnated);
   EXPECT_LE(solution.relative_residual, 4 * types().epsilon());
 }

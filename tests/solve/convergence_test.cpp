@@ -209,9 +209,11 @@ TEST_P(Convergence, FalseClaimOfSymmetryGivesNoFalseSuccess) {
   const Values b = Random(1).values(150);
   for (const Csr& a :
        {nonsymmetric(150, 0), nonsymmetric(150, 5), nonsymmetric(150, 60), cyclic_shift(150)}) {
-    AnySolver solver(
-        device, complex64, Method::short_recurrence,
-        {.h = a, .max_iterations = small_or_large(40, 400), .mark = Symmetry::hermitian});
+    AnySolver solver(device, complex64, Method::short_recurrence,
+                     {.h = a,
+                      .max_iterations = small_or_large(40, 400),
+                      .as_function = true,
+                      .mark = Symmetry::hermitian});
     const Solution solution = solver.solve(b);
     EXPECT_TRUE(solution.short_recurrence);
     EXPECT_EQ(solution.converged(), relative_residual(a, b, solution.x) <= solver.tolerance());

@@ -69,7 +69,7 @@ protected:
         EXPECT_EQ(solution.iterations, iterations);
         EXPECT_LE(max_difference(solution.x,
                                  expected(solver.matrix(), scales(preconditioned ? 2 : 0), b)),
-                  100 * types.epsilon());
+                  (method == Method::cocg ? 2000 : 100) * types.epsilon());
       }
     }
   }

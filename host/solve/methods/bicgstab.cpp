@@ -1,5 +1,5 @@
-// BiCGStab (van der Vorst), preconditioned on the right. s is orthogonal to the shadow residual, so
-// the second product's dots give the next rho, and x, r and p are then updated in one pass.
+// BiCGStab (van der Vorst), preconditioned on the right. The next rho follows from the dots of s
+// and t with the shadow residual, so x, r and p are updated in one pass.
 
 #include "solve/methods/iteration.hpp"
 
@@ -25,6 +25,7 @@ public:
     space.pass(shadow, p).add({1 / cycle.residual, 1}, r).run();
     Number<T> rho = cycle.residual;
     CycleResult result{.estimate = cycle.residual};
+    double least = cycle.residual;
 
     while (true) {
       const T* y = cycle.precondition(p, result.estimate, cycle.vectors[5]);
@@ -32,8 +33,14 @@ public:
       const Number<T> alpha = rho / first.zw;
       result.finite = std::isfinite(first.ww);
       if (!result.finite || !is_finite(alpha)) break;
-      const double half_way =
-          std::sqrt(std::real(space.pass(s).add(1, r).add(-alpha, v).square(s).measure()[0]));
+      // The second dot is zero but for rounding, which would stay in every later rho.
+      const auto of_s = space.pass(s)
+                            .add(1, r)
+                            .add(-alpha, v)
+                            .square(s)
+                            .dot(shadow, s, Form::hermitian)
+                            .measure();
+      const double half_way = std::sqrt(std::real(of_s[0]));
 
       const T* z = nullptr;
       ProductDots<T> second{};
@@ -50,8 +57,8 @@ public:
         break;
       }
 
-      const Number<T> beta = -alpha * second.zw / rho;
-      rho = -omega * second.zw;
+      const Number<T> last_rho = std::exchange(rho, of_s[1] - omega * second.zw);
+      const Number<T> beta = rho / last_rho * alpha / omega;
       const bool plain = cycle.preconditioner == nullptr;  // Then y is p, and z is s.
       const auto sums = space.pass(cycle.improved, r, p)
                             .add({1, 0, 0}, x)
@@ -66,7 +73,9 @@ public:
       cycle.monitor.record(result.estimate = std::sqrt(std::real(sums[0])));
       // Once r is orthogonal to the shadow, the next cycle takes a new one.
       const bool breaks_down = !(std::abs(rho) > epsilon<T> * result.estimate);
-      if (breaks_down || cycle.ends_at(result.length, result.estimate)) break;
+      least = std::min(least, result.estimate);
+      result.gave_up = !(result.estimate * epsilon<T> <= least);
+      if (breaks_down || result.gave_up || cycle.ends_at(result.length, result.estimate)) break;
     }
     return result;
   }

@@ -66,6 +66,10 @@ public:
       const double pivot = std::hypot(own, next_gamma);
       operator_norm = std::max(operator_norm, std::hypot(above, delta, next_gamma));
       if (pivot <= 100 * epsilon<T> * operator_norm) break;  // The operator is singular here.
+      // The next product is as small as the norm squared. The driver will scale the operator.
+      result.gave_up =
+          std::norm(operator_norm) * epsilon<T> < std::numeric_limits<RealOf<T>>::min();
+      if (result.gave_up) break;
       older_rotation = std::exchange(rotation, {own / pivot, next_gamma / pivot});
 
       const double step = rotation.c * eta;
