@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(slant VERSION 0.1.0 DESCRIPTION "Sparse kernels for CUDA and CPU" LANGUAGES CXX)
+project(slant VERSION 0.2.0 DESCRIPTION "Sparse kernels for CUDA and CPU" LANGUAGES CXX)
 
 set(SLANT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO where nvcc is found")
 set_property(CACHE SLANT_CUDA PROPERTY STRINGS AUTO ON OFF)

@@ -13,7 +13,7 @@ Matrix<double> on_cpu(const Csr& csr, Format format = Format::brcsd2) {
 
 /// What follows the shared headers.
 std::string own_part(const std::string& source) {
-  return source.substr(source.find("struct Shapes"));
+  return source.substr(source.find("using Operation ="));
 }
 
 Index occurrences(const std::string& text, const std::string& word) {

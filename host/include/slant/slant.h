@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 #define SLANT_VERSION_MAJOR 0
-#define SLANT_VERSION_MINOR 1
+#define SLANT_VERSION_MINOR 2
 #define SLANT_VERSION_PATCH 0
 
 #define SLANT_C_API __attribute__((visibility("default")))
@@ -46,7 +46,7 @@ SLANT_C_API const char* slant_last_error(void);
 /* "SLANT_OK", and so on. Never NULL. */
 SLANT_C_API const char* slant_status_name(slant_status status);
 
-/* That of the library that is running, such as "0.1.0". */
+/* That of the library that is running, such as "0.2.0". */
 SLANT_C_API const char* slant_version(void);
 
 /* ---- Types of data ---- */
