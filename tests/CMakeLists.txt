@@ -42,6 +42,7 @@ add_executable(slant-tests
   solve/following_test.cpp
   solve/interface_test.cpp
   solve/methods_test.cpp
+  solve/pitfalls_test.cpp
   solve/preconditioner_test.cpp
   solve/sequence_test.cpp
   solve/trust_test.cpp)

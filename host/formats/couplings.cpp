@@ -130,9 +130,9 @@ bool Couplings<M>::keeps_its_constants(const DiagonalStorage<M>& storage) {
 
 template <class M>
 void Couplings<M>::measure(const Storage<M>& storage, Index rows, Reducer& reducer) {
-  const auto run = [&] {
+  const auto run = [&](bool levels = false) {
     return std::bit_cast<kernels::CouplingSums<M>>(reducer.run(kernels::SurveyCouplings<M>{
-        rows, storage.parts().entries, radii_.size() > 0 ? radii_.data() : nullptr}));
+        rows, storage.parts().entries, radii_.size() > 0 ? radii_.data() : nullptr, levels}));
   };
   const kernels::CouplingSums<M> sums = run();
   // A row's order of summation differs from another's, so like radii differ by rounding.
@@ -143,7 +143,10 @@ void Couplings<M>::measure(const Storage<M>& storage, Index rows, Reducer& reduc
   survey_.radius = std::max(sums.radius, 0.0);
   survey_.diagonal = std::max(sums.diagonal, 0.0);
   survey_.cancel = sums.cancellation > 0.01 * sums.radius;
-  find_symmetries(sums, survey_.radius * std::sqrt(rows), survey_);
+  // The rounding of a few large entries must not hide what the others lack of a symmetry.
+  const bool uneven = survey_.radius > -100 * sums.negated_radius && radii_.size() > 0;
+  find_symmetries(uneven ? run(true) : sums, (uneven ? 1 : survey_.radius) * std::sqrt(rows),
+                  survey_);
   ++survey_.version;
 }
 

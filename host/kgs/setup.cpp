@@ -49,7 +49,7 @@ double solver_bytes_per_point(const Options& options) {
   // Psi's rounded diagonal, weights or inverses; and between walls the radii, and the folds.
   const double own = kind == Preconditioner::jacobi ? 2 * complex : real;
   const double held = (kind == Preconditioner::none ? 0 : own) + (walls ? 2 * real : 0) +
-                      (walls && options.order == 4 ? 3 * sizeof(float) : 0) + tables;
+                      (walls && options.order == 4 ? 1.5 * real : 0) + tables;
   const double gmres = (restart_for(kind) * (kind == Preconditioner::none ? 1 : 2) + 3) * complex;
   if (options.solver == Solver::gmres) return held + gmres + scratch + 2 * complex + 4 * real;
   constexpr double short_recurrence = 8 * complex;

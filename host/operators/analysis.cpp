@@ -147,17 +147,54 @@ void Analysis<T>::take_survey() {
 }
 
 template <class T>
-bool Analysis<T>::can_tighten() {
+double Analysis<T>::diagonal_spread() {
+  const Facts& f = facts();
+  const double shift = f.frame.shift.real();
+  return state().matrix->visit([&]<class M>(MatrixState<M>& h) {
+    return std::max(reducer_.run(kernels::SpreadOfDiagonal<Lowered<M>>{
+                        state().size, diagonal(h), lower(narrow<Number<M>>(f.frame.turn)),
+                        f.real.low - shift, f.real.high - shift})[0],
+                    0.0);
+  });
+}
+
+template <class T>
+bool Analysis<T>::is_loose() {
   return frame().hermitian_couplings && couplings_.cancel && facts_.frame.turn != 0.0 &&
          tightened_for_ != couplings_.version;
 }
 
 template <class T>
+bool Analysis<T>::can_tighten() {
+  if (!is_loose()) return false;
+  if (is_tightened()) return true;
+  // Below this condition number, tighter bounds would seldom save a product.
+  constexpr double easy = 3;
+  const Range& real = facts().spectrum;
+  const double imaginary = facts_.imaginary.nearest(0);
+  return std::hypot(real.extent(), imaginary) > easy * std::hypot(real.nearest(0), imaginary);
+}
+
+template <class T>
 void Analysis<T>::tighten() {
-  if (!can_tighten()) return;
-  reach_ = estimate_reach(*this);
-  tightened_for_ = couplings_.version;
+  if (can_tighten()) set_tightened(true);
+}
+
+template <class T>
+void Analysis<T>::set_tightened(bool tightened) {
+  if (tightened ? !is_loose() : !is_tightened()) return;
+  reach_ = tightened ? estimate_reach(*this) : Range{-1, 1};
+  tightened_for_ = tightened ? couplings_.version : -1;
   surveyed_ = -1;
+}
+
+template <class T>
+void Analysis<T>::inherit(const Analysis& other) {
+  if (!state().has_matrix_of(other.state()) || state().mark != other.state().mark) return;
+  if (state().alpha() == T{0} || other.state().alpha() == T{0}) return;
+  found_stencil_ = other.found_stencil_;
+  reach_ = other.reach_;
+  tightened_for_ = other.tightened_for_;
 }
 
 #define SLANT_INSTANTIATE(T) template class Analysis<T>;

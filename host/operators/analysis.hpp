@@ -7,6 +7,12 @@
 
 namespace slant::detail {
 
+/// What the search for a grid gave, for a version of the couplings.
+struct FoundStencil {
+  Index version = -1;
+  std::optional<kernels::GridStencil> stencil{};
+};
+
 /// Keeps the facts about an operator as its matrix is updated. Each call first catches up. New
 /// couplings cost a pass over the matrix and a wait. A new diagonal costs a pass over that alone,
 /// whose totals come with the reducer's next wait.
@@ -28,14 +34,27 @@ public:
   /// Queues the diagonal's survey, if one is due, and does not wait for it.
   void catch_up();
 
+  /// How far Re e strays from the nearer end of its range. It costs a pass and a wait.
+  double diagonal_spread();
+
   /// Has each survey write what a preconditioner needs, whose arrays must last until the next call.
   void prepare(const kernels::Preparation& preparation);
 
-  /// Whether the spectrum's bounds are loose, or were tightened for earlier couplings.
+  /// Whether the spectrum's bounds are loose and so wide that it matters, or were tightened for
+  /// earlier couplings.
   bool can_tighten();
 
-  /// By some steps of Lanczos's process.
+  /// By some steps of Lanczos's process, if it can.
   void tighten();
+
+  // For a solver that is restored.
+  bool is_tightened() const noexcept { return tightened_for_ >= 0; }
+  void set_tightened(bool tightened);
+
+  FoundStencil& found_stencil() noexcept { return found_stencil_; }
+
+  /// Takes the tightened bounds and the stencil of one for the same matrix. No shift changes them.
+  void inherit(const Analysis& other);
 
   // The rest are for a matrix, whose state they are given.
 
@@ -57,6 +76,7 @@ public:
 private:
   template <class M>
   void survey_diagonal(MatrixState<M>& h);
+  bool is_loose();
   void take_frame(const CouplingSurvey& survey);
   void take_survey();
 
@@ -64,6 +84,7 @@ private:
   Reducer& reducer_;
   CouplingSurvey couplings_;
   Facts facts_;
+  FoundStencil found_stencil_;
   kernels::Preparation preparation_;
   Buffer extracted_;          // The diagonal, where the format has no quick way to it.
   Range reach_{-1, 1};        // K lies between these multiples of its radii.

@@ -58,7 +58,8 @@ LinearOperator<T> LinearOperator<T>::shifted(T sigma, T alpha, const Matrix<M>& 
     matrix.real_h = h.state();
   }
   return LinearOperator(std::make_shared<detail::OperatorState<T>>(
-      detail::OperatorState<T>{h.device(), h.rows(), checked_mark(symmetry), std::move(matrix)}));
+      detail::OperatorState<T>{h.device(), h.rows(), checked_mark(symmetry),
+                               std::make_unique<detail::ShiftedMatrix<T>>(std::move(matrix))}));
 }
 
 template <Scalar T>

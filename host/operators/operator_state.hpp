@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "formats/matrix_state.hpp"
 #include "slant/linear_operator.hpp"
@@ -38,7 +38,7 @@ struct OperatorState {
   Device device;
   Index size;
   Symmetry mark;
-  std::optional<ShiftedMatrix<T>> matrix{};
+  std::unique_ptr<const ShiftedMatrix<T>> matrix{};
   typename LinearOperator<T>::Function function{};
 
   /// Set if the function applies one of slant's own, which a solver then drives directly.
@@ -47,6 +47,11 @@ struct OperatorState {
   // A function counts as H, with no shift.
   T sigma() const noexcept { return matrix ? matrix->sigma : T{0}; }
   T alpha() const noexcept { return matrix ? matrix->alpha : T{1}; }
+
+  bool has_matrix_of(const OperatorState& other) const noexcept {
+    return matrix && other.matrix && matrix->h == other.matrix->h &&
+           matrix->real_h == other.matrix->real_h;
+  }
 
   /// y = of_hx H x + of_x x.
   void multiply(T of_hx, T of_x, const T* x, T* y) const;

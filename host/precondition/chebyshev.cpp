@@ -258,8 +258,7 @@ bool chebyshev_contracts(const Facts& facts, Index rows) {
 }
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_chebyshev(Analysis<T>& analysis,
-                                                  const ChebyshevOptions& options) {
+SharedPreconditioner<T> make_chebyshev(Analysis<T>& analysis, const ChebyshevOptions& options) {
   require_matrix(analysis, PreconditionerKind::chebyshev);
   require(options.degree == 0 || (options.degree >= 2 && options.degree <= max_chebyshev_degree),
           "the polynomial's degree is {}; it must be from 2 to {}, or 0 to follow the spectrum",
@@ -277,8 +276,8 @@ LinearOperator<T> chebyshev(const LinearOperator<T>& a, const ChebyshevOptions& 
 
 #define SLANT_INSTANTIATE(T)                                                               \
   template LinearOperator<T> chebyshev(const LinearOperator<T>&, const ChebyshevOptions&); \
-  template std::unique_ptr<detail::Preconditioner<T>> detail::make_chebyshev(              \
-      Analysis<T>&, const ChebyshevOptions&);
+  template detail::SharedPreconditioner<T> detail::make_chebyshev(Analysis<T>&,            \
+                                                                  const ChebyshevOptions&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

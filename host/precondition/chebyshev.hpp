@@ -11,7 +11,6 @@ inline constexpr int usual_chebyshev_degree = 16;
 bool chebyshev_contracts(const Facts& facts, Index rows);
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_chebyshev(Analysis<T>& analysis,
-                                                  const ChebyshevOptions& options);
+SharedPreconditioner<T> make_chebyshev(Analysis<T>& analysis, const ChebyshevOptions& options);
 
 }  // namespace slant::detail

@@ -103,18 +103,19 @@ private:
 
   void take_couplings() {
     std::optional<GridStencil> found = find_stencil(analysis(), named_grid_);
-    require(
-        found.has_value(),
-        "the FFT preconditioner needs one symmetric stencil along the axes of a 2D or 3D grid, "
-        "periodic or between walls, plus a diagonal, and this matrix is not that{}; use another "
-        "preconditioner",
-        named_grid_.empty() ? "" : fmt::format(" on the grid {}", fmt::join(named_grid_, "x")));
+    if (!found) {
+      throw InvalidArgument(fmt::format(
+          "the FFT preconditioner needs one symmetric stencil along the axes of a 2D or 3D grid, "
+          "periodic or between walls, plus a diagonal, and this matrix is not that{}; use another "
+          "preconditioner",
+          named_grid_.empty() ? "" : fmt::format(" on the grid {}", fmt::join(named_grid_, "x"))));
+    }
     analysis().prepare({});
     if (!grid_ || found->eigenvalues != grid_->eigenvalues ||
         found->stencil.periodic != grid_->stencil.periodic) {
       transform_ = make_spectral_inverse(device(), found->eigenvalues, found->stencil.periodic);
     }
-    grid_ = std::move(found);
+    grid_ = std::make_unique<GridStencil>(std::move(*found));
     folds_ = Array<float>(device(), grid_->folds.width() > 0 ? size() : 0);
     launch(device(), kernels::FindFolds{folds_.size(), grid_->stencil, folds_.data()});
     recentre(0, false);
@@ -136,7 +137,7 @@ private:
 
   std::vector<Index> named_grid_;
   Index version_ = -1;  // Of the frame.
-  std::optional<GridStencil> grid_;
+  std::unique_ptr<GridStencil> grid_;
   std::unique_ptr<SpectralInverse> transform_;
   Array<float> folds_;
   Array<kernels::Complex<float>> weights_;
@@ -188,8 +189,7 @@ TransformFit::TransformFit(const GridStencil& grid, const Facts& facts, Range re
 }
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_fft_inverse(Analysis<T>& analysis,
-                                                    const FftOptions& options) {
+SharedPreconditioner<T> make_fft_inverse(Analysis<T>& analysis, const FftOptions& options) {
   require_matrix(analysis, PreconditionerKind::fft);
   require_spectral_inverse(analysis.state().device);
   double points = 1;
@@ -213,10 +213,10 @@ LinearOperator<T> fft_inverse(const LinearOperator<T>& a, const FftOptions& opti
       a, [&](detail::Analysis<T>& analysis) { return make_fft_inverse(analysis, options); });
 }
 
-#define SLANT_INSTANTIATE(T)                                                                 \
-  template LinearOperator<T> fft_inverse(const LinearOperator<T>&, const FftOptions&);       \
-  template std::unique_ptr<detail::Preconditioner<T>> detail::make_fft_inverse(Analysis<T>&, \
-                                                                               const FftOptions&);
+#define SLANT_INSTANTIATE(T)                                                           \
+  template LinearOperator<T> fft_inverse(const LinearOperator<T>&, const FftOptions&); \
+  template detail::SharedPreconditioner<T> detail::make_fft_inverse(Analysis<T>&,      \
+                                                                    const FftOptions&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -26,7 +26,6 @@ struct TransformFit {
 };
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_fft_inverse(Analysis<T>& analysis,
-                                                    const FftOptions& options);
+SharedPreconditioner<T> make_fft_inverse(Analysis<T>& analysis, const FftOptions& options);
 
 }  // namespace slant::detail

@@ -75,6 +75,34 @@ std::optional<FirstRow> read_first_row(const Device& device, const kernels::Matr
   return row;
 }
 
+template <class T>
+std::optional<kernels::GridStencil> search(Analysis<T>& analysis, std::span<const Index> grid) {
+  const OperatorState<T>& a = analysis.state();
+  const Frame& frame = analysis.frame();
+  if (!frame.real_couplings) return {};
+  return a.matrix->visit([&]<class M>(MatrixState<M>& h) -> std::optional<kernels::GridStencil> {
+    const auto entries = h.storage().parts().entries;
+    const auto turn = lower(narrow<Number<M>>(frame.turn));
+    const double radius = analysis.couplings(h).survey().radius * std::abs(frame.turn);
+    const double tolerance = std::max(16 * epsilon<T>, 1e-11) * radius;
+    const std::optional<FirstRow> row = read_first_row(a.device, entries, turn);
+    if (!row) return {};
+    for (const Points& points : grid.empty()
+                                    ? possible_grids(*row, a.size)
+                                    : std::vector<Points>{Points(grid.begin(), grid.end())}) {
+      for (const bool periodic : {true, false}) {
+        const auto stencil = stencil_for(*row, points, periodic);
+        // Coefficients that vary seldom have their greatest row first, so they seldom cost a pass.
+        if (!stencil || !(radius <= widest_radius(*stencil) + tolerance)) continue;
+        const double error = analysis.reducer().run(
+            kernels::CheckStencil<Lowered<M>>{a.size, entries, turn, *stencil})[0];
+        if (error <= tolerance) return stencil;
+      }
+    }
+    return {};
+  });
+}
+
 }  // namespace
 
 GridStencil::GridStencil(const kernels::GridStencil& found)
@@ -101,30 +129,11 @@ GridStencil::GridStencil(const kernels::GridStencil& found)
 
 template <class T>
 std::optional<GridStencil> find_stencil(Analysis<T>& analysis, std::span<const Index> grid) {
-  const OperatorState<T>& a = analysis.state();
-  const Frame& frame = analysis.frame();
-  if (!frame.real_couplings) return {};
-  return a.matrix->visit([&]<class M>(MatrixState<M>& h) -> std::optional<GridStencil> {
-    const auto entries = h.storage().parts().entries;
-    const auto turn = lower(narrow<Number<M>>(frame.turn));
-    const double radius = analysis.couplings(h).survey().radius * std::abs(frame.turn);
-    const double tolerance = std::max(16 * epsilon<T>, 1e-11) * radius;
-    const std::optional<FirstRow> row = read_first_row(a.device, entries, turn);
-    if (!row) return {};
-    for (const Points& points : grid.empty()
-                                    ? possible_grids(*row, a.size)
-                                    : std::vector<Points>{Points(grid.begin(), grid.end())}) {
-      for (const bool periodic : {true, false}) {
-        const auto stencil = stencil_for(*row, points, periodic);
-        // Coefficients that vary seldom have their greatest row first, so they seldom cost a pass.
-        if (!stencil || !(radius <= widest_radius(*stencil) + tolerance)) continue;
-        const double error = analysis.reducer().run(
-            kernels::CheckStencil<Lowered<M>>{a.size, entries, turn, *stencil})[0];
-        if (error <= tolerance) return GridStencil(*stencil);
-      }
-    }
-    return {};
-  });
+  FoundStencil& kept = analysis.found_stencil();
+  const Index version = analysis.frame().version;
+  if (grid.empty() && kept.version != version) kept = {version, search(analysis, {})};
+  const auto found = grid.empty() ? kept.stencil : search(analysis, grid);
+  return found ? std::optional(GridStencil(*found)) : std::nullopt;
 }
 
 #define SLANT_INSTANTIATE(T) \

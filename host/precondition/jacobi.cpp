@@ -92,7 +92,7 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_block_jacobi(Analysis<T>& analysis, Index block_size) {
+SharedPreconditioner<T> make_block_jacobi(Analysis<T>& analysis, Index block_size) {
   require_matrix(analysis, PreconditionerKind::jacobi);
   require(block_size >= 1 && block_size <= max_jacobi_block_size,
           "the preconditioner's block size is {}; it must be from 1 to {}", block_size,
@@ -112,10 +112,9 @@ LinearOperator<T> block_jacobi(const LinearOperator<T>& a, Index block_size) {
       a, [&](detail::Analysis<T>& analysis) { return make_block_jacobi(analysis, block_size); });
 }
 
-#define SLANT_INSTANTIATE(T)                                                                  \
-  template LinearOperator<T> block_jacobi(const LinearOperator<T>&, Index);                   \
-  template std::unique_ptr<detail::Preconditioner<T>> detail::make_block_jacobi(Analysis<T>&, \
-                                                                                Index);
+#define SLANT_INSTANTIATE(T)                                                \
+  template LinearOperator<T> block_jacobi(const LinearOperator<T>&, Index); \
+  template detail::SharedPreconditioner<T> detail::make_block_jacobi(Analysis<T>&, Index);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -5,6 +5,6 @@
 namespace slant::detail {
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_block_jacobi(Analysis<T>& analysis, Index block_size);
+SharedPreconditioner<T> make_block_jacobi(Analysis<T>& analysis, Index block_size);
 
 }  // namespace slant::detail

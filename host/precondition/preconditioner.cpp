@@ -51,7 +51,9 @@ struct Published {
       : reducer(a.device(), a.size()),
         analysis(a, reducer),
         preconditioner(make(analysis)),
-        scratch(a.device()) {}
+        scratch(a.device()) {
+    analysis.facts();  // Until an update, solvers then only read it.
+  }
 
   /// Outside a solver, nothing can tell whether a refresh pays, so it is always done.
   void apply(const T* r, T* z) {
@@ -69,7 +71,7 @@ struct Published {
 
   Reducer reducer;
   Analysis<T> analysis;
-  std::unique_ptr<Preconditioner<T>> preconditioner;
+  SharedPreconditioner<T> preconditioner;
   Workspace scratch;
   std::mutex in_use;
 };
@@ -88,7 +90,7 @@ Index SinglePreconditioner<T>::apply(const T* r, double norm, T* z, void* scratc
 
 template <class T>
 void require_matrix(const Analysis<T>& analysis, PreconditionerKind kind) {
-  require(analysis.state().matrix.has_value(),
+  require(analysis.state().matrix != nullptr,
           "the {} preconditioner needs a matrix's entries, but the operator is a function",
           to_string(kind));
 }
@@ -105,7 +107,7 @@ LinearOperator<T> publish(const LinearOperator<T>& a, const MakePreconditioner<T
 }
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> as_preconditioner(const LinearOperator<T>& given) {
+SharedPreconditioner<T> as_preconditioner(const LinearOperator<T>& given) {
   if (given.state().preconditioner) return given.state().preconditioner;
   return std::make_shared<CustomPreconditioner<T>>(given);
 }
@@ -114,7 +116,7 @@ std::shared_ptr<Preconditioner<T>> as_preconditioner(const LinearOperator<T>& gi
   template class SinglePreconditioner<T>;                                                     \
   template void require_matrix(const Analysis<T>&, PreconditionerKind);                       \
   template LinearOperator<T> publish(const LinearOperator<T>&, const MakePreconditioner<T>&); \
-  template std::shared_ptr<Preconditioner<T>> as_preconditioner(const LinearOperator<T>&);
+  template SharedPreconditioner<T> as_preconditioner(const LinearOperator<T>&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -51,6 +51,9 @@ public:
   virtual void visit_state(const std::string& /*name*/, StateVisitor& /*visitor*/) {}
 };
 
+template <class T>
+using SharedPreconditioner = std::shared_ptr<Preconditioner<T>>;
+
 /// One that works on a rounded residual. The pass that forms a residual can round it, and the
 /// preconditioner's last pass can add the result to x, so neither is stored in full.
 template <class T>
@@ -82,6 +85,9 @@ public:
   Index apply(const T* r, double norm, T* z, void* scratch) override;
   SinglePreconditioner* in_single_precision() noexcept final { return this; }
 
+  /// What it inverts.
+  const OperatorState<T>& target() const noexcept { return analysis_.state(); }
+
 protected:
   Analysis<T>& analysis() const noexcept { return analysis_; }
   const Device& device() const noexcept { return analysis_.state().device; }
@@ -109,7 +115,7 @@ template <class T>
 void require_matrix(const Analysis<T>& analysis, PreconditionerKind kind);
 
 template <class T>
-using MakePreconditioner = std::function<std::unique_ptr<Preconditioner<T>>(Analysis<T>&)>;
+using MakePreconditioner = std::function<SharedPreconditioner<T>(Analysis<T>&)>;
 
 /// Makes one for a caller, with an analysis of its own.
 template <class T>
@@ -117,6 +123,6 @@ LinearOperator<T> publish(const LinearOperator<T>& a, const MakePreconditioner<T
 
 /// What a solver drives for a caller's operator.
 template <class T>
-std::shared_ptr<Preconditioner<T>> as_preconditioner(const LinearOperator<T>& given);
+SharedPreconditioner<T> as_preconditioner(const LinearOperator<T>& given);
 
 }  // namespace slant::detail

@@ -44,18 +44,35 @@ Segment scaled_segment(const Facts& facts) {
   return segment;
 }
 
+/// A high, sharp wall in a potential leaves the spectrum in two clusters. A Krylov method skips the
+/// gap between them, which a polynomial must span.
+double plain_iterations(const Situation& s) {
+  const Facts& f = s.facts;
+  const Segment whole = segment_of(f);
+  const double iterations = krylov_iterations(whole, s.rows);
+  if (!(f.real.width() > 1000 * f.radius) || !(f.radius > 0) || !f.shifted_hermitian)
+    return iterations;
+  const double width = 2 * f.radius + s.diagonal_spread();
+  const Segment low{{whole.real.low, whole.real.low + width}, whole.imaginary};
+  const Segment high{{whole.real.high - width, whole.real.high}, whole.imaginary};
+  return std::min(iterations,
+                  2 * (krylov_iterations(low, s.rows) + krylov_iterations(high, s.rows)));
+}
+
 std::optional<double> plain_cost(const Situation& s) {
   // Without its short recurrence, a complex symmetric method pays for a spectrum with some width.
   const double per_iteration = s.facts.shifted_hermitian ? 1 : s.facts.symmetric ? 1.5 : 4;
   const Range sizes = s.facts.diagonal_sizes();
   const bool unbounded = !segment_of(s.facts).is_of_use() && sizes.low > 0;
   const double roughness = unbounded ? std::min(std::sqrt(sizes.high / sizes.low), 100.0) : 1;
-  return krylov_iterations(segment_of(s.facts), s.rows) * per_iteration * roughness;
+  return plain_iterations(s) * per_iteration * roughness;
 }
 
 std::optional<double> jacobi_cost(const Situation& s) {
   const Facts& f = s.facts;
   const bool keeps_short = f.hermitian ? f.real.has_one_sign() : f.symmetric;
+  // COCG can break down, as on a moving wave packet. The short recurrence cannot.
+  if (s.method == Method::automatic && f.shifted_hermitian && !f.hermitian) return {};
   if (!diagonal_varies(f) || !(f.diagonal_sizes().low > 0) || s.method == Method::corrections ||
       (is_short_for_definite(s.method) && !keeps_short)) {
     return {};
@@ -142,8 +159,9 @@ Offers::Offers(const Situation& s) {
   if (s.method != Method::corrections) offer(Kind::none, plain_cost(s));
   offer(Kind::jacobi, jacobi_cost(s));
   offer(Kind::chebyshev, chebyshev_cost(s));
-  // No solve by transforms costs less than this, so a quicker one spares the search for a grid.
-  if (!offers_.empty() && best().cost < 3 * s.costs.correction) return;
+  // No solve by transforms costs much less than this, so a quicker one spares the search for a
+  // grid.
+  if (!offers_.empty() && best().cost < 2 * s.costs.correction + 1) return;
   if (const GridStencil* grid = s.grid()) offer(Kind::fft, fft_cost(s, *grid));
 }
 
@@ -188,11 +206,12 @@ void require_suited(Method method, const Facts& facts,
   // A function is taken at the caller's word, and a NaN is for the solve to report.
   const bool known = facts.measured && std::isfinite(facts.norm_bound);
   const bool own = preconditioner && kind != Kind::custom;
+  const PreconditionerTraits traits = preconditioner.value_or(PreconditionerTraits{});
   if (is_short_for_definite(method)) {
     needs(!known || facts.hermitian, "a Hermitian matrix, and this one is not");
   } else if (method == Method::cocg) {
     needs(!known || facts.symmetric, "a matrix that equals its transpose, and this one does not");
-    needs(!own || preconditioner->symmetric,
+    needs(!own || traits.symmetric,
           fmt::format("a symmetric preconditioner, and here {} is not", to_string(kind)));
   } else if (method == Method::short_recurrence) {
     needs(!known || facts.shifted_hermitian,
@@ -200,7 +219,7 @@ void require_suited(Method method, const Facts& facts,
     needs(!preconditioner, "to run with no preconditioner");
   } else if (method == Method::corrections) {
     needs(kind == Kind::chebyshev || kind == Kind::fft, "the chebyshev or the fft preconditioner");
-    needs(!known || preconditioner->contracts,
+    needs(!known || traits.contracts,
           fmt::format("a preconditioner that is sure to reduce every residual, and here {} is not",
                       to_string(kind)));
   }

@@ -12,12 +12,13 @@ namespace slant::detail {
 
 /// What the parts of a solve cost, in iterations of a short method.
 struct Costs {
+  Costs() = default;
   Costs(const Machine& machine, const Workload& load);
 
-  double iteration_seconds;
-  double correction;  ///< Adding one, and measuring the residual.
-  double product;     ///< In a polynomial.
-  double jacobi;
+  double iteration_seconds = 0;
+  double correction = 0;  ///< Adding one, and measuring the residual.
+  double product = 0;     ///< In a polynomial.
+  double jacobi = 0;
 };
 
 /// Of the transforms, there and back.
@@ -32,6 +33,7 @@ struct Situation {
 
   /// Null if the matrix is no stencil, or the device has no transforms. It may cost a pass.
   std::function<const GridStencil*()> grid;
+  std::function<double()> diagonal_spread;  ///< See `Analysis`.
 };
 
 /// The modelled cost of a solve with each kind of preconditioner that could serve.

@@ -13,7 +13,7 @@ constexpr double cautious_rounding = 0.01;
 constexpr double daring_rounding = 1e3;
 
 template <class T>
-const TGmresOptions<T>& checked(const TGmresOptions<T>& options) {
+TGmresOptions<T> checked(TGmresOptions<T> options) {
   require(options.restart >= 1 && options.restart <= max_restart,
           "restart is {}; it must be from 1 to {}", options.restart, max_restart);
   require(options.tolerance >= 0 && std::isfinite(options.tolerance),
@@ -134,6 +134,7 @@ private:
                    max_length_,
                    rounding_,
                    std::exchange(opened_, false)};
+    cycle.has_fallback = strategy_.can_climb();
     if (judge_.is_indirect() || tools.a.gain != 1) {
       cycle.b = tools.vectors[0];
       cycle.b_norm = residual;
@@ -180,6 +181,10 @@ private:
       fail(StopReason::not_finite);
     } else if (result.cut_short && rounding_ == cautious_rounding) {
       rounding_ = daring_rounding;
+    } else if (!expects_to_end &&
+               doubts_the_guess(gains(found) ? before.residual / found.residual : 1,
+                                result.length)) {
+      change_strategy([&] { strategy_.switch_preconditioner(); });
     } else if (expects_to_end && only_rows_fail && aim_ > 1e-6) {
       aim_ /= 100;  // The cycle may have spent itself on the rounding errors of the largest rows.
     } else if ((result.gave_up || !gains(found)) && !monitor_.exhausted()) {
@@ -192,6 +197,19 @@ private:
     if (expects_to_end) aim_ = std::min(aim_, 0.5);
   }
 
+  /// Where the preconditioner is a guess, and cycles are too slow ever to end the solve, it goes on
+  /// with that or without, whichever did better when it last ran.
+  bool doubts_the_guess(double reduction, int iterations) {
+    constexpr double too_many = 5000;
+    const double rate = std::log(std::max(reduction, 1.0)) / std::max(iterations, 1);
+    if (monitor_.exhausted() || !strategy_.has_guessed() || rate >= other_rate_ ||
+        rate * too_many > std::log(standing_.residual / tolerance_)) {
+      return false;
+    }
+    other_rate_ = rate;
+    return true;
+  }
+
   /// Ends the solve, unless there is something left to try.
   void fail(StopReason reason) {
     if (rescales_operator()) return;
@@ -199,10 +217,11 @@ private:
         standing_.residual <= 4 * standing_.floor && !(standing_.residual <= tolerance_);
     if (reason == StopReason::stagnated && !at_the_floor && strategy_.can_climb()) {
       try {
-        return change_strategy([&] { strategy_.climb(); });
-      } catch (
-          const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the best x so far is worth more
+        change_strategy([&] { strategy_.climb(); });
+      } catch (const OutOfMemory&) {
+        failure_ = reason;  // The best x so far is worth more than an exception.
       }
+      return;
     }
     failure_ = reason;
   }
@@ -243,6 +262,7 @@ private:
   double aim_ = 1;  // Of the tolerance.
   int max_length_ = std::numeric_limits<int>::max();
   double rounding_ = cautious_rounding;
+  double other_rate_ = std::numeric_limits<double>::infinity();
   std::optional<double> probed_gain_;
   std::optional<StopReason> failure_;
 };

@@ -12,10 +12,11 @@ struct Standing {
 
   bool meets(double tolerance) const { return residual <= tolerance && row_scaled <= tolerance; }
 
-  /// By more than the share `margin`. Once the plain residual is small enough, both count.
+  /// By more than the share `margin`. Once the plain residual is small enough, both count;
+  /// but a method reduces the plain one, and takes the other down only in the end.
   bool beats(const Standing& other, double tolerance, double margin = 0) const {
     if (!(other.residual <= tolerance)) return residual < other.residual * (1 - margin);
-    return meets(tolerance) ||
+    return meets(tolerance) || residual < other.residual * (1 - std::max(margin, 1e-3)) ||
            (residual <= tolerance &&
             residual * row_scaled < other.residual * other.row_scaled * (1 - margin));
   }

@@ -29,7 +29,7 @@ TGmresReport Sequence<T>::advance(VectorView<const T> b, VectorView<const T> gue
     require(!overlap(vector, oldest.view()),
             "{} is a solution() that is no longer the last; copy it first", name);
   }
-  const bool refreshed = strategy().follow();
+  strategy().follow();
   const int order = selector_.order();
 
   // An operator or a callback may throw with the oldest solution half overwritten.
@@ -57,7 +57,7 @@ TGmresReport Sequence<T>::advance(VectorView<const T> b, VectorView<const T> gue
           method,
           strategy().preconditioner_kind(),
           products,
-          refreshed};
+          strategy().refreshed()};
 }
 
 /// The next value of the polynomial through the last `order` solutions.

@@ -26,7 +26,7 @@ void check_preconditioner(const std::optional<LinearOperator<T>>& given, Precond
 }
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_iteration(Method method, const Device& device, int restart) {
+OwnedIteration<T> make_iteration(Method method, const Device& device, int restart) {
   switch (method) {
     case Method::cg:
       return make_conjugate_gradients<T>(Form::hermitian);
@@ -92,6 +92,7 @@ void Strategy<T>::replace_setup(const LinearOperator<T>& a) {
   if (setup_) setup_->a.facts();  // The new one takes the channel in which its survey may wait.
   std::unique_ptr<Setup> before = std::exchange(setup_, std::make_unique<Setup>(a, reducer_));
   try {
+    if (before) setup_->a.analysis().inherit(before->a.analysis());
     choose({});
   } catch (...) {
     setup_ = std::move(before);
@@ -107,6 +108,37 @@ bool Strategy<T>::chooses_preconditioner() const noexcept {
 }
 
 template <class T>
+bool Strategy<T>::is_stale() {
+  return preconditioned_ && setup_->preconditioner && setup_->preconditioner->is_stale();
+}
+
+/// For less than an iteration, which a stale one is sure to cost.
+template <class T>
+bool Strategy<T>::refreshes_cheaply() {
+  return setup_->preconditioner && setup_->preconditioner->refresh_cost() < 1 && is_stale();
+}
+
+template <class T>
+void Strategy<T>::refresh() {
+  setup_->preconditioner->refresh();
+  refreshed_ = true;
+}
+
+template <class T>
+std::optional<PreconditionerTraits> Strategy<T>::find_traits() {
+  const SharedPreconditioner<T>& p = setup_->preconditioner;
+  if (!p) return {};
+  PreconditionerTraits traits = p->traits();
+  if (traits.contracts && asked_method_ == Method::automatic) {
+    // That is known only of the operator that it was made for.
+    const OperatorState<T>& own = p->in_single_precision()->target();
+    const OperatorState<T>& a = setup_->a.analysis().state();
+    traits.contracts = own.has_matrix_of(a) && own.sigma() == a.sigma() && own.alpha() == a.alpha();
+  }
+  return traits;
+}
+
+template <class T>
 const GridStencil* Strategy<T>::grid() {
   Setup& s = *setup_;
   const Index version = s.a.analysis().frame().version;
@@ -116,28 +148,29 @@ const GridStencil* Strategy<T>::grid() {
 }
 
 template <class T>
-Offers Strategy<T>::offers(const Costs& costs) {
-  return Offers({setup_->a.facts(), costs, a_.size(), a_.device().kind(), asked_method_,
-                 [this] { return grid(); }});
+Offers Strategy<T>::offers() {
+  return Offers({setup_->a.facts(), setup_->costs, a_.size(), a_.device().kind(), asked_method_,
+                 [this] { return grid(); },
+                 [this] { return setup_->a.analysis().diagonal_spread(); }});
 }
 
 /// `kept` overrides an automatic choice of preconditioner.
 template <class T>
 void Strategy<T>::choose(std::optional<PreconditionerKind> kept) {
   Setup& s = *setup_;
-  s.costs.reset();
-  const Costs costs(space().machine(), s.a.workload());
+  s.is_chosen = false;
+  s.costs = Costs(space().machine(), s.a.workload());
   std::string why = given_ ? "the preconditioner was given" : "the preconditioner is as asked";
   PreconditionerKind kind = asked_kind_;
   if (chooses_preconditioner()) {
     if (asked_method_ != Method::short_recurrence && s.chosen_for < 0) s.a.analysis().tighten();
-    const Offers all = offers(costs);
+    const Offers all = offers();
     kind = kept.value_or(all.cheapest());
     why = all.describe();
   }
   build_preconditioner(kind);
 
-  s.traits = s.preconditioner ? std::optional(s.preconditioner->traits()) : std::nullopt;
+  s.traits = find_traits();
   kind = s.preconditioner ? s.preconditioner->kind() : PreconditionerKind::none;
   const Facts& facts = s.a.facts();
   require_suited(asked_method_, facts, s.traits, kind);
@@ -146,10 +179,10 @@ void Strategy<T>::choose(std::optional<PreconditionerKind> kept) {
       named ? asked_method_ : method_for(facts, s.traits), kind,
       fmt::format("{}; {}{}", describe(facts), why, named ? "; the method is as asked" : "")};
   const GridStencil* stencil = kind == PreconditionerKind::fft ? grid() : nullptr;
-  s.transform = stencil != nullptr ? transform_cost(costs, a_.device().kind(), *stencil) : 0;
+  s.transform = stencil != nullptr ? transform_cost(s.costs, a_.device().kind(), *stencil) : 0;
   use({s.choice.method, s.preconditioner != nullptr});
   s.chosen_for = s.a.analysis().version();
-  s.costs = costs;
+  s.is_chosen = true;
 }
 
 template <class T>
@@ -178,7 +211,7 @@ void Strategy<T>::build_preconditioner(PreconditionerKind kind) {
 template <class T>
 void Strategy<T>::use(Rung rung) {
   Setup& s = *setup_;
-  std::unique_ptr<Iteration<T>>& iteration = iterations_[rung.method];
+  OwnedIteration<T>& iteration = iterations_[rung.method];
   if (!iteration) iteration = make_iteration<T>(rung.method, a_.device(), restart_);
   const int count = iteration->prepare(s.a, rung.preconditioned ? s.traits : std::nullopt);
   const std::size_t bytes = (count + 1) * vectors().stride * sizeof(T) + workspace_alignment +
@@ -214,10 +247,10 @@ PreconditionerKind Strategy<T>::preconditioner_kind() const noexcept {
 }
 
 template <class T>
-bool Strategy<T>::follow() {
+void Strategy<T>::follow() {
   Setup& s = *setup_;
-  if (!s.costs) choose({});
-  bool refreshes = false;
+  if (!s.is_chosen) choose({});
+  refreshed_ = false;
   if (s.preconditioner) {
     const std::size_t scratch = s.preconditioner->scratch_bytes();
     try {
@@ -225,13 +258,11 @@ bool Strategy<T>::follow() {
     } catch (const InvalidArgument&) {
       if (!chooses_preconditioner()) throw;
       s.preconditioner = nullptr;  // It no longer suits the matrix.
-      choose({});
-      return false;
+      return choose({});
     }
     const bool pays =
         refreshing_ == Refreshing::at_once || lost_effort_ > s.preconditioner->refresh_cost();
-    refreshes = pays && s.preconditioner->is_stale();
-    if (refreshes) s.preconditioner->refresh();
+    if (pays && s.preconditioner->is_stale()) refresh();
     if (pays) lost_effort_ = 0;
     // Another solver may have had it follow, so the last use of this one is what counts.
     if (scratch != s.preconditioner->scratch_bytes() || given_) vector_count_ = 0;
@@ -240,17 +271,17 @@ bool Strategy<T>::follow() {
   if (vector_count_ == 0 || method_ != s.choice.method || preconditioned_ != preconditioned) {
     use({s.choice.method, preconditioned});
   }
-  return refreshes;
 }
 
 template <class T>
 bool Strategy<T>::is_outdated() {
   Setup& s = *setup_;
   const Facts& facts = s.a.facts();
+  if (refreshes_cheaply()) return true;
   if (std::exchange(s.chosen_for, s.a.analysis().version()) == s.a.analysis().version())
     return false;
-  if (chooses_preconditioner() && !offers(*s.costs).keeps(s.choice.preconditioner)) return true;
-  const auto traits = s.preconditioner ? std::optional(s.preconditioner->traits()) : std::nullopt;
+  if (chooses_preconditioner() && !offers().keeps(s.choice.preconditioner)) return true;
+  const auto traits = find_traits();
   if (asked_method_ == Method::automatic) return method_for(facts, traits) != s.choice.method;
   s.chosen_for = 0;  // So that a refusal is made again.
   require_suited(asked_method_, facts, traits, s.choice.preconditioner);
@@ -260,42 +291,48 @@ bool Strategy<T>::is_outdated() {
 
 template <class T>
 void Strategy<T>::choose_again() {
+  if (refreshes_cheaply()) refresh();
   const PreconditionerKind kind = choice().preconditioner;
-  const bool keeps = chooses_preconditioner() && offers(*setup_->costs).keeps(kind);
+  const bool keeps = chooses_preconditioner() && offers().keeps(kind);
   choose(keeps ? std::optional(kind) : std::nullopt);
 }
 
-/// Corrections give way to a Krylov method, a short method with a preconditioner of the solver's
-/// own to one without, and that to GMRES, which needs nothing to hold.
+/// Corrections give way to a Krylov method, and a preconditioner of the solver's own to the short
+/// recurrence. CG with the caller's gives way to MINRES, and all to GMRES, which needs nothing.
 template <class T>
 auto Strategy<T>::next_rung() -> std::optional<Rung> {
   Setup& s = *setup_;
   if (asked_method_ != Method::automatic || method_ == Method::gmres) return {};
   const Facts& facts = s.a.facts();
-  if (method_ == Method::corrections && facts.hermitian && s.traits->definite) {
+  if (method_ == Method::corrections && facts.hermitian && s.traits && s.traits->definite) {
     return Rung{facts.definite ? Method::cg : Method::minres, true};
   }
-  const bool may_drop = preconditioned_ && (!given_ || method_ == Method::corrections);
-  if (may_drop && facts.shifted_hermitian) return Rung{Method::short_recurrence, false};
+  if (preconditioned_ && !given_ && facts.shifted_hermitian)
+    return Rung{Method::short_recurrence, false};
+  if (method_ == Method::cg) return Rung{Method::minres, true};
   return Rung{Method::gmres, s.preconditioner != nullptr};
 }
 
 template <class T>
 void Strategy<T>::climb() {
-  Preconditioner<T>* p = setup_->preconditioner.get();
-  if (p != nullptr && p->is_stale()) p->refresh();
-  use(next_rung().value_or(Rung{method_, preconditioned_}));
+  if (!is_stale()) return use(next_rung().value_or(Rung{method_, preconditioned_}));
+  refresh();
+}
+
+template <class T>
+bool Strategy<T>::has_guessed() {
+  return chooses_preconditioner() && setup_->preconditioner && method_ == Method::gmres &&
+         !setup_->a.facts().frame.hermitian_couplings;
 }
 
 template <class T>
 double Strategy<T>::effort(int iterations, double needed, Index polynomial_products) const {
   const Setup& s = *setup_;
-  if (!s.costs) return needed;
-  const double products = static_cast<double>(polynomial_products) * s.costs->product;
+  const double products = static_cast<double>(polynomial_products) * s.costs.product;
   if (method_ != Method::corrections) return needed * (1 + s.transform) + products;
   // A polynomial's degree is just what its residual needed.
-  return polynomial_products > 0 ? iterations * s.costs->correction + products
-                                 : needed * (s.costs->correction + s.transform);
+  return polynomial_products > 0 ? iterations * s.costs.correction + products
+                                 : needed * (s.costs.correction + s.transform);
 }
 
 /// It refreshes once the solves have lost as much as that costs, and so spends at most twice what
@@ -303,7 +340,8 @@ double Strategy<T>::effort(int iterations, double needed, Index polynomial_produ
 template <class T>
 void Strategy<T>::review(double effort, double gain) {
   Preconditioner<T>* p = setup_->preconditioner.get();
-  if (p == nullptr || !(gain > 0) || !std::isfinite(gain)) return;
+  const bool ran_the_choice = preconditioned_ && method_ == choice().method;
+  if (p == nullptr || !ran_the_choice || !(gain > 0) || !std::isfinite(gain)) return;
   if (p->is_stale()) {
     lost_effort_ += std::max(effort - fresh_effort_ * gain, 0.0);
   } else {
@@ -324,6 +362,10 @@ void Strategy<T>::visit_state(const std::string& name, StateVisitor& visitor) {
     choose(kind);
     setup_->chosen_for = 0;
   }
+  Analysis<T>& analysis = setup_->a.analysis();
+  int tightened = analysis.is_tightened() ? 1 : 0;
+  visitor.integer(name + ".tightened", tightened, 0, 1);
+  if (analysis.is_tightened() != (tightened != 0)) analysis.set_tightened(tightened != 0);
   visitor.number(name + ".fresh_effort", fresh_effort_);
   visitor.number(name + ".lost_effort", lost_effort_);
   if (setup_->preconditioner) setup_->preconditioner->visit_state(name, visitor);

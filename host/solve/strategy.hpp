@@ -34,16 +34,23 @@ public:
   Method method() const noexcept { return method_; }
   PreconditionerKind preconditioner_kind() const noexcept;
 
-  /// Before a solve: goes back to the choice, and follows updates. True if that took a refresh.
-  bool follow();
+  /// Before a solve: goes back to the choice, and follows updates.
+  void follow();
+
+  /// Whether the preconditioner has been refreshed since that began.
+  bool refreshed() const noexcept { return refreshed_; }
 
   /// Once the solve has waited for the device: whether the updates call for `choose_again`.
   bool is_outdated();
   void choose_again();
 
   /// Whether a safer way is left, for one that has stalled; and turns to that.
-  bool can_climb() { return next_rung().has_value(); }
+  bool can_climb() { return is_stale() || next_rung().has_value(); }
   void climb();
+
+  /// Whether it took a preconditioner that nothing shows to help; and turns that off, or on again.
+  bool has_guessed();
+  void switch_preconditioner() { use({method_, !preconditioned_}); }
 
   /// What a solve's work cost, in iterations of a short method. The iterations are both as they
   /// were taken and as they were needed.
@@ -60,12 +67,13 @@ private:
     Setup(const LinearOperator<T>& given, Reducer& reducer) : a(given, reducer) {}
 
     Operator<T> a;
-    std::shared_ptr<Preconditioner<T>> preconditioner;  // It may refer to the operator.
+    SharedPreconditioner<T> preconditioner;  // It may refer to the operator.
     std::optional<PreconditionerTraits> traits;
     SolverChoice choice;
-    std::optional<Costs> costs;  // Empty while there is no valid choice.
-    double transform = 0;        // Its cost.
-    Index chosen_for = -1;       // A version of the analysis.
+    bool is_chosen = false;  // Not while the last choice has failed.
+    Costs costs;
+    double transform = 0;   // Its cost.
+    Index chosen_for = -1;  // A version of the analysis.
     std::optional<GridStencil> grid;
     Index grid_version = -1;  // Of the frame.
   };
@@ -76,8 +84,12 @@ private:
   };
 
   bool chooses_preconditioner() const noexcept;
+  bool is_stale();
+  bool refreshes_cheaply();
+  void refresh();
+  std::optional<PreconditionerTraits> find_traits();
   const GridStencil* grid();
-  Offers offers(const Costs& costs);
+  Offers offers();
   void choose(std::optional<PreconditionerKind> kept);
   void build_preconditioner(PreconditionerKind kind);
   void replace_setup(const LinearOperator<T>& a);
@@ -94,11 +106,12 @@ private:
   Workspace workspace_;
   Reducer reducer_;
   std::unique_ptr<Setup> setup_;
-  std::map<Method, std::unique_ptr<Iteration<T>>> iterations_;
+  std::map<Method, OwnedIteration<T>> iterations_;
 
   Method method_ = Method::gmres;
   bool preconditioned_ = false;
   int vector_count_ = 0;
+  bool refreshed_ = false;
 
   double fresh_effort_ = 0;  // For each unit of gain, when the preconditioner was last up to date.
   double lost_effort_ = 0;   // Beyond that, since.

@@ -20,8 +20,8 @@ public:
 };
 
 template <Scalar T>
-TGmres<T>::TGmres(const LinearOperator<T>& a, TGmresOptions<T> options)
-    : impl_(std::make_unique<Impl>(a, std::move(options))) {}
+TGmres<T>::TGmres(const LinearOperator<T>& a, const TGmresOptions<T>& options)
+    : impl_(std::make_unique<Impl>(a, options)) {}
 
 template <Scalar T>
 TGmres<T>::TGmres(TGmres&&) noexcept = default;

@@ -7,7 +7,7 @@ namespace {
 class Choice : public DeviceTest<> {
 protected:
   /// A letter for each property that holds: Hermitian, symmetric (T), shifted Hermitian, definite.
-  std::string letters(const Csr& h, MatrixOptions options = {}, Complex sigma = 0,
+  std::string letters(const Csr& h, const MatrixOptions& options = {}, Complex sigma = 0,
                       Complex alpha = 1, Symmetry mark = Symmetry::general) const {
     const Matrix<Complex> matrix(device, h, options);
     const OperatorProperties p =

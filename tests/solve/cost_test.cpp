@@ -58,7 +58,7 @@ TEST_P(SolverCost, GmresIterationIsThreeLaunchesAndOneWait) {
 TEST_P(SolverCost, GmresReadsItsBasisTwiceAnIterationAndHalfAsMuchOnceItRoundsIt) {
   constexpr Index rows = 1024;
   constexpr double restart = 32;
-  const Matrix<double> a(device, narrow<double>(poisson({4 * 32, 8})), {.format = Format::dia});
+  const Matrix<double> a(device, narrow<double>(poisson({128, 8})), {.format = Format::dia});
   const Vector<double> rhs(device, narrow<double>(Random(1).values(rows)));
   const auto vectors_read = [&](int cycles) {
     const Workspace workspace(device);
@@ -149,6 +149,19 @@ TEST_P(SolverCost, NewDiagonalCostsOneLaunchAndNoWaitOfItsOwn) {
     EXPECT_EQ(after.host_waits, before.host_waits) << to_string(kind);
     EXPECT_EQ(after.allocations, 0U) << to_string(kind);
   }
+}
+
+// A stencil of fourth order has loose bounds, which take 40 products to tighten.
+TEST_P(SolverCost, BoundsAreTightenedOnlyForAHardSystemAndOnceForAMatrix) {
+  const Matrix<double> h(device, narrow<double>(poisson({20, 10}, true, 4)));
+  const auto step = [&](double dt) { return LinearOperator<Complex>::shifted(1, {0, dt}, h); };
+  TGmres<Complex> solver(step(0.1));
+  const auto waits = [&](double dt) {
+    return cost_of([&] { solver.set_operator(step(dt)); }).host_waits;
+  };
+  EXPECT_LT(waits(0.2), 10U);
+  EXPECT_GT(waits(30), 40U);
+  EXPECT_LT(waits(40), 20U);
 }
 
 INSTANTIATE_CASES(Simulated, SolverCost, only_gpu);

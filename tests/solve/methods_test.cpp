@@ -77,19 +77,19 @@ protected:
 
 TEST_P(Methods, CgMatchesTheTextbook) {
   expect_iterates(Method::cg, hermitian(size, 14),
-                  [](auto... system) { return plain_cg(system..., iterations, false); });
+                  [](const auto&... system) { return plain_cg(system..., iterations, false); });
 }
 
 TEST_P(Methods, CocgMatchesTheTextbook) {
   const Csr h = with_diagonal(real64.matrix(hermitian(size, 14)),
-                              [](Index row) { return Complex(0, row % 5); });
+                              [](Index row) { return Complex(0, static_cast<double>(row % 5)); });
   expect_iterates(Method::cocg, h,
-                  [](auto... system) { return plain_cg(system..., iterations, true); });
+                  [](const auto&... system) { return plain_cg(system..., iterations, true); });
 }
 
 TEST_P(Methods, BicgstabMatchesTheTextbook) {
   expect_iterates(Method::bicgstab, nonsymmetric(size, 12),
-                  [](auto... system) { return plain_bicgstab(system..., iterations); });
+                  [](const auto&... system) { return plain_bicgstab(system..., iterations); });
 }
 
 // With a preconditioner S², it is GMRES on S A S.

@@ -77,7 +77,7 @@ struct TGmresReport : SolveReport {
 template <Scalar T>
 class SLANT_API TGmres {
 public:
-  explicit TGmres(const LinearOperator<T>& a, TGmresOptions<T> options = {});
+  explicit TGmres(const LinearOperator<T>& a, const TGmresOptions<T>& options = {});
   TGmres(TGmres&&) noexcept;
   TGmres& operator=(TGmres&&) noexcept;
   ~TGmres();

@@ -84,11 +84,11 @@ public:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_bicgstab() {
+OwnedIteration<T> make_bicgstab() {
   return std::make_unique<Bicgstab<T>>();
 }
 
-#define SLANT_INSTANTIATE(T) template std::unique_ptr<Iteration<T>> make_bicgstab<T>();
+#define SLANT_INSTANTIATE(T) template OwnedIteration<T> make_bicgstab<T>();
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

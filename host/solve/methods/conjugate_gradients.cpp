@@ -23,9 +23,20 @@ public:
     T* const q = cycle.vectors[2];
     CycleResult result{.estimate = cycle.residual};
     double least = cycle.residual;
+    double to_halve = cycle.residual;
+    int halved_at = 0;
 
+    // COCG's rho may vanish where r does not, as for a vortex or a moving wave packet. Chance alone
+    // leaves it at one over `side`, and a wave takes about that many products to cross a grid.
+    const double side = std::sqrt(static_cast<double>(space.size()));
+    const bool is_wary = form_ == Form::bilinear && cycle.has_fallback;
     const T* z = cycle.precondition(r, cycle.residual, cycle.vectors[3]);
-    Number<T> rho = space.pass(p).add(1, z).dot(r, z, form_).measure()[0];
+    const auto first = space.pass(p).add(1, z).dot(r, z, form_).square(p).measure();
+    Number<T> rho = first[0];
+    result.gave_up =
+        is_wary && 100 * side * std::abs(rho) < cycle.residual * std::sqrt(std::real(first[1]));
+    if (result.gave_up) return result;
+
     while (rho != 0.0) {
       const Number<T> curvature = cycle.a.apply(p, q, p, nullptr, form_).uw;
       const Number<T> alpha = rho / curvature;
@@ -39,11 +50,15 @@ public:
       result.estimate = std::sqrt(std::real(sums[0]));
       cycle.monitor.record(result.estimate);
       least = std::min(least, result.estimate);
-      // On a system with no solution the residual grows without end.
-      const bool diverges = !(result.estimate * std::sqrt(epsilon<T>) <= least);
-      if (diverges || cycle.ends_at(result.length, result.estimate)) {
+      // On a system with no solution the residual grows without end, and x fills with its null
+      // space.
+      if (!(result.estimate * std::sqrt(epsilon<T>) <= least)) {
+        return {.estimate = cycle.residual, .gave_up = true};
+      }
+      if (2 * least <= to_halve) std::tie(to_halve, halved_at) = std::pair(least, result.length);
+      result.gave_up = is_wary && result.length > 2 * halved_at + 200 + 4 * side;
+      if (result.gave_up || cycle.ends_at(result.length, result.estimate)) {
         space.pass(cycle.improved).add(1, x).add(alpha, p).run();
-        result.gave_up = diverges;
         break;
       }
 
@@ -70,12 +85,11 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_conjugate_gradients(Form form) {
+OwnedIteration<T> make_conjugate_gradients(Form form) {
   return std::make_unique<ConjugateGradients<T>>(form);
 }
 
-#define SLANT_INSTANTIATE(T) \
-  template std::unique_ptr<Iteration<T>> make_conjugate_gradients<T>(Form);
+#define SLANT_INSTANTIATE(T) template OwnedIteration<T> make_conjugate_gradients<T>(Form);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

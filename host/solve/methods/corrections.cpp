@@ -102,11 +102,11 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_corrections() {
+OwnedIteration<T> make_corrections() {
   return std::make_unique<Corrections<T>>();
 }
 
-#define SLANT_INSTANTIATE(T) template std::unique_ptr<Iteration<T>> make_corrections<T>();
+#define SLANT_INSTANTIATE(T) template OwnedIteration<T> make_corrections<T>();
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

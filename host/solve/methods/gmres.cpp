@@ -198,11 +198,11 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_gmres(int restart) {
+OwnedIteration<T> make_gmres(int restart) {
   return std::make_unique<FlexibleGmres<T>>(restart);
 }
 
-#define SLANT_INSTANTIATE(T) template std::unique_ptr<Iteration<T>> make_gmres<T>(int);
+#define SLANT_INSTANTIATE(T) template OwnedIteration<T> make_gmres<T>(int);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -51,8 +51,9 @@ struct Cycle : Tools<T> {
   double target = 0;
   int max_length = std::numeric_limits<int>::max();
   double tolerated_rounding =
-      0;                ///< The bound on a step's rounding error, relative to the residual.
-  bool opened = false;  ///< Nothing has changed since `Iteration::open`.
+      0;                      ///< The bound on a step's rounding error, relative to the residual.
+  bool opened = false;        ///< Nothing has changed since `Iteration::open`.
+  bool has_fallback = false;  ///< A safer way would take over if it gave up.
 
   const Space<T>& space() const noexcept { return this->a.space(); }
 
@@ -109,23 +110,26 @@ public:
 };
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_gmres(int restart);
+using OwnedIteration = std::unique_ptr<Iteration<T>>;
+
+template <class T>
+OwnedIteration<T> make_gmres(int restart);
 
 /// CG in the Hermitian form, and COCG in the bilinear one.
 template <class T>
-std::unique_ptr<Iteration<T>> make_conjugate_gradients(Form form);
+OwnedIteration<T> make_conjugate_gradients(Form form);
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_minres();
+OwnedIteration<T> make_minres();
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_bicgstab();
+OwnedIteration<T> make_bicgstab();
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_short_recurrence(const Device& device);
+OwnedIteration<T> make_short_recurrence(const Device& device);
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_corrections();
+OwnedIteration<T> make_corrections();
 
 inline bool is_finite(std::complex<double> number) {
   return std::isfinite(number.real()) && std::isfinite(number.imag());

@@ -65,7 +65,12 @@ public:
       const double own = rotation.c * delta - older_rotation.c * rotation.s * above;
       const double pivot = std::hypot(own, next_gamma);
       operator_norm = std::max(operator_norm, std::hypot(above, delta, next_gamma));
-      if (pivot <= 100 * epsilon<T> * operator_norm) break;  // The operator is singular here.
+      // This is |Ar| / |r|. Where r is all but in the null space, more steps would fill x with
+      // that.
+      const double leverage = std::hypot(own, rotation.c * next_gamma);
+      const double least = std::max(100 * epsilon<T>, preconditioned ? 1e-5 : 1e-7);
+      result.gave_up = leverage <= least * operator_norm;
+      if (result.gave_up) break;
       // The next product is as small as the norm squared. The driver will scale the operator.
       result.gave_up =
           std::norm(operator_norm) * epsilon<T> < std::numeric_limits<RealOf<T>>::min();
@@ -109,11 +114,11 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_minres() {
+OwnedIteration<T> make_minres() {
   return std::make_unique<Minres<T>>();
 }
 
-#define SLANT_INSTANTIATE(T) template std::unique_ptr<Iteration<T>> make_minres<T>();
+#define SLANT_INSTANTIATE(T) template OwnedIteration<T> make_minres<T>();
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -164,12 +164,11 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Iteration<T>> make_short_recurrence(const Device& device) {
+OwnedIteration<T> make_short_recurrence(const Device& device) {
   return std::make_unique<ShortRecurrence<T>>(device);
 }
 
-#define SLANT_INSTANTIATE(T) \
-  template std::unique_ptr<Iteration<T>> make_short_recurrence<T>(const Device&);
+#define SLANT_INSTANTIATE(T) template OwnedIteration<T> make_short_recurrence<T>(const Device&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -114,7 +114,7 @@ struct Differences {
     const auto rise_to = [&](int step) {
       const int next = point + step;
       if (next >= 0 && next < points) return u[i + step * stride] - u[i];
-      return (periodic ? u[i - step * (points - 1) * stride] : 0) - u[i];
+      return (periodic ? u[i - Index{step} * (points - 1) * stride] : 0) - u[i];
     };
     const double ahead = rise_to(1);
     const double behind = rise_to(-1);

@@ -56,6 +56,9 @@ struct SurveyCouplings {
   Index size;
   MatrixView<M> a;
   Real<M>* radii;  ///< May be null.
+
+  /// Reads the radii instead, and sums each entry over the greater of its row's and its column's.
+  bool levels = false;
   Sums sums{};
 
   SLANT_INLINE void operator()(Index row, double* sum) const {
@@ -70,15 +73,17 @@ struct SurveyCouplings {
       }
       const auto value = convert<Wide<M>>(entry);
       const auto bits = scrambled(larger(row, column) << 32 | smaller(row, column));
+      const double greater = levels ? larger(radii[row], radii[column]) : 0;
+      const double level = greater > 0 ? 1 / greater : 1;
       for (int k = 0; k < 2; ++k) {
-        const double weight = random_weight(bits >> (32 * k));
+        const double weight = level * random_weight(bits >> (32 * k));
         sides[k] = multiply_add(column > row ? weight : 0, value, sides[k]);
         sides[2 + k] = multiply_add(column < row ? weight : 0, value, sides[2 + k]);
       }
       signed_sum = signed_sum + value;
       radius += size_of_entry(entry);
     });
-    if (radii != nullptr) radii[row] = static_cast<Real<M>>(radius);
+    if (radii != nullptr && !levels) radii[row] = static_cast<Real<M>>(radius);
 
     for (int k = 0; k < 4; ++k) {
       sum[Index{k} * components<M>] += real_part(sides[k]);
@@ -208,6 +213,25 @@ struct SurveyDiagonal {
     if (prepare.rounded != nullptr) prepare.rounded[row] = out.rounded;
     if (prepare.scales != nullptr) prepare.scales[row] = out.scale;
     if (prepare.weights != nullptr) store_whole(prepare.weights + row, out.weight);
+  }
+};
+
+/// The greatest distance of Re(turn h) from the nearer of two values.
+template <class M>
+struct SpreadOfDiagonal {
+  static constexpr int sum_count = 1;
+  static constexpr int peak_count = 1;
+
+  Index size;
+  MainDiagonal<M> diagonal;
+  Wide<M> turn;
+  double low;
+  double high;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index row, double* peak) const {
+    const double value = real_part(turn * convert<Wide<M>>(diagonal[row]));
+    raise_peak(*peak, smaller(value - low, high - value));
   }
 };
 

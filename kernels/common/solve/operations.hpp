@@ -46,6 +46,7 @@
 #define SLANT_SOLVER_ROW_OPERATIONS(X)         \
   SLANT_EACH_SCALAR(X, SurveyCouplings)        \
   SLANT_EACH_SCALAR(X, ExtractDiagonal)        \
+  SLANT_EACH_SCALAR(X, SpreadOfDiagonal)       \
   SLANT_EACH_PAIRING(X, CarefulResidual)       \
   SLANT_EACH_SCALAR(X, FinishResidual)         \
   SLANT_EACH_SCALAR(X, RoundResidual)          \

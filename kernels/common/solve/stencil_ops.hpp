@@ -80,31 +80,40 @@ struct CheckStencil {
   SLANT_INLINE void operator()(Index row, double* peak) const {
     // It starts as if every entry were missing, and each that is there makes up for its own.
     double error = 0;
-    for (int k = 0; k < stencil.dimensions; ++k) {
+    int places[3] = {};
+    for (int k = 0; k < 3; ++k) {
       const GridStencil::Axis& axis = stencil.axes[k];
-      const Index place = axis.place_of(row);
-      for (Index step = -axis.reach; step <= axis.reach; ++step) {
-        const Index other =
-            stencil.periodic ? (place + step + axis.points) % axis.points : place + step;
-        if (step == 0 || other < 0 || other >= axis.points) continue;
-        error += fabs(stencil.between(axis, place, other));
+      if (k >= stencil.dimensions) continue;
+      places[k] = axis.place_of(row);
+      for (int step = -axis.reach; step <= axis.reach; ++step) {
+        const Index other = Index{places[k]} + step;
+        if (stencil.periodic) {
+          error += fabs(axis.at(step < 0 ? -step : step));
+        } else if (step != 0 && other >= 0 && other < axis.points) {
+          error += fabs(stencil.between(axis, places[k], other));
+        }
       }
     }
     a.for_each_in_row(row, [&](Index column, M entry) {
       if (column == row) return;
-      const double expected = expected_at(row, column);
+      const double expected = expected_at(places, static_cast<int>(column - row));
       error += size_of_entry(turn * convert<Wide<M>>(entry) - as_scalar<Wide<M>>(expected)) -
                fabs(expected);
     });
     raise_peak(*peak, error);
   }
 
-  SLANT_INLINE double expected_at(Index row, Index column) const {
-    for (int k = 0; k < stencil.dimensions; ++k) {
+  /// Only one axis has a stride that the offset can be a multiple of, and stay on its line.
+  SLANT_INLINE double expected_at(const int (&places)[3], int offset) const {
+    const int apart = offset < 0 ? -offset : offset;
+    for (int k = 0; k < 3; ++k) {
       const GridStencil::Axis& axis = stencil.axes[k];
-      const Index from = axis.place_of(row);
-      const Index to = axis.place_of(column);
-      if (column - row == (to - from) * axis.stride) return stencil.between(axis, from, to);
+      if (k >= stencil.dimensions || apart < axis.stride ||
+          apart >= Index{axis.stride} * axis.points)
+        continue;
+      const Index to = Index{places[k]} + offset / axis.stride;
+      const bool on_line = offset % axis.stride == 0 && to >= 0 && to < axis.points;
+      return on_line ? stencil.between(axis, places[k], to) : 0;
     }
     return 0;
   }

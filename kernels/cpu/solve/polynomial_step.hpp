@@ -38,8 +38,9 @@ public:
     const Tile* tiles = step_.couplings.tiles;
     for (Index begin = first, end = first; begin < last; begin = end) {
       const Tile& tile = tiles[begin];
-      while (++end < last && tiles[end].first_segment == tile.first_segment &&
+      while (end < last && tiles[end].first_segment == tile.first_segment &&
              tiles[end].segments() == tile.segments()) {
+        ++end;
       }
       if (!run_stencil(tile, begin * tile_rows, end * tile_rows))
         run_table(begin * tile_rows, end * tile_rows);
