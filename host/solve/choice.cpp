@@ -44,13 +44,18 @@ Segment scaled_segment(const Facts& facts) {
   return segment;
 }
 
+/// Rounding harms the short recurrence as the square of the condition number.
+bool suits_short_recurrence(const Situation& s) {
+  return s.facts.shifted_hermitian && std::norm(segment_of(s.facts).condition()) * s.epsilon < 1;
+}
+
 /// A high, sharp wall in a potential leaves the spectrum in two clusters. A Krylov method skips the
 /// gap between them, which a polynomial must span.
 double plain_iterations(const Situation& s) {
   const Facts& f = s.facts;
   const Segment whole = segment_of(f);
   const double iterations = krylov_iterations(whole, s.rows);
-  if (!(f.real.width() > 1000 * f.radius) || !(f.radius > 0) || !f.shifted_hermitian)
+  if (!(f.real.width() > 1000 * f.radius) || !(f.radius > 0) || !suits_short_recurrence(s))
     return iterations;
   const double width = 2 * f.radius + s.diagonal_spread();
   const Segment low{{whole.real.low, whole.real.low + width}, whole.imaginary};
@@ -72,7 +77,7 @@ std::optional<double> jacobi_cost(const Situation& s) {
   const Facts& f = s.facts;
   const bool keeps_short = f.hermitian ? f.real.has_one_sign() : f.symmetric;
   // COCG can break down, as on a moving wave packet. The short recurrence cannot.
-  if (s.method == Method::automatic && f.shifted_hermitian && !f.hermitian) return {};
+  if (s.method == Method::automatic && !f.hermitian && suits_short_recurrence(s)) return {};
   if (!diagonal_varies(f) || !(f.diagonal_sizes().low > 0) || s.method == Method::corrections ||
       (is_short_for_definite(s.method) && !keeps_short)) {
     return {};

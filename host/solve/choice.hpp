@@ -28,6 +28,7 @@ struct Situation {
   const Facts& facts;
   const Costs& costs;
   Index rows;
+  double epsilon;  ///< Of the vectors.
   DeviceKind device;
   Method method;  ///< As the caller asked.
 

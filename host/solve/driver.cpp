@@ -213,8 +213,9 @@ private:
   /// Ends the solve, unless there is something left to try.
   void fail(StopReason reason) {
     if (rescales_operator()) return;
+    // Where rows are uneven, the floor is that of the largest, and says little.
     const bool at_the_floor =
-        standing_.residual <= 4 * standing_.floor && !(standing_.residual <= tolerance_);
+        standing_.residual <= 4 * standing_.floor && standing_.row_scaled == 0;
     if (reason == StopReason::stagnated && !at_the_floor && strategy_.can_climb()) {
       try {
         change_strategy([&] { strategy_.climb(); });

@@ -149,8 +149,8 @@ const GridStencil* Strategy<T>::grid() {
 
 template <class T>
 Offers Strategy<T>::offers() {
-  return Offers({setup_->a.facts(), setup_->costs, a_.size(), a_.device().kind(), asked_method_,
-                 [this] { return grid(); },
+  return Offers({setup_->a.facts(), setup_->costs, a_.size(), epsilon<T>, a_.device().kind(),
+                 asked_method_, [this] { return grid(); },
                  [this] { return setup_->a.analysis().diagonal_spread(); }});
 }
 
@@ -307,8 +307,8 @@ auto Strategy<T>::next_rung() -> std::optional<Rung> {
   if (method_ == Method::corrections && facts.hermitian && s.traits && s.traits->definite) {
     return Rung{facts.definite ? Method::cg : Method::minres, true};
   }
-  if (preconditioned_ && !given_ && facts.shifted_hermitian)
-    return Rung{Method::short_recurrence, false};
+  const bool may_drop = preconditioned_ && !given_ && method_ != Method::cocg;
+  if (may_drop && facts.shifted_hermitian) return Rung{Method::short_recurrence, false};
   if (method_ == Method::cg) return Rung{Method::minres, true};
   return Rung{Method::gmres, s.preconditioner != nullptr};
 }

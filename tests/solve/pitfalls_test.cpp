@@ -42,6 +42,15 @@ TEST_P(Pitfalls, VortexInsideAHighWall) {
   EXPECT_LE(solution.iterations, 200);
 }
 
+TEST_P(Pitfalls, WallTooHighForTheShortRecurrence) {
+  const Csr h = with_diagonal(laplacian, [](Index row) { return row % 11 == 0 ? 1e8 : 0; });
+  for (const Values& b : {vortex(), Random(1).values(h.rows)}) {
+    const Solution solution = solve(mixed32, {.h = h, .sigma = 1, .alpha = {0, 1}}, b);
+    EXPECT_EQ(solution.preconditioner, Kind::jacobi);
+    EXPECT_LE(solution.iterations, 100);
+  }
+}
+
 TEST_P(Pitfalls, CocgGivesWayAtOnceOnAVortex) {
   const Csr a =
       with_diagonal(laplacian, [&](Index row) { return Complex(1, std::norm(place(row))); });
