@@ -81,7 +81,7 @@ TEST_P(SolverCost, GmresReadsItsBasisTwiceAnIterationAndHalfAsMuchOnceItRoundsIt
 TEST_P(SolverCost, ShortMethodsFuseTheirDotsIntoTheirPasses) {
   const LinearOperator<Complex> a =
       Matrix<double>(device, narrow<double>(diffusion({40, 5}, 1)), {.format = Format::dia});
-  expect_cost_of_40_iterations(Method::cg, a, 40 * 3UL, 40 * 2UL, 4 * 2 + 3);
+  expect_cost_of_40_iterations(Method::cg, a, 40 * 2UL, 40 * 2UL, 4 * 2 + 3);
   expect_cost_of_40_iterations(Method::minres, a, 40 * 3UL, 40 * 2UL, 4 * 2 + 3);
   expect_cost_of_40_iterations(Method::bicgstab, a, 40 * 4UL, 40 * 4UL, 4 * 4 + 2);
 }

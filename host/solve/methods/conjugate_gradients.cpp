@@ -37,16 +37,31 @@ public:
         is_wary && 100 * side * std::abs(rho) < cycle.residual * std::sqrt(std::real(first[1]));
     if (result.gave_up) return result;
 
+    // With no preconditioner, |q| foretells CG's next rho well enough for beta (Meurant), so one
+    // pass updates all three vectors. That pass measures rho for the next alpha.
+    const bool foretells = form_ == Form::real && z == r;
     while (rho != 0.0) {
-      const Number<T> curvature = cycle.a.apply(p, q, p, nullptr, form_).uw;
+      const ProductDots<T> of_q = cycle.a.apply(p, q, p, nullptr, form_);
+      const Number<T> curvature = of_q.uw;
       const Number<T> alpha = rho / curvature;
       result.finite = is_finite(rho) && is_finite(curvature);
       if (!result.finite || !is_finite(alpha)) break;
 
-      auto pass = space.pass(r).add(1, r).add(-alpha, q).square(r);
-      if (form_ == Form::bilinear && z == r) pass.dot(r, r, form_);
-      const auto sums = pass.measure();
       const T* x = cycle.iterate(result.length++);
+      const auto sums = [&] {
+        if (!foretells) {
+          auto pass = space.pass(r).add(1, r).add(-alpha, q).square(r);
+          return (z == r ? pass.dot(r, r, form_) : pass).measure();
+        }
+        const double beta = std::max(std::real(alpha * of_q.ww / curvature) - 1, 0.0);
+        return space.pass(cycle.improved, r, p)
+            .add({1, 0, 0}, x)
+            .add({alpha, 0, beta}, p)
+            .add({0, 1, 1}, r)
+            .add({0, -alpha, -alpha}, q)
+            .square(r)
+            .measure();
+      }();
       result.estimate = std::sqrt(std::real(sums[0]));
       cycle.monitor.record(result.estimate);
       least = std::min(least, result.estimate);
@@ -58,7 +73,7 @@ public:
       if (2 * least <= to_halve) std::tie(to_halve, halved_at) = std::pair(least, result.length);
       result.gave_up = is_wary && result.length > 2 * halved_at + 200 + 4 * side;
       if (result.gave_up || cycle.ends_at(result.length, result.estimate)) {
-        space.pass(cycle.improved).add(1, x).add(alpha, p).run();
+        if (!foretells) space.pass(cycle.improved).add(1, x).add(alpha, p).run();
         break;
       }
 
@@ -72,7 +87,8 @@ public:
         next_rho = dots[0];
         beta = -dots[1] / curvature;
       }
-      space.pass(cycle.improved, p).add({1, 0}, x).add({alpha, beta}, p).add({0, 1}, z).run();
+      if (!foretells)
+        space.pass(cycle.improved, p).add({1, 0}, x).add({alpha, beta}, p).add({0, 1}, z).run();
       rho = next_rho;
     }
     return result;
