@@ -32,6 +32,11 @@ def test_the_flow_example_finds_gas_going_back_behind_the_plate():
     assert speeds[110] < 0 < speeds[10]
 
 
+def test_the_crank_nicolson_benchmark_prints_its_table():
+    table = run(sys.executable, ROOT / "bench/python_crank_nicolson.py", "--smoke")
+    assert len(re.findall(r"^\| `\dd-\w+` \|", table, re.MULTILINE)) == 4
+
+
 def test_the_overhead_benchmark_prints_its_table():
     script, timer = ROOT / "bench/python_overhead.py", BIN / "../lib/libslant-call-timer.so"
     table = run(sys.executable, script, "--timer", timer, "--rounds", "1")
