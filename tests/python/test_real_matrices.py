@@ -67,6 +67,14 @@ def test_sparse_products(pair):
     assert_within_rounding(ours, band @ source.T, abs(band) @ abs(source.T))
 
 
+def large_rows_hide_an_error(source, b, x):
+    """Then SciPy reports success at its default tolerance, and slant goes on."""
+    norms = abs(source).sum(axis=1)
+    if norms.max() <= 1000 * norms.min():
+        return False
+    return np.linalg.norm((b - source @ x) / norms) > 1e-5 * np.linalg.norm(b / norms)
+
+
 def test_solves(pair):
     matrix, source = pair
     if source.shape[0] != source.shape[1]:
@@ -76,9 +84,13 @@ def test_solves(pair):
     # As it is, converged or not: one cycle reaches the same residual.
     x, info = slant.gmres(matrix, b, restart=10, maxiter=1)
     y, expected = spla.gmres(source, b, restart=10, maxiter=1)
-    assert info == expected
     reached = np.linalg.norm(b - source @ y)
-    assert np.linalg.norm(b - source @ x) == pytest.approx(reached, rel=1e-4, abs=1e-12)
+    if expected == 0 and large_rows_hide_an_error(source, b, y):
+        assert info == 1
+        assert np.linalg.norm(b - source @ x) <= reached
+    else:
+        assert info == expected
+        assert np.linalg.norm(b - source @ x) == pytest.approx(reached, rel=1e-4, abs=1e-12)
 
     # With a dominant diagonal: both converge, to the same solution.
     shift = 1.5 * abs(source).sum(axis=1).max() * sp.eye_array(source.shape[0])
