@@ -7,6 +7,7 @@ add_library(slant_host OBJECT
   formats/layout.cpp formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp
   formats/rearrangement.cpp formats/sell_storage.cpp formats/several.cpp formats/split_storage.cpp
   formats/couplings.cpp formats/index_input.cpp formats/sorted_input.cpp formats/tile_pattern.cpp
+  formats/offsets.cpp formats/stream_arrays.cpp
   select/analysis.cpp select/choose_storage.cpp select/decision_tree.cpp select/diagonal_survey.cpp
   select/ranking.cpp select/sample.cpp
   select/generator/generator.cpp select/generator/matrix_kernels.cpp select/generator/source.cpp
@@ -24,8 +25,8 @@ add_library(slant_host OBJECT
   io/matrix_market/last_lines.cpp
   io/matrix_market/listing.cpp io/matrix_market/reader.cpp io/matrix_market/text_input.cpp
   io/matrix_market/words.cpp io/matrix_market/writer.cpp io/output_file.cpp
-  events/add.cpp events/event_stream.cpp events/multiply.cpp events/offsets.cpp
-  events/stream_state.cpp events/unary.cpp
+  events/add.cpp events/event_stream.cpp events/multiply.cpp events/plan_state.cpp
+  events/unary.cpp
   events/expression/chain.cpp events/expression/expression.cpp events/expression/formula.cpp
   events/expression/node.cpp events/expression/parser.cpp events/expression/products.cpp
   events/expression/regroup.cpp events/expression/sequence.cpp events/expression/simplify.cpp

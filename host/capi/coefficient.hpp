@@ -49,7 +49,7 @@ public:
     for (int k = 0; k < steps_; ++k) axpby<T>(device, step_, vector, 0, vector);
   }
 
-  EventStream<T> scaled(EventStream<T> matrix) const {
+  Matrix<T> scaled(Matrix<T> matrix) const {
     for (int k = 0; k < steps_; ++k) matrix = slant::scale<T>(step_, matrix);
     return matrix;
   }

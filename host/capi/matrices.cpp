@@ -1,14 +1,17 @@
 #include <limits>
 
+#include "capi/any_matrix.hpp"
 #include "capi/coefficient.hpp"
-#include "capi/lazy_matrix.hpp"
+#include "capi/matrix_export.hpp"
+#include "formats/stream_arrays.hpp"
+#include "select/choose_storage.hpp"
 #include "slant/arithmetic.hpp"
 #include "slant/matrix_market.hpp"
 
 namespace slant::capi {
 namespace {
 
-using AnyMatrix = AnyScalar<LazyMatrix>;
+using AnyMatrix = AnyScalar<Matrix>;
 
 slant_matrix_options default_matrix_options() {
   const MatrixOptions defaults;
@@ -40,46 +43,41 @@ public:
                 .expected_products = given.expected_products,
                 .allow_timing = given.allow_timing != 0,
                 .generation = generations.from_c("generation", given.generation)};
-    defer_ = given.defer_format != 0;
+    if (given.defer_format != 0) form_ = detail::MatrixForm::arrays;
   }
 
+  /// For a result of arithmetic.
   template <Scalar T>
-  AnyMatrix make(const EventStream<T>& plain) const {
-    return LazyMatrix<T>(plain, options_);
+  AnyMatrix make(Matrix<T> result) const {
+    result.state()->take_options(options_);
+    return result;
   }
 
-  template <Scalar T>
-  AnyMatrix make(const Device& device, const CsrView<T>& csr) const {
-    if (defer_) return make(EventStream<T>(device, csr));
-    return LazyMatrix<T>(Matrix<T>(device, csr, options_));
-  }
-
-  template <Scalar T>
-  AnyMatrix make(const Device& device, const CooView<T>& coo) const {
-    if (defer_) return make(EventStream<T>::from_coo(device, coo));
-    return LazyMatrix<T>(Matrix<T>::from_coo(device, coo, options_));
+  template <template <Scalar> class View, Scalar T>
+  AnyMatrix make(const Device& device, const View<T>& view) const {
+    return detail::import_matrix<T>(device, view, form_, options_);
   }
 
 private:
   MatrixOptions options_;
-  bool defer_ = false;
+  detail::MatrixForm form_ = detail::MatrixForm::format;
 };
 
-/// Calls `body` with the `LazyMatrix` in a handle.
+/// Calls `body` with the `Matrix` in a handle.
 template <class H, class Body>
 auto with_matrix(const char* name, H* handle, const Body& body) {
   return std::visit(body, checked(name, handle).any);
 }
 
 template <Scalar T>
-const LazyMatrix<T>& second_operand(const slant_matrix* b) {
+const Matrix<T>& second_operand(const slant_matrix* b) {
   const AnyMatrix& any = checked("b", b).any;
   require_scalar("b", scalar_in(any), "a", scalar_of<T>);
-  return std::get<LazyMatrix<T>>(any);
+  return std::get<Matrix<T>>(any);
 }
 
 template <Scalar T>
-VectorView<const T> new_values(const LazyMatrix<T>& a, Index count, const void* values,
+VectorView<const T> new_values(const Matrix<T>& a, Index count, const void* values,
                                slant_scalar scalar, slant_memory memory) {
   require_scalar("values", scalar, "the matrix", scalar_of<T>);
   return array<const T>("values", location_of(a.device(), memory), values, count);
@@ -88,7 +86,24 @@ VectorView<const T> new_values(const LazyMatrix<T>& a, Index count, const void* 
 void update_values(slant_matrix* matrix, Index count, const void* values, slant_scalar scalar,
                    slant_memory memory, ValueOrder order) {
   with_matrix("matrix", matrix, [&](auto& a) {
-    a.update_values(new_values(a, count, values, scalar, memory), order);
+    // Whether a handle has a format yet is to make no difference.
+    a.device().state().require_no_capture("a matrix's update");
+    matrix->last_update = a.update_values(new_values(a, count, values, scalar, memory), order);
+  });
+}
+
+slant_matrix_info describe(const slant_matrix* matrix) {
+  return with_matrix("matrix", matrix, [&]<class T>(const Matrix<T>& a) -> slant_matrix_info {
+    const bool formatted = a.has_format();
+    return {a.rows(),
+            a.cols(),
+            a.nnz(),
+            scalar_of<T>,
+            formatted ? formats.to_c(a.format()) : SLANT_FORMAT_NONE,
+            a.storage_bytes(),
+            formatted ? a.selection().reason.c_str() : "no call has needed a format yet",
+            matrix->last_update.replanned ? 1 : 0,
+            0};
   });
 }
 
@@ -158,9 +173,8 @@ slant_status slant_matrix_read(const slant_device* device, const char* path, sla
 
 slant_status slant_matrix_write(const slant_matrix* matrix, const char* path) {
   return guarded(__func__, [&] {
-    with_matrix("matrix", matrix, [&](const auto& a) {
-      MatrixMarketWriter(path_of(path)).write(a.plain().to_csr());
-    });
+    with_matrix("matrix", matrix,
+                [&](const auto& a) { MatrixMarketWriter(path_of(path)).write(a.to_csr()); });
   });
 }
 
@@ -170,11 +184,7 @@ slant_status slant_matrix_destroy(slant_matrix* matrix) {
 
 slant_status slant_matrix_get_info(const slant_matrix* matrix, slant_matrix_info* info,
                                    size_t info_size) {
-  return guarded(__func__, [&] {
-    Output("info", info, info_size).write(with_matrix("matrix", matrix, [](const auto& a) {
-      return a.info();
-    }));
-  });
+  return guarded(__func__, [&] { Output("info", info, info_size).write(describe(matrix)); });
 }
 
 slant_status slant_matrix_update_values(slant_matrix* matrix, int64_t count, const void* values,
@@ -194,8 +204,9 @@ slant_status slant_matrix_update_sorted_values(slant_matrix* matrix, int64_t cou
 slant_status slant_matrix_update_diagonal(slant_matrix* matrix, int64_t count, const void* values,
                                           slant_scalar scalar, slant_memory memory) {
   return guarded(__func__, [&] {
-    with_matrix("matrix", matrix,
-                [&](auto& a) { a.update_diagonal(new_values(a, count, values, scalar, memory)); });
+    with_matrix("matrix", matrix, [&](auto& a) {
+      matrix->last_update = a.update_diagonal(new_values(a, count, values, scalar, memory));
+    });
   });
 }
 
@@ -204,8 +215,7 @@ slant_status slant_matrix_export_csr(const slant_matrix* matrix, int64_t rows, i
                                      slant_index_type offset_type, slant_index_type index_type,
                                      slant_scalar scalar, slant_memory memory) {
   return guarded(__func__, [&] {
-    const slant_matrix_info info =
-        with_matrix("matrix", matrix, [](const auto& a) { return a.info(); });
+    const slant_matrix_info info = describe(matrix);
     const Device device = with_matrix("matrix", matrix, [](const auto& a) { return a.device(); });
     const Location location = location_of(device, memory);
     device.state().require_no_capture("a matrix's export");
@@ -219,10 +229,10 @@ slant_status slant_matrix_export_csr(const slant_matrix* matrix, int64_t rows, i
                                     index_types.from_c("offset_type", offset_type));
     const IndexTarget column_target("columns", device, location, columns, nnz,
                                     index_types.from_c("index_type", index_type));
-    with_matrix("matrix", matrix, [&]<class T>(const LazyMatrix<T>& a) {
+    with_matrix("matrix", matrix, [&]<class T>(const Matrix<T>& a) {
       const auto value_target = array<T>("values", location, values, nnz);
-      const EventStream<T> plain = a.plain();
-      const CsrView<T> csr = plain.view();
+      const auto arrays = a.state()->arrays();
+      const CsrView<T> csr = arrays->view();
       copy<T>(device, csr.values, value_target);
       offset_target.write(csr.row_offsets);
       column_target.write(csr.columns);
@@ -233,10 +243,10 @@ slant_status slant_matrix_export_csr(const slant_matrix* matrix, int64_t rows, i
 slant_status slant_matrix_prepare(slant_matrix* matrix, slant_op op, slant_scalar scalar) {
   return guarded(__func__, [&] {
     const Op use = ops.from_c("op", op);
-    with_matrix("matrix", matrix, [&]<class M>(LazyMatrix<M>& a) {
+    with_matrix("matrix", matrix, [&]<class M>(const Matrix<M>& a) {
       with_vector_scalar<M>(scalar, [&]<class T>(T) {
-        a.formatted().prepare(use);
-        if (use == Op::none) a.formatted().template prepare_kernel<T>();
+        a.prepare(use);
+        if (use == Op::none) a.template prepare_kernel<T>();
       });
     });
   });
@@ -247,14 +257,13 @@ slant_status slant_spmv(slant_matrix* a, slant_op op, slant_scalar scalar, slant
                         int64_t y_count) {
   return guarded(__func__, [&] {
     const Op use = ops.from_c("op", op);
-    with_matrix("a", a, [&]<class M>(LazyMatrix<M>& lazy) {
+    with_matrix("a", a, [&]<class M>(const Matrix<M>& own) {
       with_vector_scalar<M>(scalar, [&]<class T>(T) {
-        const Location location = lazy.device().location();
+        const Location location = own.device().location();
         const auto from = array<const T>("x", location, x, x_count);
-        combine_into(lazy.device(), alpha, beta, array<T>("y", location, y, y_count),
-                     [&](T of_ax, T of_y, VectorView<T> to) {
-                       lazy.formatted().multiply(use, from, to, of_ax, of_y);
-                     });
+        combine_into(
+            own.device(), alpha, beta, array<T>("y", location, y, y_count),
+            [&](T of_ax, T of_y, VectorView<T> to) { own.multiply(use, from, to, of_ax, of_y); });
       });
     });
   });
@@ -268,14 +277,14 @@ slant_status slant_spmm(slant_matrix* a, slant_op op, slant_scalar scalar, int64
     const Op use = ops.from_c("op", op);
     const DenseOrder of_x = dense_orders.from_c("x_order", x_order);
     const DenseOrder of_y = dense_orders.from_c("y_order", y_order);
-    with_matrix("a", a, [&]<class M>(LazyMatrix<M>& lazy) {
+    with_matrix("a", a, [&]<class M>(const Matrix<M>& own) {
       with_vector_scalar<M>(scalar, [&]<class T>(T) {
-        const Location location = lazy.device().location();
+        const Location location = own.device().location();
         const auto from = dense<const T>("X", location, x, x_rows, count, of_x, x_leading);
-        combine_into(lazy.device(), alpha, beta,
+        combine_into(own.device(), alpha, beta,
                      dense<T>("Y", location, y, y_rows, count, of_y, y_leading),
                      [&](T of_ax, T of_old, DenseView<T> to) {
-                       lazy.formatted().multiply(use, from, to, of_ax, of_old);
+                       own.multiply(use, from, to, of_ax, of_old);
                      });
       });
     });
@@ -287,11 +296,11 @@ slant_status slant_matrix_add(slant_number alpha, const slant_matrix* a, slant_n
                               slant_matrix** result) {
   return create(__func__, result, [&] {
     const MatrixMaker maker(options);
-    return with_matrix("a", a, [&]<class T>(const LazyMatrix<T>& first) {
+    return with_matrix("a", a, [&]<class T>(const Matrix<T>& first) {
       const Coefficient<T> of_a("alpha", alpha);
       const Coefficient<T> of_b("beta", beta);
-      return maker.make(add<T>(of_a.rest(), of_a.scaled(first.plain()), of_b.rest(),
-                               of_b.scaled(second_operand<T>(b).plain())));
+      return maker.make(
+          add<T>(of_a.rest(), of_a.scaled(first), of_b.rest(), of_b.scaled(second_operand<T>(b))));
     });
   });
 }
@@ -300,8 +309,8 @@ slant_status slant_matrix_multiply(const slant_matrix* a, const slant_matrix* b,
                                    const slant_matrix_options* options, slant_matrix** result) {
   return create(__func__, result, [&] {
     const MatrixMaker maker(options);
-    return with_matrix("a", a, [&]<class T>(const LazyMatrix<T>& first) {
-      return maker.make(multiply(first.plain(), second_operand<T>(b).plain()));
+    return with_matrix("a", a, [&]<class T>(const Matrix<T>& first) {
+      return maker.make(multiply(first, second_operand<T>(b)));
     });
   });
 }
@@ -311,10 +320,9 @@ slant_status slant_matrix_transpose(const slant_matrix* a, slant_op op,
   return create(__func__, result, [&] {
     const Op use = ops.from_c("op", op);
     const MatrixMaker maker(options);
-    return with_matrix("a", a, [&]<class T>(const LazyMatrix<T>& lazy) {
-      const EventStream<T> plain = lazy.plain();
-      if (use == Op::none) return maker.make(EventStream<T>(plain.device(), plain.view()));
-      return maker.make(use == Op::transpose ? transpose(plain) : conjugate_transpose(plain));
+    return with_matrix("a", a, [&]<class T>(const Matrix<T>& own) {
+      if (use == Op::none) return maker.make(EventStream<T>::from_matrix(own));
+      return maker.make(use == Op::transpose ? transpose(own) : conjugate_transpose(own));
     });
   });
 }

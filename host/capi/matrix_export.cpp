@@ -1,6 +1,6 @@
 #include "capi/matrix_export.hpp"
 
-#include "events/stream_state.hpp"
+#include "formats/offsets.hpp"
 
 namespace slant::capi {
 

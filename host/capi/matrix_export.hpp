@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capi/arguments.hpp"
-#include "slant/event_stream.hpp"
+#include "slant/csr.hpp"
 
 namespace slant::capi {
 

@@ -1,6 +1,6 @@
+#include "capi/any_matrix.hpp"
 #include "capi/any_operator.hpp"
 #include "capi/coefficient.hpp"
-#include "capi/lazy_matrix.hpp"
 #include "slant/preconditioners.hpp"
 
 namespace slant::capi {
@@ -12,9 +12,9 @@ using AnyOperator = AnyScalar<LinearOperator>;
 template <class Make>
 AnyOperator operator_of(slant_matrix* matrix, slant_scalar scalar, const Make& make) {
   return std::visit(
-      [&]<class M>(LazyMatrix<M>& lazy) {
-        return with_vector_scalar<M>(
-            scalar, [&](auto zero) -> AnyOperator { return make(lazy.formatted(), zero); });
+      [&]<class M>(const Matrix<M>& a) {
+        return with_vector_scalar<M>(scalar,
+                                     [&](auto zero) -> AnyOperator { return make(a, zero); });
       },
       checked("the matrix", matrix).any);
 }

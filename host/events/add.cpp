@@ -1,17 +1,18 @@
 #include <span>
 
 #include "core/checks.hpp"
-#include "events/stream_state.hpp"
+#include "events/plan_state.hpp"
 
 namespace slant {
 namespace detail {
 namespace {
 
-void require_addable(const StreamArrays& a, const StreamArrays& b) {
-  require(a.pattern.rows == b.pattern.rows && a.pattern.cols == b.pattern.cols,
-          "cannot add a {} x {} matrix and a {} x {} one; their shapes must be equal",
-          a.pattern.rows, a.pattern.cols, b.pattern.rows, b.pattern.cols);
-  require_same_queue("a term of the sum", b.device, a.device);
+template <class T>
+void require_addable(const Matrix<T>& a, const Matrix<T>& b) {
+  require(a.rows() == b.rows() && a.cols() == b.cols(),
+          "cannot add a {} x {} matrix and a {} x {} one; their shapes must be equal", a.rows(),
+          a.cols(), b.rows(), b.cols());
+  require_same_queue("a term of the sum", b.device(), a.device());
 }
 
 kernels::StreamPair pair_of(const StreamArrays& a, const StreamArrays& b) {
@@ -45,44 +46,42 @@ MergeNotes merge_columns(const StreamArrays& a, const StreamArrays& b, int* row_
 }
 
 template <class T>
-class AddState final : public PlanState<T> {
+class AddState final : public CsrPlanState<T> {
 public:
-  static std::shared_ptr<AddState> compute(T alpha, const EventStream<T>& a, T beta,
-                                           const EventStream<T>& b) {
-    require_addable(a.state(), b.state());
-    const Device& device = a.device();
-    Array<int> tile_offsets(device, a.rows() + 1);
+  static std::shared_ptr<AddState> compute(T alpha, CsrOperand<T> a, T beta, CsrOperand<T> b) {
+    const Device device = a->device;
+    const kernels::StreamPair streams = pair_of(*a, *b);
+    Array<int> tile_offsets(device, streams.rows + 1);
     int* const row_ends = tile_offsets.data() + 1;
-    MergeNotes notes = merge_columns(a.state(), b.state(), row_ends);
-    const EventStream<T> result =
-        new_stream<T>(device, a.rows(), a.cols(),
-                      Offsets::reusing(tile_offsets, notes.tile_starts.total()), "the sum");
-    auto state = std::make_shared<AddState>(result, std::move(notes), a, b);
+    MergeNotes notes = merge_columns(*a, *b, row_ends);
+    const auto sum =
+        TypedStream<T>::make(device, streams.rows, a->pattern.cols,
+                             Offsets::reusing(tile_offsets, notes.tile_starts.total()), "the sum");
+    auto state = std::make_shared<AddState>(sum, std::move(notes), std::move(a), std::move(b));
     state->set_coefficients(alpha, beta);
 
     kernels::AddValues<Lowered<T>> operation = state->values_alone();
-    operation.streams = pair_of(a.state(), b.state());
+    operation.streams = streams;
     operation.row_ends = row_ends;
-    operation.offsets = result.state().offsets.writer();
-    operation.columns = result.state().entries.columns.data();
-    result.state().offsets.clear_first();
+    operation.offsets = sum->offsets.writer();
+    operation.columns = sum->entries.columns.data();
+    sum->offsets.clear_first();
     launch(device, operation);
     return state;
   }
 
-  AddState(const EventStream<T>& result, MergeNotes notes, const EventStream<T>& a,
-           const EventStream<T>& b)
-      : PlanState<T>(result), notes_(std::move(notes)), a_(a), b_(b) {}
+  AddState(const TypedStream<T>::Shared& sum, MergeNotes notes, CsrOperand<T> a, CsrOperand<T> b)
+      : CsrPlanState<T>(sum), notes_(std::move(notes)), a_(std::move(a)), b_(std::move(b)) {}
 
   void set_coefficients(T alpha, T beta) {
     alpha_ = alpha;
     beta_ = beta;
   }
 
-  void recompute() const override { launch(a_.device(), values_alone()); }
+  void recompute() const override { launch(a_->device, values_alone()); }
 
   Index recompute_bytes() const noexcept override {
-    return (a_.nnz() + b_.nnz() + this->result().nnz()) * Index{sizeof(T)} +
+    return (a_->pattern.entries + b_->pattern.entries + this->result().nnz()) * Index{sizeof(T)} +
            static_cast<Index>(notes_.sources.bytes() + notes_.cuts.bytes());
   }
 
@@ -94,14 +93,14 @@ private:
             notes_.tile_starts.reader(),
             lower(alpha_),
             lower(beta_),
-            a_.state().values(),
-            b_.state().values(),
-            this->result().state().own_values()};
+            a_.values(),
+            b_.values(),
+            this->target().own_values()};
   }
 
   MergeNotes notes_;
-  EventStream<T> a_;
-  EventStream<T> b_;
+  CsrOperand<T> a_;
+  CsrOperand<T> b_;
   T alpha_{};
   T beta_{};
 };
@@ -109,12 +108,12 @@ private:
 template <class T>
 struct ScaledTerm {
   T coefficient;
-  EventStream<T> matrix;
+  Matrix<T> matrix;
 };
 
 /// Depth first, so only one partial sum is alive on each level.
 template <class T>
-ScaledTerm<T> add_pyramid(std::span<const EventStream<T>> terms, std::span<const T> coefficients) {
+ScaledTerm<T> add_pyramid(std::span<const Matrix<T>> terms, std::span<const T> coefficients) {
   if (terms.size() == 1) return {coefficients[0], terms[0]};
   const std::size_t half = (terms.size() + 1) / 2;
   const ScaledTerm<T> left = add_pyramid(terms.first(half), coefficients.first(half));
@@ -126,9 +125,11 @@ ScaledTerm<T> add_pyramid(std::span<const EventStream<T>> terms, std::span<const
 }  // namespace detail
 
 template <Scalar T>
-AddPlan<T> plan_add(std::type_identity_t<T> alpha, const EventStream<T>& a,
-                    std::type_identity_t<T> beta, const EventStream<T>& b) {
-  return AddPlan<T>(detail::AddState<T>::compute(alpha, a, beta, b));
+AddPlan<T> plan_add(std::type_identity_t<T> alpha, const Matrix<T>& a, std::type_identity_t<T> beta,
+                    const Matrix<T>& b) {
+  using namespace detail;
+  require_addable(a, b);
+  return AddPlan<T>(AddState<T>::compute(alpha, CsrOperand(a), beta, CsrOperand(b)));
 }
 
 template <Scalar T>
@@ -138,29 +139,29 @@ void AddPlan<T>::recompute(T alpha, T beta) {
 }
 
 template <Scalar T>
-EventStream<T> add(std::type_identity_t<T> alpha, const EventStream<T>& a,
-                   std::type_identity_t<T> beta, const EventStream<T>& b) {
+EventStream<T> add(std::type_identity_t<T> alpha, const Matrix<T>& a, std::type_identity_t<T> beta,
+                   const Matrix<T>& b) {
   return plan_add<T>(alpha, a, beta, b).result();
 }
 
 template <Scalar T>
-EventStream<T> sum(const std::vector<EventStream<T>>& terms,
+EventStream<T> sum(const std::vector<Matrix<T>>& terms,
                    const std::vector<std::type_identity_t<T>>& coefficients) {
   detail::require(!terms.empty(), "a sum of no terms has no shape; give at least one");
   const std::vector<T> factors =
       coefficients.empty() ? std::vector(terms.size(), T{1}) : coefficients;
   detail::require_size("coefficients", std::ssize(factors), std::ssize(terms));
-  for (const EventStream<T>& term : terms) detail::require_addable(terms[0].state(), term.state());
+  for (const Matrix<T>& term : terms) detail::require_addable(terms[0], term);
   if (terms.size() == 1) return scale<T>(factors[0], terms[0]);
   return detail::add_pyramid<T>(terms, factors).matrix;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLANT_INSTANTIATE(T)                                                           \
-  template class AddPlan<T>;                                                           \
-  template AddPlan<T> plan_add<T>(T, const EventStream<T>&, T, const EventStream<T>&); \
-  template EventStream<T> add<T>(T, const EventStream<T>&, T, const EventStream<T>&);  \
-  template EventStream<T> sum<T>(const std::vector<EventStream<T>>&, const std::vector<T>&);
+#define SLANT_INSTANTIATE(T)                                                 \
+  template class AddPlan<T>;                                                 \
+  template AddPlan<T> plan_add<T>(T, const Matrix<T>&, T, const Matrix<T>&); \
+  template EventStream<T> add<T>(T, const Matrix<T>&, T, const Matrix<T>&);  \
+  template EventStream<T> sum<T>(const std::vector<Matrix<T>>&, const std::vector<T>&);
 // NOLINTEND(bugprone-macro-parentheses)
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE

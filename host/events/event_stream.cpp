@@ -1,24 +1,13 @@
 #include "slant/event_stream.hpp"
 
 #include "core/checks.hpp"
-#include "events/stream_state.hpp"
-#include "formats/matrix_state.hpp"
-#include "formats/sorted_input.hpp"
+#include "events/plan_state.hpp"
 
 namespace slant {
 namespace detail {
 namespace {
 
 static_assert(end_of_row == kernels::marker);
-
-template <class T, class View>
-std::shared_ptr<StreamState<T>> sorted_pattern_of(const Device& device, const View& view) {
-  SortedInput input(device, view, SortedInput::Diagonals::skip);
-  auto state = with_pattern<T>(device, input.csr().pattern(), input.csr().entries(), "a matrix");
-  state->sorter = input.take_map();
-  state->given_entries = view.values.size();
-  return state;
-}
 
 /// The markers before each event, and in all.
 Offsets count_markers(const Device& device, Index cols, const int* positions, Index size) {
@@ -42,46 +31,22 @@ Offsets count_markers(const Device& device, Index cols, const int* positions, In
   return Offsets::from_counts(std::move(flags));
 }
 
-template <class Element>
-std::vector<Element> download(const Device& device, const void* data, Index size) {
-  std::vector<Element> host(size);
-  device.state().transfer(host.data(), data, host.size() * sizeof(Element));
-  return host;
-}
-
 }  // namespace
 }  // namespace detail
 
 template <Scalar T>
 EventStream<T>::EventStream(const Device& device, const CsrView<T>& csr)
-    : state_(detail::sorted_pattern_of<T>(device, csr)) {
-  update_values(csr.values);
-}
+    : Matrix<T>(
+          detail::import_matrix<T>(device, csr, detail::MatrixForm::arrays, detail::untimed)) {}
 
 template <Scalar T>
 EventStream<T> EventStream<T>::from_coo(const Device& device, const CooView<T>& coo) {
-  EventStream stream(detail::sorted_pattern_of<T>(device, coo));
-  stream.update_values(coo.values);
-  return stream;
+  return detail::import_matrix<T>(device, coo, detail::MatrixForm::arrays, detail::untimed);
 }
 
 template <Scalar T>
 EventStream<T> EventStream<T>::from_matrix(const Matrix<T>& matrix) {
-  const Device& device = matrix.device();
-  const Index rows = matrix.rows();
-  EventStream stream = detail::new_stream<T>(
-      device, rows, matrix.cols(), detail::Offsets(device, rows + 1, matrix.nnz()), "a matrix");
-  const detail::StreamState<T>& state = stream.state();
-  if (rows == 0) {
-    state.offsets.clear_first();
-    return stream;
-  }
-  const detail::Array<Index> offsets(device, rows + 1);
-  matrix.state()->storage().export_csr(offsets.data(), state.entries.columns.data(),
-                                       state.own_values());
-  detail::launch(device,
-                 kernels::CopyIndices{rows + 1, {offsets.data(), true}, state.offsets.writer()});
-  return stream;
+  return detail::as_matrix(matrix.state()->copy_arrays());
 }
 
 template <Scalar T>
@@ -103,7 +68,7 @@ EventStream<T> EventStream<T>::borrow(const Device& device, const CsrView<T>& cs
           "some row's columns do not rise, so they cannot be borrowed; the constructor sorts them");
   const kernels::StreamPattern pattern{csr.rows, csr.cols, input.entries(), input.pattern().offsets,
                                        static_cast<const int*>(csr.columns.data())};
-  return EventStream(std::make_shared<StreamState<T>>(device, pattern, csr.values.data()));
+  return as_matrix<T>(std::make_shared<TypedStream<T>>(device, pattern, csr.values.data()));
 }
 
 template <Scalar T>
@@ -139,87 +104,8 @@ EventStream<T> EventStream<T>::from_marked(const Device& device, Index cols,
 }
 
 template <Scalar T>
-const Device& EventStream<T>::device() const noexcept {
-  return state_->device;
-}
-
-template <Scalar T>
-Index EventStream<T>::rows() const noexcept {
-  return state_->pattern.rows;
-}
-
-template <Scalar T>
-Index EventStream<T>::cols() const noexcept {
-  return state_->pattern.cols;
-}
-
-template <Scalar T>
-Index EventStream<T>::nnz() const noexcept {
-  return state_->pattern.entries;
-}
-
-template <Scalar T>
 Index EventStream<T>::bytes() const noexcept {
-  return (rows() + 1) * (state_->pattern.offsets.wide ? 8 : 4) +
-         nnz() * Index{sizeof(int) + sizeof(T)};
-}
-
-template <Scalar T>
-CsrView<T> EventStream<T>::view() const {
-  CsrView<T> csr{.rows = rows(),
-                 .cols = cols(),
-                 .columns = IndexView(device(), state_->pattern.columns, nnz()),
-                 .values = {device(), static_cast<const T*>(state_->any_values), nnz()}};
-  state_->pattern.offsets.visit(
-      [&](const auto* offsets) { csr.row_offsets = IndexView(device(), offsets, rows() + 1); });
-  return csr;
-}
-
-template <Scalar T>
-void EventStream<T>::update_values(VectorView<const T> values) {
-  using namespace detail;
-  require(state_->owned, "a borrowed stream has no values of its own; write to the borrowed array");
-  require_size("values", values.size(), state_->given_entries);
-  if (values.size() == 0) return;
-  require_on_host_or("values", values, device());
-  const VectorView<T> own(device(), static_cast<T*>(state_->entries.values.data()), nnz());
-  if (!state_->sorter) return copy<T>(device(), values, own);
-  require(!overlap(values, own), "values are the stream's own, which are already sorted");
-  const Staged staged(device(), values);
-  state_->sorter->gather(device(), staged.as<Lowered<T>>(), state_->own_values());
-}
-
-template <Scalar T>
-CsrMatrix<T> EventStream<T>::to_csr() const {
-  using detail::download;
-  detail::require_host_memory(nnz() * (sizeof(int) + sizeof(T)) + 2 * rows() * sizeof(Index));
-  const detail::Array<Index> offsets(device(), rows() + 1);
-  detail::launch(device(),
-                 kernels::CopyIndices{rows() + 1, state_->pattern.offsets, {offsets.data(), true}});
-  return {rows(), cols(), offsets.to_host(),
-          download<int>(device(), state_->pattern.columns, nnz()),
-          download<T>(device(), state_->any_values, nnz())};
-}
-
-template <Scalar T>
-MarkedEvents<T> EventStream<T>::to_marked() const {
-  const Index size = nnz() + rows();
-  const detail::Array<int> positions(device(), size);
-  const detail::Array<T> values(device(), size);
-  to_marked({device(), positions.data(), size}, {device(), values.data(), size});
-  detail::require_host_memory(positions.bytes() + values.bytes());
-  return {cols(), positions.to_host(), values.to_host()};
-}
-
-template <Scalar T>
-void EventStream<T>::to_marked(VectorView<std::int32_t> positions, VectorView<T> values) const {
-  using namespace detail;
-  const Index size = nnz() + rows();
-  require_vector("positions", positions, device(), size);
-  require_vector("values", values, device(), size);
-  launch(device(), kernels::InsertMarkers<Lowered<T>>{
-                       kernels::ceil_div(size, kernels::chunk_entries), state_->pattern,
-                       state_->values(), positions.data(), lower(values.data())});
+  return this->state()->array_bytes();
 }
 
 #define SLANT_INSTANTIATE(T) template class EventStream<T>;

@@ -1,5 +1,5 @@
 #include "core/checks.hpp"
-#include "events/stream_state.hpp"
+#include "events/plan_state.hpp"
 
 namespace slant {
 namespace detail {
@@ -9,13 +9,13 @@ using kernels::Counter;
 using kernels::ProductPatterns;
 using kernels::ProductTally;
 
-ProductPatterns factors_of(const StreamArrays& a, const StreamArrays& b) {
-  require(a.pattern.cols == b.pattern.rows,
+template <class T>
+void require_multipliable(const Matrix<T>& a, const Matrix<T>& b) {
+  require(a.cols() == b.rows(),
           "cannot multiply a {} x {} matrix by a {} x {} one; the first must have as many columns "
           "as the second has rows",
-          a.pattern.rows, a.pattern.cols, b.pattern.rows, b.pattern.cols);
-  require_same_queue("the second factor", b.device, a.device);
-  return {a.pattern, b.pattern};
+          a.rows(), a.cols(), b.rows(), b.cols());
+  require_same_queue("the second factor", b.device(), a.device());
 }
 
 /// Gives `fill` a zeroed record on the device, and reads it back.
@@ -110,13 +110,13 @@ std::optional<CountedProduct> count_entries(const Device& device, const ProductP
 }
 
 template <class T>
-class MultiplyState final : public PlanState<T> {
+class MultiplyState final : public CsrPlanState<T> {
 public:
-  MultiplyState(const EventStream<T>& a, const EventStream<T>& b, CountedProduct counted)
-      : PlanState<T>(new_stream<T>(a.device(), a.rows(), b.cols(), std::move(counted.offsets),
-                                   "the product")),
-        a_(a),
-        b_(b),
+  MultiplyState(CsrOperand<T> a, CsrOperand<T> b, CountedProduct counted)
+      : CsrPlanState<T>(TypedStream<T>::make(a->device, a->pattern.rows, b->pattern.cols,
+                                             std::move(counted.offsets), "the product")),
+        a_(std::move(a)),
+        b_(std::move(b)),
         workspace_(std::move(counted.workspace)),
         report_(counted.report),
         census_(counted.census) {
@@ -127,18 +127,18 @@ public:
   void recompute() const override { fill(true); }
 
   Index recompute_bytes() const noexcept override {
-    return a_.bytes() + b_.bytes() + this->result().bytes();
+    return a_->bytes() + b_->bytes() + this->target().bytes();
   }
 
 private:
   void fill(bool columns_known) const {
-    const StreamState<T>& c = this->result().state();
+    const TypedStream<T>& c = this->target();
     if (c.pattern.entries == 0) return;
-    launch(c.device, kernels::FillEntries<Lowered<T>>{{a_.state().pattern, b_.state().pattern},
+    launch(c.device, kernels::FillEntries<Lowered<T>>{{a_->pattern, b_->pattern},
                                                       report_.products,
                                                       as_workspace(workspace_),
-                                                      a_.state().values(),
-                                                      b_.state().values(),
+                                                      a_.values(),
+                                                      b_.values(),
                                                       c.pattern.offsets,
                                                       c.entries.columns.data(),
                                                       c.own_values(),
@@ -146,8 +146,8 @@ private:
                                                       &census_});
   }
 
-  EventStream<T> a_;
-  EventStream<T> b_;
+  CsrOperand<T> a_;
+  CsrOperand<T> b_;
   Buffer workspace_;
   MultiplyReport report_;
   kernels::RowCensus census_;
@@ -156,26 +156,28 @@ private:
 }  // namespace
 
 template <Scalar T>
-std::optional<MultiplyPlan<T>> plan_multiply_within(const EventStream<T>& a,
-                                                    const EventStream<T>& b,
+std::optional<MultiplyPlan<T>> plan_multiply_within(const Matrix<T>& a, const Matrix<T>& b,
                                                     const MultiplyOptions& options,
                                                     Index most_products) {
-  const ProductPatterns factors = factors_of(a.state(), b.state());
+  require_multipliable(a, b);
+  CsrOperand left(a), right(b);
+  const ProductPatterns factors{left->pattern, right->pattern};
   std::size_t limit = options.workspace_limit;
   if (limit == 0)
-    limit = std::max<std::size_t>(std::max(a.bytes(), b.bytes()), min_workspace_limit);
+    limit = std::max<std::size_t>(std::max(left->bytes(), right->bytes()), min_workspace_limit);
   require(limit >= min_workspace_limit,
           "workspace_limit is {} bytes; give at least {}, or 0 for the default", limit,
           min_workspace_limit);
   auto counted = count_entries(a.device(), factors, sizeof(T), limit, most_products);
   if (!counted) return std::nullopt;
-  return MultiplyPlan<T>(std::make_shared<MultiplyState<T>>(a, b, std::move(*counted)));
+  return MultiplyPlan<T>(
+      std::make_shared<MultiplyState<T>>(std::move(left), std::move(right), std::move(*counted)));
 }
 
 }  // namespace detail
 
 template <Scalar T>
-MultiplyPlan<T> plan_multiply(const EventStream<T>& a, const EventStream<T>& b,
+MultiplyPlan<T> plan_multiply(const Matrix<T>& a, const Matrix<T>& b,
                               const MultiplyOptions& options) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): no count passes this limit
   return *detail::plan_multiply_within(a, b, options, std::numeric_limits<Index>::max());
@@ -187,29 +189,29 @@ const MultiplyReport& MultiplyPlan<T>::report() const noexcept {
 }
 
 template <Scalar T>
-EventStream<T> multiply(const EventStream<T>& a, const EventStream<T>& b,
-                        const MultiplyOptions& options) {
+EventStream<T> multiply(const Matrix<T>& a, const Matrix<T>& b, const MultiplyOptions& options) {
   return plan_multiply(a, b, options).result();
 }
 
 template <Scalar T>
-Index count_products(const EventStream<T>& a, const EventStream<T>& b) {
-  const kernels::ProductPatterns factors = detail::factors_of(a.state(), b.state());
+Index count_products(const Matrix<T>& a, const Matrix<T>& b) {
+  detail::require_multipliable(a, b);
+  const detail::CsrOperand left(a), right(b);
+  const kernels::ProductPatterns factors{left->pattern, right->pattern};
   return static_cast<Index>(detail::read_after<kernels::Counter>(
       a.device(),
       [&](kernels::Counter* total) { detail::add_up_products(a.device(), factors, total); }));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLANT_INSTANTIATE(T)                                                           \
-  template class MultiplyPlan<T>;                                                      \
-  template std::optional<MultiplyPlan<T>> detail::plan_multiply_within(                \
-      const EventStream<T>&, const EventStream<T>&, const MultiplyOptions&, Index);    \
-  template MultiplyPlan<T> plan_multiply(const EventStream<T>&, const EventStream<T>&, \
-                                         const MultiplyOptions&);                      \
-  template EventStream<T> multiply(const EventStream<T>&, const EventStream<T>&,       \
-                                   const MultiplyOptions&);                            \
-  template Index count_products(const EventStream<T>&, const EventStream<T>&);
+#define SLANT_INSTANTIATE(T)                                                                    \
+  template class MultiplyPlan<T>;                                                               \
+  template std::optional<MultiplyPlan<T>> detail::plan_multiply_within(                         \
+      const Matrix<T>&, const Matrix<T>&, const MultiplyOptions&, Index);                       \
+  template MultiplyPlan<T> plan_multiply(const Matrix<T>&, const Matrix<T>&,                    \
+                                         const MultiplyOptions&);                               \
+  template EventStream<T> multiply(const Matrix<T>&, const Matrix<T>&, const MultiplyOptions&); \
+  template Index count_products(const Matrix<T>&, const Matrix<T>&);
 // NOLINTEND(bugprone-macro-parentheses)
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE

@@ -4,6 +4,7 @@
 #include "formats/diagonal_storage.hpp"
 #include "formats/matrix_state.hpp"
 #include "formats/several.hpp"
+#include "formats/stream_arrays.hpp"
 
 namespace slant {
 namespace {
@@ -19,13 +20,6 @@ void multiply_by(detail::MatrixState<M>& a, Op op, VectorView<const T> x, Vector
                            transposed ? a.cols() : a.rows());
   a.storage_to_apply(op).multiply(
       detail::Axpby<Lowered<T>>{lower(alpha), lower(x.data()), lower(beta), lower(y.data())});
-}
-
-/// A graph could replay neither a re-plan nor the count of updates that keeps transposes fresh.
-template <class T>
-void require_update(std::string_view name, VectorView<const T> values, const Device& device) {
-  detail::require_on_host_or(name, values, device);
-  device.state().require_no_capture("a matrix's update");
 }
 
 }  // namespace
@@ -71,8 +65,13 @@ Index Matrix<T>::nnz() const noexcept {
 }
 
 template <Scalar T>
-Format Matrix<T>::format() const noexcept {
-  return state_->storage().format();
+bool Matrix<T>::has_format() const noexcept {
+  return state_->has_format();
+}
+
+template <Scalar T>
+Format Matrix<T>::format() const {
+  return state_->formatted().format();
 }
 
 template <Scalar T>
@@ -81,13 +80,14 @@ Format Matrix<T>::format(Op op) const {
 }
 
 template <Scalar T>
-MatrixStructure Matrix<T>::structure() const noexcept {
-  const auto* diagonals = state_->storage().diagonal_part();
+MatrixStructure Matrix<T>::structure() const {
+  const auto* diagonals = state_->formatted().diagonal_part();
   return diagonals != nullptr ? diagonals->structure() : MatrixStructure{};
 }
 
 template <Scalar T>
-const Selection& Matrix<T>::selection() const noexcept {
+const Selection& Matrix<T>::selection() const {
+  state_->formatted();
   return state_->selection();
 }
 
@@ -97,8 +97,8 @@ Index Matrix<T>::storage_bytes() const noexcept {
 }
 
 template <Scalar T>
-Index Matrix<T>::product_bytes_for(Index element_bytes) const noexcept {
-  return state_->storage().streamed_bytes() + (rows() + cols()) * element_bytes;
+Index Matrix<T>::product_bytes_for(Index element_bytes) const {
+  return state_->formatted().streamed_bytes() + (rows() + cols()) * element_bytes;
 }
 
 template <Scalar T>
@@ -136,19 +136,43 @@ void Matrix<T>::prepare(Op op) const {
 
 template <Scalar T>
 UpdateReport Matrix<T>::update_values(VectorView<const T> values, ValueOrder order) {
-  require_update("values", values, device());
   return state_->update_values(values, order);
 }
 
 template <Scalar T>
 UpdateReport Matrix<T>::update_diagonal(VectorView<const T> diagonal) {
-  require_update("the diagonal", diagonal, device());
   return state_->update_diagonal(diagonal);
 }
 
 template <Scalar T>
 CsrMatrix<T> Matrix<T>::to_csr() const {
-  return state_->to_csr();
+  return state_->arrays()->to_host();
+}
+
+template <Scalar T>
+CsrView<T> Matrix<T>::view() const {
+  return state_->pinned_arrays()->view();
+}
+
+template <Scalar T>
+MarkedEvents<T> Matrix<T>::to_marked() const {
+  const Index size = nnz() + rows();
+  const detail::Array<int> positions(device(), size);
+  const detail::Array<T> values(device(), size);
+  to_marked({device(), positions.data(), size}, {device(), values.data(), size});
+  detail::require_host_memory(positions.bytes() + values.bytes());
+  return {cols(), positions.to_host(), values.to_host()};
+}
+
+template <Scalar T>
+void Matrix<T>::to_marked(VectorView<std::int32_t> positions, VectorView<T> values) const {
+  const Index size = nnz() + rows();
+  detail::require_vector("positions", positions, device(), size);
+  detail::require_vector("values", values, device(), size);
+  const auto arrays = state_->arrays();
+  detail::launch(device(), kernels::InsertMarkers<Lowered<T>>{
+                               kernels::ceil_div(size, kernels::chunk_entries), arrays->pattern,
+                               arrays->values(), positions.data(), lower(values.data())});
 }
 
 #define SLANT_INSTANTIATE(T) template class Matrix<T>;

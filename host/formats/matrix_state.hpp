@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -20,28 +21,83 @@ struct Chosen {
   Selection selection{};
 };
 
-/// What a matrix does alike in every format: it checks updates, sorts the caller's entries, and
-/// keeps the transposes that products have asked for, and the couplings that solvers have.
+template <class T>
+struct TypedStream;
+
+/// The two ways in which a matrix holds its entries: plain sorted CSR, for arithmetic, and a
+/// `Storage`, for products with vectors.
+enum class MatrixForm { arrays, format };
+
+/// What a matrix that is born in a format cannot learn from arrays.
+struct FormatFacts {
+  Index rows = 0;
+  Index cols = 0;
+  Index nnz = 0;
+  std::optional<Index> row_without_diagonal{};
+};
+
+/// Of a matrix whose maker gave none, and so could not pin a choice that timing made.
+inline const MatrixOptions untimed{.allow_timing = false};
+
+/// What the copies of a `Matrix` share. It starts in one form, and makes the other when that is
+/// needed. A format stays. Beside one, the arrays last only while something else holds them, and
+/// every change reaches both. It also sorts the caller's values, and keeps the transposes that
+/// products have asked for, and the couplings that solvers have.
 template <class T>
 class MatrixState {
 public:
   using M = Lowered<T>;
+  using Arrays = std::shared_ptr<const TypedStream<T>>;
 
   /// Picks a format for sorted CSR, and builds it.
   using Chooser = Chosen<M> (*)(const Device&, const CsrInput&, const M*, const MatrixOptions&);
 
-  MatrixState(const Device& device, SortedInput input, VectorView<const T> values,
+  /// For `MatrixForm::format`, the input must have found its diagonals.
+  MatrixState(const Device& device, SortedInput input, VectorView<const T> values, MatrixForm form,
               MatrixOptions options, Chooser choose);
+  MatrixState(Arrays arrays, Chooser choose);
+  MatrixState(const Device& device, const FormatFacts& facts, Chosen<M> chosen, Chooser choose);
+
+  /// For a result that nothing else uses yet. It gives up a format that the options rule out.
+  void take_options(MatrixOptions options);
 
   const Device& device() const noexcept { return device_; }
   Index rows() const noexcept { return rows_; }
   Index cols() const noexcept { return cols_; }
   Index nnz() const noexcept { return nnz_; }
-  const Selection& selection() const noexcept { return chosen_.selection; }
-  const Storage<M>& storage() const noexcept { return *chosen_.storage; }
+  const MatrixOptions& options() const noexcept { return options_; }
+  bool sorts_updates() const noexcept { return sorter_.has_value(); }
+  bool has_format() const noexcept { return has_format_; }
   Index storage_bytes() const noexcept;
 
-  /// Builds or refreshes a transpose if it must.
+  /// They are up to date, and follow every change for as long as they are held.
+  Arrays arrays();
+
+  /// The same, and the matrix itself holds them from now on.
+  Arrays pinned_arrays();
+
+  /// New ones, which follow nothing.
+  Arrays copy_arrays();
+  Index array_bytes() const noexcept;
+
+  /// Chooses one if it must.
+  const Storage<M>& formatted();
+
+  /// Null if there is no format, or if it can fall behind the arrays.
+  const Storage<M>* settled_storage() const noexcept {
+    return has_format_ && lagging_ != MatrixForm::format ? chosen_.storage.get() : nullptr;
+  }
+
+  // These four need a format.
+  const Storage<M>& storage() const noexcept { return *chosen_.storage; }
+  Storage<M>& storage_to_write() noexcept { return *chosen_.storage; }
+  const Selection& selection() const noexcept { return chosen_.selection; }
+  std::optional<Index> row_without_diagonal() const noexcept { return row_without_diagonal_; }
+
+  /// Rises when the format is stored anew.
+  Index layouts() const noexcept { return layouts_; }
+
+  /// Builds or refreshes the format, or a transpose, if it must.
   const Storage<M>& storage_for(Op op);
 
   /// The same for a product that the caller asked for. If a graph captures it, the updates that
@@ -63,13 +119,28 @@ public:
 
   UpdateReport update_values(VectorView<const T> values, ValueOrder order);
   UpdateReport update_diagonal(VectorView<const T> diagonal);
-  CsrMatrix<T> to_csr() const;
+
+  /// While a plan computes it, a format that is chosen takes new values with no allocation or wait.
+  void set_planned(bool planned) noexcept { planned_ = planned; }
+
+  /// A plan writes one form's values between these two, which a graph may capture.
+  void begin_change() const;
+  void finish_change(MatrixForm written, UpdateReport report = {});
+
+  // Values change without notice if they are borrowed, or if a graph writes them. These two do
+  // nothing for any other matrix.
+
+  /// Brings a form that exists up to date. It is only queued.
+  void catch_up(MatrixForm form);
+
+  /// Counts such a change as an update, for all that is derived from the format. It waits.
+  void notice_changes();
 
 private:
   /// For arrays with unsorted or repeated columns.
   struct Sorter {
     Rearrangement map;
-    Array<M> values;
+    Array<M> values;  ///< Empty until there is a format.
   };
 
   struct Transpose {
@@ -79,6 +150,10 @@ private:
     bool in_graph = false;
   };
 
+  void choose_format(const CsrInput& csr, const M* values);
+  UpdateReport copy_values_to(MatrixForm form, const TypedStream<T>& arrays);
+  void write_arrays(const TypedStream<T>& arrays, VectorView<const T> values, bool sorted) const;
+  void require_update(std::string_view name, VectorView<const T> values) const;
   UpdateReport finish_update(UpdateReport report);
   void refresh(Transpose& transpose, bool conjugated) const;
   Transpose make_transpose(bool conjugated) const;
@@ -89,18 +164,31 @@ private:
   Chooser choose_;
   Index rows_;
   Index cols_;
-  Index given_entries_;
   Index nnz_;
-  std::optional<Index> row_without_diagonal_;
+  Index given_entries_ = nnz_;
   std::optional<Sorter> sorter_;
+
+  std::weak_ptr<const TypedStream<T>> arrays_;
+  Arrays held_;  // The same, until there is a format or for ever.
+  bool pinned_ = false;
+  bool borrowed_ = false;
+
   Chosen<M> chosen_;
+  std::atomic<bool> has_format_ = false;
+  std::atomic<bool> planned_ = false;
+  std::optional<Index> row_without_diagonal_;
+
+  bool unannounced_ = false;                      // Its values may change without notice.
+  std::optional<MatrixForm> lagging_;             // The form that such a change does not reach.
+  std::optional<std::array<double, 2>> noticed_;  // The fingerprint of the last that was counted.
+
   Index updates_ = 0;
   std::array<std::optional<Transpose>, 2> transposes_;  // Plain, and conjugated.
   std::vector<std::weak_ptr<const std::function<void()>>> followers_;
   Index layouts_ = 0;
-  Couplings<M> couplings_;
+  std::optional<Couplings<M>> couplings_;
   bool couplings_are_fresh_ = false;
-  mutable std::mutex derived_mutex_;  // Products and solves are const to their callers.
+  mutable std::mutex derived_mutex_;  // Products, solves and arithmetic are const to their callers.
 };
 
 }  // namespace slant::detail

@@ -25,6 +25,7 @@ bool has_real_entries(const OperatorState<T>& a) {
 template <class T>
 Analysis<T>::Analysis(const LinearOperator<T>& a, Reducer& reducer)
     : a_(a), reducer_(reducer), extracted_(a.device()) {
+  state().notice_changes();
   const Symmetry mark = state().mark;
   facts_.hermitian = facts_.shifted_hermitian = says_hermitian(mark, has_real_entries(state()));
   facts_.symmetric = says_symmetric(mark, has_real_entries(state()));

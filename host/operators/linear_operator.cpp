@@ -53,6 +53,7 @@ LinearOperator<T> LinearOperator<T>::shifted(T sigma, T alpha, const Matrix<M>& 
                                              Symmetry symmetry) {
   detail::require(h.rows() == h.cols(), "the matrix is {} x {}; an operator must be square",
                   h.rows(), h.cols());
+  h.state()->formatted();
   detail::ShiftedMatrix<T> matrix{sigma, alpha, {}, {}};
   if constexpr (std::is_same_v<M, T>) {
     matrix.h = h.state();

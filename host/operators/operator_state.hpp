@@ -43,6 +43,7 @@ struct OperatorState {
 
   /// Set if the function applies one of slant's own, which a solver then drives directly.
   std::shared_ptr<Preconditioner<T>> preconditioner{};
+  const OperatorState* inverted = nullptr;  ///< What that was made from, and keeps alive.
 
   // A function counts as H, with no shift.
   T sigma() const noexcept { return matrix ? matrix->sigma : T{0}; }
@@ -51,6 +52,12 @@ struct OperatorState {
   bool has_matrix_of(const OperatorState& other) const noexcept {
     return matrix && other.matrix && matrix->h == other.matrix->h &&
            matrix->real_h == other.matrix->real_h;
+  }
+
+  /// Comes before a use of what was derived from the matrix's values.
+  void notice_changes() const {
+    if (matrix) matrix->visit([](auto& h) { h.notice_changes(); });
+    if (inverted != nullptr) inverted->notice_changes();
   }
 
   /// y = of_hx H x + of_x x.

@@ -80,6 +80,7 @@ struct Published {
     const std::scoped_lock lock(in_use);
     const Space<T> space(reducer, analysis.state().size);
     if (space.size() == 0) return;
+    analysis.state().notice_changes();
     admit_capture();
     catch_up();
     scratch.reserve(preconditioner->scratch_bytes() > 0 ? preconditioner->scratch_bytes() + 256
@@ -124,7 +125,8 @@ LinearOperator<T> publish(const LinearOperator<T>& a, const MakePreconditioner<T
       .size = a.size(),
       .mark = Symmetry::general,
       .function = [own](VectorView<const T> r, VectorView<T> z) { own->apply(r.data(), z.data()); },
-      .preconditioner = {own, own->preconditioner.get()}}));
+      .preconditioner = {own, own->preconditioner.get()},
+      .inverted = &a.state()}));
 }
 
 template <class T>

@@ -2,7 +2,7 @@
 
 #include "array.hpp"
 #include "device.hpp"
-#include "events/stream_state.hpp"
+#include "formats/matrix_state.hpp"
 #include "slant/arithmetic.hpp"
 #include "slant/matrix_market.hpp"
 #include "turn.hpp"
@@ -99,7 +99,7 @@ std::pair<BoundMatrix, bool> import_matrix(const Queue& queue, const SparseArray
     }
     const EventStream<T> sorted = arrays.sorted<T>(queue.device());
     return std::pair(bound(Matrix<T>(queue.device(), sorted.view(), options)),
-                     sorted.state().sorter.has_value());
+                     sorted.state()->sorts_updates());
   });
 }
 

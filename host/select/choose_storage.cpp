@@ -1,11 +1,13 @@
 // A matrix gets its format here.
 
+#include "select/choose_storage.hpp"
+
 #include <algorithm>
 
 #include "core/checks.hpp"
 #include "formats/make_storage.hpp"
-#include "formats/matrix_state.hpp"
 #include "formats/split_storage.hpp"
+#include "formats/stream_arrays.hpp"
 #include "select/diagonal_survey.hpp"
 #include "select/generator/generator.hpp"
 #include "select/ranking.hpp"
@@ -144,15 +146,7 @@ Chosen<M> choose_format(const Source<M>& source, MatrixOptions options) {
       empty ? "the matrix has no entries" : "too few products are expected to repay an analysis");
 }
 
-template <class M>
-Chosen<M> choose_storage(const Device& device, const CsrInput& csr, const M* values,
-                         const MatrixOptions& options) {
-  Chosen<M> chosen = choose_format<M>({device, csr, values}, options);
-  offer_generated_kernels(device, *chosen.storage, options);
-  return chosen;
-}
-
-MatrixOptions checked(MatrixOptions options, const Device& device) {
+void require_valid(const MatrixOptions& options, const Device& device) {
   require(!options.model || options.model->device_kind() == device.kind(),
           "the model was trained for another kind of device than {}", to_string(device.location()));
   require(options.block_size >= 0 && options.block_size <= max_dimension,
@@ -164,33 +158,54 @@ MatrixOptions checked(MatrixOptions options, const Device& device) {
           "{} is no Selector", static_cast<int>(options.selector));
   require(options.generation >= Generation::automatic && options.generation <= Generation::always,
           "{} is no Generation", static_cast<int>(options.generation));
-  return options;
+}
+
+template <class T>
+Matrix<T> copy_of(const Device& device, const Matrix<T>& other, const MatrixOptions& options) {
+  const Device& source = other.device();
+  if (source.kind() == DeviceKind::cuda && source.location() != device.location()) {
+    return {device, other.to_csr(), options};
+  }
+  const auto arrays = other.state()->arrays();
+  if (source.stream() != device.stream()) source.synchronize();
+  return {device, arrays->view(), options};
 }
 
 }  // namespace
-template <class T, class View>
-std::shared_ptr<MatrixState<T>> make_matrix_state(const Device& device, const View& view,
-                                                  const MatrixOptions& given) {
-  MatrixOptions options = checked(given, device);
-  return std::make_shared<MatrixState<T>>(
-      device, SortedInput(device, view, SortedInput::Diagonals::find), view.values,
-      std::move(options), choose_storage<Lowered<T>>);
+
+template <class M>
+Chosen<M> choose_storage(const Device& device, const CsrInput& csr, const M* values,
+                         const MatrixOptions& options) {
+  require_valid(options, device);
+  Chosen<M> chosen = choose_format<M>({device, csr, values}, options);
+  offer_generated_kernels(device, *chosen.storage, options);
+  return chosen;
 }
+
+#define SLANT_INSTANTIATE(M) \
+  template Chosen<M> choose_storage(const Device&, const CsrInput&, const M*, const MatrixOptions&);
+SLANT_FOR_LOWERED_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
 
 }  // namespace detail
 
 template <Scalar T>
 Matrix<T>::Matrix(const Device& device, const CsrView<T>& csr, const MatrixOptions& options)
-    : state_(detail::make_matrix_state<T>(device, csr, options)) {}
+    : Matrix(detail::import_matrix<T>(device, csr, detail::MatrixForm::format, options)) {}
+
+template <Scalar T>
+Matrix<T>::Matrix(const Device& device, const Matrix& other, const MatrixOptions& options)
+    : Matrix(detail::copy_of(device, other, options)) {}
 
 template <Scalar T>
 Matrix<T> Matrix<T>::from_coo(const Device& device, const CooView<T>& coo,
                               const MatrixOptions& options) {
-  return Matrix(detail::make_matrix_state<T>(device, coo, options));
+  return detail::import_matrix<T>(device, coo, detail::MatrixForm::format, options);
 }
 
 #define SLANT_INSTANTIATE(T)                                                          \
   template Matrix<T>::Matrix(const Device&, const CsrView<T>&, const MatrixOptions&); \
+  template Matrix<T>::Matrix(const Device&, const Matrix&, const MatrixOptions&);     \
   template Matrix<T> Matrix<T>::from_coo(const Device&, const CooView<T>&, const MatrixOptions&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE

@@ -89,6 +89,7 @@ void Strategy<T>::set_preconditioner(const std::optional<LinearOperator<T>>& giv
 
 template <class T>
 void Strategy<T>::replace_setup(const LinearOperator<T>& a) {
+  if (given_) given_->state().notice_changes();
   if (setup_) setup_->a.facts();  // The new one takes the channel in which its survey may wait.
   std::unique_ptr<Setup> before = std::exchange(setup_, std::make_unique<Setup>(a, reducer_));
   try {
@@ -248,6 +249,8 @@ PreconditionerKind Strategy<T>::preconditioner_kind() const noexcept {
 
 template <class T>
 void Strategy<T>::follow() {
+  a_.state().notice_changes();
+  if (given_) given_->state().notice_changes();
   Setup& s = *setup_;
   if (!s.is_chosen) choose({});
   refreshed_ = false;

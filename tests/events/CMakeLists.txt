@@ -8,13 +8,14 @@ add_executable(slant-event-tests
   execution_test.cpp
   expression_test.cpp
   multiply_test.cpp
+  one_type_test.cpp
   plan_test.cpp
   random_expression_test.cpp
   real_pairs_test.cpp
   shared_cores_test.cpp
   stream_test.cpp)
 if(SLANT_HAS_CUDA)
-  target_sources(slant-event-tests PRIVATE cost_test.cpp gpu_execution_test.cpp)
+  target_sources(slant-event-tests PRIVATE cost_test.cpp gpu_execution_test.cpp graph_test.cpp)
   target_link_libraries(slant-event-tests PRIVATE CUDA::cudart)
 endif()
 slant_compile_by_folder(slant-event-tests)

@@ -30,7 +30,7 @@ EventStream<T> stream_of(const Device& device, const Csr& a) {
 }
 
 template <Scalar T>
-Csr csr_of(const EventStream<T>& a) {
+Csr csr_of(const Matrix<T>& a) {
   return widen(a.to_csr());
 }
 

@@ -159,17 +159,6 @@ TEST_P(Streams, DropZerosFromAMillionEntries) {
   EXPECT_TRUE(kept.columns == row.columns);
 }
 
-TEST_P(Streams, GoStraightIntoASolve) {
-  const Csr a = real64.matrix(nonsymmetric(200, 20));
-  const auto stream = stream_of<double>(device, a);
-  const Matrix<double> normal(device, multiply(stream, transpose(stream)), {.allow_timing = false});
-  Vector<double> b(device, 200, 1.0), x(device, 200);
-  EXPECT_TRUE(Gmres<double>(normal, {.tolerance = 1e-10}).solve(b, x).converged());
-  EXPECT_LT(
-      relative_residual(plain_multiply(a, plain_transpose(a)), Values(200, 1), widen(x.to_host())),
-      2e-10);
-}
-
 INSTANTIATE_CASES(Events, Streams, both_devices);
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "events/expression/runner.hpp"
 #include "events/expression/sequence.hpp"
 #include "events/expression/step_texts.hpp"
+#include "events/plan_state.hpp"
 
 namespace slant {
 namespace expression {
@@ -22,8 +23,13 @@ constexpr ScalarRange range_of{!std::floating_point<T>, std::numeric_limits<Real
                                std::numeric_limits<RealOf<T>>::max()};
 
 template <class T>
-const EventStream<T>& stream_of(const Node* operand) {
-  return *static_cast<const EventStream<T>*>(operand->operand.stream.get());
+const Matrix<T>& matrix_of(const Node* operand) {
+  return *static_cast<const Matrix<T>*>(operand->operand.matrix.get());
+}
+
+template <class T>
+Arrays arrays_of(const Matrix<T>& matrix) {
+  return matrix.state()->arrays();
 }
 
 /// An operand takes the name, for the steps' texts.
@@ -38,7 +44,8 @@ NodePointer with_name(const NodePointer& node, const std::string& name) {
 template <class T>
 class OperandSides {
 public:
-  explicit OperandSides(const std::vector<const Node*>& operands) : operands_(operands) {}
+  explicit OperandSides(const std::vector<const Node*>& operands)
+      : operands_(operands), counted_(operands.size()) {}
 
   SkewMeter meter() {
     return SkewMeter([this](Side a, Side b) { return count_products(get(a), get(b)); });
@@ -46,21 +53,23 @@ public:
 
   /// The operands in their places, and the transpose in that of the step that gives it, if any.
   std::vector<Arrays> known_results(const std::vector<Step>& steps) && {
-    const std::optional<EventStream<T>> transposed = std::exchange(transposed_, std::nullopt);
-    std::vector<Arrays> known(steps.size());
+    const std::optional<Matrix<T>> transposed = std::exchange(transposed_, std::nullopt);
+    std::vector<Arrays> known = std::move(counted_);
+    known.resize(steps.size());
     for (std::size_t place = 0; place < steps.size(); ++place) {
       if (place < operands_.size()) {
-        known[place] = stream_of<T>(operands_[place]).shared_state();
+        known[place] = arrays_of(matrix_of<T>(operands_[place]));
       } else if (transposed && side_ == Side{steps[place].inputs.front(), steps[place].operation}) {
-        known[place] = transposed->shared_state();
+        known[place] = arrays_of(*transposed);
       }
     }
     return known;
   }
 
 private:
-  const EventStream<T>& get(Side side) {
-    const EventStream<T>& operand = stream_of<T>(operands_[side.operand]);
+  const Matrix<T>& get(Side side) {
+    const Matrix<T>& operand = matrix_of<T>(operands_[side.operand]);
+    counted_[side.operand] = arrays_of(operand);
     if (!side.transposed()) return operand;
     if (transposed_ && side == side_) return *transposed_;
     transposed_.reset();
@@ -70,8 +79,9 @@ private:
   }
 
   const std::vector<const Node*>& operands_;
+  std::vector<Arrays> counted_;  // Held, so that an operand leaves its format only once.
   Side side_;
-  std::optional<EventStream<T>> transposed_;
+  std::optional<Matrix<T>> transposed_;
 };
 
 std::vector<Step> plan_steps(const Simplified& written, const ScalarRange& range,
@@ -82,8 +92,7 @@ std::vector<Step> plan_steps(const Simplified& written, const ScalarRange& range
 
 template <class T>
 EventStream<T> typed(const Arrays& matrix) {
-  return EventStream<T>(std::static_pointer_cast<detail::StreamState<T>>(
-      std::const_pointer_cast<detail::StreamArrays>(matrix)));
+  return detail::as_matrix(std::static_pointer_cast<const detail::TypedStream<T>>(matrix));
 }
 
 template <class T>
@@ -94,24 +103,24 @@ public:
   Arrays compute(const Step& step, const Device& device, const Arrays& first, const Arrays& last,
                  Index most_products) const override {
     const EventStream<T> a = lent_to(device, first);
-    if (step.operation == Operation::scale) return scale(coefficient(step, 0), a).shared_state();
-    if (step.operation == Operation::transpose) return transpose(a).shared_state();
-    if (is_transpose(step.operation)) return conjugate_transpose(a).shared_state();
+    if (step.operation == Operation::scale) return arrays_of(scale(coefficient(step, 0), a));
+    if (step.operation == Operation::transpose) return arrays_of(transpose(a));
+    if (is_transpose(step.operation)) return arrays_of(conjugate_transpose(a));
     const EventStream<T> b = lent_to(device, last);
     if (step.operation == Operation::add) {
-      return add(coefficient(step, 0), a, coefficient(step, 1), b).shared_state();
+      return arrays_of(add(coefficient(step, 0), a, coefficient(step, 1), b));
     }
     const auto product = detail::plan_multiply_within(a, b, options_, most_products);
-    return product ? product->result().shared_state() : nullptr;
+    return product ? arrays_of(product->result()) : nullptr;
   }
 
   Arrays copy_to(const Device& device, const Arrays& matrix) const override {
     const kernels::StreamPattern& pattern = matrix->pattern;
-    const EventStream<T> copy = detail::new_stream<T>(
+    Arrays copy = detail::TypedStream<T>::make(
         device, pattern.rows, pattern.cols,
         {device, pattern.rows + 1, pattern.entries, pattern.offsets.wide}, "a transferred matrix");
-    detail::transfer_arrays(*matrix, copy.state());
-    return copy.shared_state();
+    detail::transfer_arrays(*matrix, *copy);
+    return copy;
   }
 
 private:
@@ -126,8 +135,8 @@ private:
   /// An operation runs on its first operand's threads and stream.
   static EventStream<T> lent_to(const Device& device, const Arrays& matrix) {
     if (&matrix->device.state() == &device.state()) return typed<T>(matrix);
-    return EventStream<T>(
-        std::make_shared<detail::StreamState<T>>(device, matrix->pattern, matrix->any_values));
+    return detail::as_matrix<T>(
+        std::make_shared<detail::TypedStream<T>>(device, matrix->pattern, matrix->any_values));
   }
 
   MultiplyOptions options_;
@@ -140,7 +149,7 @@ struct Steps {
       : written(simplify(expression.node(), range_of<T>)),
         graph{plan_steps(written, range_of<T>, skews), written.operands.size(), sizeof(T)} {}
 
-  const Device& home() const { return stream_of<T>(written.operands.front()).device(); }
+  const Device& home() const { return matrix_of<T>(written.operands.front()).device(); }
 
   Simplified written;
   OperandSides<T> sides{written.operands};
@@ -152,9 +161,9 @@ struct Steps {
 }  // namespace expression
 
 template <Scalar T>
-Expression<T>::Expression(const EventStream<T>& matrix)
+Expression<T>::Expression(const Matrix<T>& matrix)
     : node_(expression::make_operand(
-          {std::make_shared<EventStream<T>>(matrix), &matrix.state(), matrix.nnz()},
+          {std::make_shared<Matrix<T>>(matrix), matrix.state().get(), matrix.nnz()},
           {matrix.rows(), matrix.cols()}, matrix.device())) {}
 
 template <Scalar T>
@@ -253,7 +262,11 @@ EventStream<T> evaluate(const Expression<T>& expression, const EvaluateOptions& 
                 std::move(steps.sides).known_results(steps.graph.steps), options));
 }
 
+template <Scalar T>
+Matrix<T>::Matrix(const Expression<T>& expression) : Matrix(evaluate(expression)) {}
+
 #define SLANT_INSTANTIATE(T)                                                              \
+  template Matrix<T>::Matrix(const Expression<T>&);                                       \
   template class Expression<T>;                                                           \
   template std::vector<ExpressionStep> list_steps(const Expression<T>&);                  \
   template ExpressionPlan plan_expression(const Expression<T>&, const ExecutionOptions&); \

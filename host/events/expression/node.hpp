@@ -22,8 +22,8 @@ struct ScalarRange {
 };
 
 struct Operand {
-  std::shared_ptr<const void> stream{};  ///< An `EventStream`, unless only shapes are checked.
-  const void* identity = nullptr;        ///< The same for copies of a stream.
+  std::shared_ptr<const void> matrix{};  ///< A `Matrix`, unless only shapes are checked.
+  const void* identity = nullptr;        ///< The same for copies of a matrix.
   Index nnz = 0;
   std::string name{};
 };

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "events/expression/placement.hpp"
-#include "events/stream_state.hpp"
+#include "formats/stream_arrays.hpp"
 
 namespace slant::expression {
 
-/// It points into a `StreamState` of the expression's scalar type.
+/// It points into a `TypedStream` of the expression's scalar type.
 using Arrays = std::shared_ptr<const detail::StreamArrays>;
 
 /// What depends on that type.

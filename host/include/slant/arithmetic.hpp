@@ -2,8 +2,11 @@
 
 // Arithmetic on sparse matrices. Operands share a device and a stream. A result has sorted, unique
 // columns and keeps the entries that cancel. One that cannot fit is refused with `OutOfMemory`.
+// It is a `Matrix` like any other, whose format may be put off until a product or a solver needs
+// it.
 
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -14,18 +17,30 @@ namespace slant {
 
 /// alpha A + beta B, on the union of the patterns.
 template <Scalar T>
-SLANT_API EventStream<T> add(std::type_identity_t<T> alpha, const EventStream<T>& a,
-                             std::type_identity_t<T> beta, const EventStream<T>& b);
+SLANT_API EventStream<T> add(std::type_identity_t<T> alpha, const Matrix<T>& a,
+                             std::type_identity_t<T> beta, const Matrix<T>& b);
 
 template <Scalar T>
-EventStream<T> add(const EventStream<T>& a, const EventStream<T>& b) {
+EventStream<T> add(const Matrix<T>& a, const Matrix<T>& b) {
   return add<T>(T{1}, a, T{1}, b);
 }
 
 /// One or more matrices, added as a balanced pyramid. Without `coefficients`, each has 1.
 template <Scalar T>
-SLANT_API EventStream<T> sum(const std::vector<EventStream<T>>& terms,
+SLANT_API EventStream<T> sum(const std::vector<Matrix<T>>& terms,
                              const std::vector<std::type_identity_t<T>>& coefficients = {});
+
+template <Scalar T>
+EventStream<T> sum(const std::vector<EventStream<T>>& terms,
+                   const std::vector<std::type_identity_t<T>>& coefficients = {}) {
+  return sum(std::vector<Matrix<T>>(terms.begin(), terms.end()), coefficients);
+}
+
+template <Scalar T>
+EventStream<T> sum(std::initializer_list<Matrix<T>> terms,
+                   const std::vector<std::type_identity_t<T>>& coefficients = {}) {
+  return sum(std::vector<Matrix<T>>(terms), coefficients);
+}
 
 inline constexpr std::size_t min_workspace_limit = 8192;
 
@@ -36,25 +51,25 @@ struct MultiplyOptions {
 };
 
 template <Scalar T>
-SLANT_API EventStream<T> multiply(const EventStream<T>& a, const EventStream<T>& b,
+SLANT_API EventStream<T> multiply(const Matrix<T>& a, const Matrix<T>& b,
                                   const MultiplyOptions& options = {});
 
 /// The scalar products in AB, found in one pass over A.
 template <Scalar T>
-SLANT_API Index count_products(const EventStream<T>& a, const EventStream<T>& b);
+SLANT_API Index count_products(const Matrix<T>& a, const Matrix<T>& b);
 
 template <Scalar T>
-SLANT_API EventStream<T> scale(std::type_identity_t<T> alpha, const EventStream<T>& a);
+SLANT_API EventStream<T> scale(std::type_identity_t<T> alpha, const Matrix<T>& a);
 
 template <Scalar T>
-SLANT_API EventStream<T> transpose(const EventStream<T>& a);
+SLANT_API EventStream<T> transpose(const Matrix<T>& a);
 
 template <Scalar T>
-SLANT_API EventStream<T> conjugate_transpose(const EventStream<T>& a);
+SLANT_API EventStream<T> conjugate_transpose(const Matrix<T>& a);
 
 /// A without the entries that equal zero.
 template <Scalar T>
-SLANT_API EventStream<T> drop_zeros(const EventStream<T>& a);
+SLANT_API EventStream<T> drop_zeros(const Matrix<T>& a);
 
 namespace detail {
 template <class T>
@@ -68,7 +83,7 @@ public:
   Plan(Plan&&) noexcept = default;
   Plan& operator=(Plan&&) noexcept = default;
 
-  /// Shares its arrays with the plan.
+  /// Its products, solvers and preconditioners see each `recompute`.
   EventStream<T> result() const noexcept;
 
   /// Overwrites the result's values from the operands' present ones, with the bits that a new
@@ -115,17 +130,17 @@ public:
 };
 
 template <Scalar T>
-SLANT_API AddPlan<T> plan_add(std::type_identity_t<T> alpha, const EventStream<T>& a,
-                              std::type_identity_t<T> beta, const EventStream<T>& b);
+SLANT_API AddPlan<T> plan_add(std::type_identity_t<T> alpha, const Matrix<T>& a,
+                              std::type_identity_t<T> beta, const Matrix<T>& b);
 
 template <Scalar T>
-SLANT_API MultiplyPlan<T> plan_multiply(const EventStream<T>& a, const EventStream<T>& b,
+SLANT_API MultiplyPlan<T> plan_multiply(const Matrix<T>& a, const Matrix<T>& b,
                                         const MultiplyOptions& options = {});
 
 template <Scalar T>
-SLANT_API Plan<T> plan_transpose(const EventStream<T>& a);
+SLANT_API Plan<T> plan_transpose(const Matrix<T>& a);
 
 template <Scalar T>
-SLANT_API Plan<T> plan_conjugate_transpose(const EventStream<T>& a);
+SLANT_API Plan<T> plan_conjugate_transpose(const Matrix<T>& a);
 
 }  // namespace slant

@@ -86,7 +86,7 @@ public:
   using value_type = T;
   using Operands = std::map<std::string, Expression>;
 
-  Expression(const EventStream<T>& matrix);
+  Expression(const Matrix<T>& matrix);
 
   /// Throws `ExpressionError`. Operands that the formula does not name are ignored.
   Expression(const Formula& formula, const Operands& operands);
@@ -120,12 +120,12 @@ private:
 
 namespace detail {
 template <Scalar T>
-Expression<T> as_expression(const EventStream<T>&);
+Expression<T> as_expression(const Matrix<T>&);
 template <Scalar T>
 Expression<T> as_expression(const Expression<T>&);
 }  // namespace detail
 
-/// `Expression<T>`, for an `A` that is either that or an `EventStream<T>`.
+/// `Expression<T>`, for an `A` that is either that or a `Matrix<T>`.
 template <class A>
 using ExpressionOf = decltype(detail::as_expression(std::declval<const A&>()));
 
@@ -263,17 +263,17 @@ SLANT_API EventStream<T> evaluate(const Expression<T>& expression,
                                   const EvaluateOptions& options = {});
 
 template <Scalar T>
-std::vector<ExpressionStep> list_steps(const EventStream<T>& matrix) {
+std::vector<ExpressionStep> list_steps(const Matrix<T>& matrix) {
   return list_steps(Expression<T>(matrix));
 }
 
 template <Scalar T>
-ExpressionPlan plan_expression(const EventStream<T>& matrix, const ExecutionOptions& options = {}) {
+ExpressionPlan plan_expression(const Matrix<T>& matrix, const ExecutionOptions& options = {}) {
   return plan_expression(Expression<T>(matrix), options);
 }
 
 template <Scalar T>
-EventStream<T> evaluate(const EventStream<T>& matrix, const EvaluateOptions& options = {}) {
+EventStream<T> evaluate(const Matrix<T>& matrix, const EvaluateOptions& options = {}) {
   return evaluate(Expression<T>(matrix), options);
 }
 

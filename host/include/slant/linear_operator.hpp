@@ -48,6 +48,11 @@ public:
   LinearOperator(const Matrix<M>& a, Symmetry symmetry = Symmetry::general)
       : LinearOperator(shifted(T{0}, T{1}, a, symmetry)) {}
 
+  /// Evaluates it, once.
+  template <ActsOn<T> M>
+  LinearOperator(const Expression<M>& a, Symmetry symmetry = Symmetry::general)
+      : LinearOperator(Matrix<M>(a), symmetry) {}
+
   /// sigma I + alpha H, never formed. `symmetry` is that of H.
   template <ActsOn<T> M>
   SLANT_API static LinearOperator shifted(T sigma, T alpha, const Matrix<M>& h,

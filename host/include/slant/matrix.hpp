@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -71,12 +72,30 @@ struct UpdateReport {
   bool replanned = false;
 };
 
+/// The position that ends a row in the marked form. The value beside it is ignored.
+inline constexpr std::int32_t end_of_row = -1;
+
+/// A matrix as a producer emits it: each row's columns and values, and then a marker.
+template <Scalar T>
+struct MarkedEvents {
+  Index cols = 0;
+  std::vector<std::int32_t> positions{};
+  std::vector<T> values{};
+};
+
+template <Scalar T>
+class Expression;
+
 namespace detail {
 template <class T>
 class MatrixState;
 }
 
-/// A sparse matrix in one format on one device.
+/// A sparse matrix on one device: for products with vectors, solvers and sparse arithmetic.
+/// A cheap handle: copies share the entries, and so see updates.
+///
+/// One that is made from arrays gets its format at once. A result of arithmetic, or an
+/// `EventStream`, may stay in plain CSR until a call needs the format or asks about it.
 template <Scalar T>
 class SLANT_API Matrix {
 public:
@@ -84,8 +103,12 @@ public:
   Matrix(const Device& device, const CsrView<T>& csr, const MatrixOptions& options = {});
   static Matrix from_coo(const Device& device, const CooView<T>& coo,
                          const MatrixOptions& options = {});
-  Matrix(Matrix&&) noexcept = default;
-  Matrix& operator=(Matrix&&) noexcept = default;
+
+  /// A matrix of its own with the present entries of `other`, which may be on any device.
+  Matrix(const Device& device, const Matrix& other, const MatrixOptions& options = {});
+
+  /// Evaluates it.
+  Matrix(const Expression<T>& expression);
 
   const Device& device() const noexcept;
   Index rows() const noexcept;
@@ -93,22 +116,24 @@ public:
 
   /// Entries after repeated ones are summed. Stored zeros count.
   Index nnz() const noexcept;
-  Format format() const noexcept;
+
+  bool has_format() const noexcept;
+  Format format() const;
 
   /// That of op(A), which this prepares.
   Format format(Op op) const;
-  MatrixStructure structure() const noexcept;
+  MatrixStructure structure() const;
 
   /// Why it has this format.
-  const Selection& selection() const noexcept;
+  const Selection& selection() const;
 
-  /// Device memory held.
+  /// Device memory held now. Asking chooses no format.
   Index storage_bytes() const noexcept;
 
   /// The bytes that y = Ax must move on vectors of V: the matrix, x once and y once.
   template <class V = T>
     requires ActsOn<T, V>
-  Index product_bytes() const noexcept {
+  Index product_bytes() const {
     return product_bytes_for(sizeof(V));
   }
 
@@ -152,7 +177,8 @@ public:
     multiply(Op::none, x, y, alpha, beta);
   }
 
-  /// Builds or refreshes that transpose now, so that the product neither allocates nor waits.
+  /// Chooses the format, and builds or refreshes a transpose, so that the product neither allocates
+  /// nor waits.
   void prepare(Op op) const;
 
   /// Whether a generated kernel runs y = Ax on vectors of V, and why.
@@ -177,7 +203,7 @@ public:
     return cuda_source_for(!std::floating_point<V>);
   }
 
-  /// Takes new values, on the host or the device.
+  /// Takes new values, on the host or the device. A borrowed matrix refuses: write to its array.
   UpdateReport update_values(VectorView<const T> values, ValueOrder order = ValueOrder::original);
 
   /// Takes min(rows, cols) values for the main diagonal, all of which must be in the pattern.
@@ -186,13 +212,21 @@ public:
   /// The entries, with sorted and unique columns.
   CsrMatrix<T> to_csr() const;
 
+  /// The same on the device. From now on the matrix keeps these arrays, beside any format, and
+  /// updates them. Row offsets that slant made have 32 bits where the entries allow.
+  CsrView<T> view() const;
+
+  MarkedEvents<T> to_marked() const;
+
+  /// The same into arrays of nnz + rows elements on the device.
+  void to_marked(VectorView<std::int32_t> positions, VectorView<T> values) const;
+
   /// For slant's own code.
+  explicit Matrix(std::shared_ptr<detail::MatrixState<T>> state) : state_(std::move(state)) {}
   const std::shared_ptr<detail::MatrixState<T>>& state() const noexcept { return state_; }
 
 private:
-  explicit Matrix(std::shared_ptr<detail::MatrixState<T>> state) : state_(std::move(state)) {}
-
-  Index product_bytes_for(Index element_bytes) const noexcept;
+  Index product_bytes_for(Index element_bytes) const;
   KernelReport kernel_for(bool complex_vectors, bool prepare_first) const;
   std::string cuda_source_for(bool complex_vectors) const;
 

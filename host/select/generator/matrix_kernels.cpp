@@ -7,7 +7,7 @@ namespace slant {
 
 template <Scalar T>
 KernelReport Matrix<T>::kernel_for(bool complex_vectors, bool prepare_first) const {
-  const auto* diagonals = state_->storage().diagonal_part();
+  const auto* diagonals = state_->formatted().diagonal_part();
   if (diagonals == nullptr) {
     return {false, fmt::format("format {} has no generated kernels", to_string(format()))};
   }
@@ -17,7 +17,7 @@ KernelReport Matrix<T>::kernel_for(bool complex_vectors, bool prepare_first) con
 
 template <Scalar T>
 std::string Matrix<T>::cuda_source_for(bool complex_vectors) const {
-  const auto* diagonals = state_->storage().diagonal_part();
+  const auto* diagonals = state_->formatted().diagonal_part();
   if (diagonals == nullptr) {
     throw InvalidArgument(
         fmt::format("format {} has no generated kernels; choose dia, brcsd1, brcsd2 or indexbdia",

@@ -1,4 +1,4 @@
-#include "events/offsets.hpp"
+#include "formats/offsets.hpp"
 
 #include <cstring>
 #include <numeric>

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "capi/arguments.hpp"
+#include "slant/matrix.hpp"
+
+struct slant_matrix : slant::capi::Handle<slant::capi::Tag::matrix> {
+  slant::capi::AnyScalar<slant::Matrix> any;
+  slant::UpdateReport last_update{};
+};
