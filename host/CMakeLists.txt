@@ -27,6 +27,7 @@ add_library(slant_host OBJECT
   io/matrix_market/words.cpp io/matrix_market/writer.cpp io/output_file.cpp
   events/add.cpp events/event_stream.cpp events/multiply.cpp events/plan_state.cpp
   events/unary.cpp
+  events/diagonal/outline.cpp events/diagonal/plan.cpp events/diagonal/terms.cpp
   events/expression/chain.cpp events/expression/expression.cpp events/expression/formula.cpp
   events/expression/node.cpp events/expression/parser.cpp events/expression/products.cpp
   events/expression/regroup.cpp events/expression/sequence.cpp events/expression/simplify.cpp
@@ -65,6 +66,9 @@ if(SLANT_HAS_CUDA)
 else()
   target_sources(slant_host PRIVATE core/no_cuda_device.cpp)
 endif()
+# It adds up constant diagonals, to the bits of the event kernels.
+set_source_files_properties(events/diagonal/outline.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize" SKIP_PRECOMPILE_HEADERS ON)
 slant_compile_by_folder(slant_host)
 target_precompile_headers(slant_host PRIVATE ../cmake/precompiled/library.hpp)
 

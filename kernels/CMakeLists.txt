@@ -8,7 +8,8 @@ function(slant_add_kernels target)
 endfunction()
 
 set(cpu_event_kernels
-  cpu/events/add.cpp cpu/events/multiply.cpp cpu/events/offsets.cpp cpu/events/stream.cpp)
+  cpu/events/add.cpp cpu/events/multiply.cpp cpu/events/offsets.cpp cpu/events/stream.cpp
+  cpu/events/diagonals.cpp)
 slant_add_kernels(slant_cpu_kernels
   cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/sorting.cpp cpu/values.cpp cpu/csr.cpp
   cpu/sell.cpp cpu/kgs/pointwise.cpp cpu/solve/diagonal_survey.cpp cpu/solve/gram_schmidt.cpp
@@ -41,7 +42,8 @@ if(SLANT_HAS_CUDA)
     cuda/combine.cu cuda/elementwise.cu cuda/sorting.cu cuda/csr.cu cuda/sell.cu cuda/spectral.cu
     cuda/events/add.cu cuda/events/columns.cu cuda/events/multiply.cu cuda/events/offsets.cu
     cuda/events/stream.cu cuda/kgs/pointwise.cu cuda/solve/gram_schmidt.cu cuda/solve/lanczos.cu
-    cuda/solve/polynomial.cu cuda/solve/residual.cu cuda/solve/rows.cu cuda/several.cu)
+    cuda/solve/polynomial.cu cuda/solve/residual.cu cuda/solve/rows.cu cuda/several.cu
+    cuda/events/diagonals.cu)
   slant_add_kernels(slant_cuda_flow_kernels cuda/flow/lattice.cu)
   # With SLANT_WERROR, a spilled register or an array in local memory fails the build.
   foreach(target slant_cuda_diagonal slant_cuda_kernels slant_cuda_flow_kernels)

@@ -18,8 +18,13 @@ Device twin_of(const Device& device, std::shared_ptr<Allocator> allocator = null
 }
 
 template <Scalar T>
-std::vector<EventStream<T>> borrow_operands(const Device& device, const Problem<T>& problem) {
-  return problem.wrapped([&](const Csr<T>& a) { return EventStream<T>::borrow(device, a.view()); });
+std::vector<EventStream<T>> take_operands(const Device& device, const Problem<T>& problem,
+                                          Given given) {
+  return problem.wrapped([&](const Csr<T>& a) -> EventStream<T> {
+    if (given == Given::diagonal_format)
+      return Matrix<T>(device, a.view(), {.selector = Selector::class_rule});
+    return EventStream<T>::borrow(device, a.view());
+  });
 }
 
 template <Scalar T>
@@ -29,11 +34,17 @@ EventStream<T> combine(Operation operation, const EventStream<T>& a, const Event
 
 template <Scalar T>
 Outcome outcome_of(const EventStream<T>& result) {
-  return [result] { return download(result.device(), result.view()); };
+  return [result] {
+    // A view would leave arrays beside a format, which each `recompute` would then write too.
+    const EventStream<T> csr = result.has_format() ? EventStream<T>::from_matrix(result) : result;
+    return download(csr.device(), csr.view());
+  };
 }
 
 /// What slant brings to a case, once it is verified.
 struct Ours {
+  Given given;
+  Index format_bytes = 0;  ///< Of the operands and the result, if they are in formats.
   Work first_call{};
   Work values_only{};
   Index workspace_bytes = 0;
@@ -48,16 +59,22 @@ void verify_first_call(const Device& device, const Problem<T>& problem, const Ju
   const Operation operation = problem.operation;
   const Device counted = twin_of(device);
   std::vector<Events> results;
-  fold_from_right(borrow_operands(counted, problem), [&](const Events& a, const Events& b, bool) {
+  const std::vector<Events> operands = take_operands(counted, problem, ours.given);
+  fold_from_right(operands, [&](const Events& a, const Events& b, bool) {
     return results.emplace_back(combine(operation, a, b));
   });
-  ours.workspace_bytes =
-      static_cast<Index>(counted.memory_use().peak - counted.memory_use().current);
+  const MemoryUse use = counted.memory_use();
+  if (ours.given == Given::borrowed_csr) {
+    ours.workspace_bytes = static_cast<Index>(use.peak - use.current);
+  } else {
+    if (!results.back().has_format()) throw Error("slant's result did not stay diagonal");
+    ours.format_bytes = static_cast<Index>(use.current);
+  }
   if (!is_right(outcome_of(results.back()))) throw Error("slant's result is wrong");
 
-  ours.first_call = [operation, operands = borrow_operands(device, problem)] {
+  ours.first_call = [operation, timed = take_operands(device, problem, ours.given)] {
     fold_from_right(
-        operands, [&](const Events& a, const Events& b, bool) { return combine(operation, a, b); });
+        timed, [&](const Events& a, const Events& b, bool) { return combine(operation, a, b); });
   };
 }
 
@@ -84,16 +101,19 @@ void verify_plans(const Device& device, const Problem<T>& problem, const Judge& 
       ours.overflowed_rows += plan.report().overflowed_rows;
       plans->push_back(std::move(plan));
     }
-    ours.plan_bytes -= plans->back().result().bytes();
+    ours.plan_bytes -= plans->back().result().storage_bytes();
     return plans->back().result();
   };
 
   // The plans are made with other values, so that only `recompute` can make the result right.
   negate(problem.operands.back().values);
+  std::vector<Events> operands = take_operands(device, problem, ours.given);
   const std::size_t held = device.memory_use().current;
-  const Events result = fold_from_right(borrow_operands(device, problem), plan_step);
+  const Events result = fold_from_right(operands, plan_step);
   ours.plan_bytes += static_cast<Index>(device.memory_use().current - held);
   negate(problem.operands.back().values);
+  if (ours.given == Given::diagonal_format)
+    operands.back().update_values(problem.operands.back().values.view());
 
   ours.values_only = [plans] {
     for (Plan<T>& plan : *plans) plan.recompute();
@@ -182,7 +202,8 @@ void time_arithmetic(const Device& device, const Settings& settings, Operation o
   }
   if (probe) {
     const double bandwidth = probe->bandwidth({next, timings.end()});
-    row.bandwidth_share = static_cast<double>(workload.bytes) / seconds / bandwidth;
+    const Index bytes = ours.given == Given::borrowed_csr ? workload.bytes : ours.format_bytes;
+    row.bandwidth_share = static_cast<double>(bytes) / seconds / bandwidth;
     row.details.push_back({"copy_gb_per_second", 1e-9 * bandwidth});
     row.details.push_back({"ns_per_entry", nanoseconds_per(workload.operand_entries)});
   } else {
@@ -214,7 +235,7 @@ std::size_t seeded_case_bytes(const Device& device) {
 
 template <Scalar T>
 void compare_arithmetic(const Device& device, const Settings& settings, const Problem<T>& problem,
-                        std::size_t tiled_bytes, Row& row) {
+                        std::size_t tiled_bytes, Row& row, Given given) {
   const Reference<T> reference(problem);
   const Workload& one = reference.workload();
   const Index copies = static_cast<Index>(tiled_bytes) / one.bytes + 1;
@@ -232,7 +253,7 @@ void compare_arithmetic(const Device& device, const Settings& settings, const Pr
                          })};
   row.details = {{"rows", tiled.operands.front().rows()}, {"cols", tiled.operands.back().cols()}};
 
-  Ours ours;
+  Ours ours{given};
   verify_first_call(device, tiled, is_right, ours);
   verify_plans(device, tiled, is_right, ours);
   row.verified = true;
@@ -242,8 +263,8 @@ void compare_arithmetic(const Device& device, const Settings& settings, const Pr
 }
 
 template void compare_arithmetic(const Device&, const Settings&, const Problem<double>&,
-                                 std::size_t, Row&);
+                                 std::size_t, Row&, Given);
 template void compare_arithmetic(const Device&, const Settings&, const Problem<Complex>&,
-                                 std::size_t, Row&);
+                                 std::size_t, Row&, Given);
 
 }  // namespace slant::bench

@@ -14,12 +14,15 @@ using Operands = std::vector<Csr<double>>;
 
 /// `row_entries` is about what the operands and the results have together, for each row of A.
 auto seeded_case(Operation operation, double row_entries,
-                 const std::function<Operands(Index rows)>& make) {
+                 const std::function<Operands(Index rows)>& make,
+                 Given given = Given::borrowed_csr) {
   return [=](const Device& device, const Settings& settings, Row& row) {
-    const std::size_t bytes = settings.smoke ? mebibyte / 16 : seeded_case_bytes(device);
+    // A diagonal format needs a few whole tiles.
+    const std::size_t smoke_bytes = given == Given::borrowed_csr ? mebibyte / 16 : mebibyte;
+    const std::size_t bytes = settings.smoke ? smoke_bytes : seeded_case_bytes(device);
     const double row_bytes = row_entries * (sizeof(double) + sizeof(int)) + 3 * sizeof(int);
     const Index rows = std::lround(static_cast<double>(bytes) / row_bytes);
-    compare_arithmetic(device, settings, Problem<double>{operation, make(rows)}, 0, row);
+    compare_arithmetic(device, settings, Problem<double>{operation, make(rows)}, 0, row, given);
   };
 }
 
@@ -52,6 +55,29 @@ Shape one_huge_row(std::uint64_t variant) {
 }
 
 const Shape stencil27 = grid({.dimensions = 3, .corners = true});
+
+/// Follows `cases` with stencils that stay diagonal, of the sizes that they have as CSR.
+std::vector<Case> with_diagonal_cases(Operation operation, std::vector<Case> cases) {
+  const auto stencils = [operation](double sum_entries, double product_entries, const Shape& shape,
+                                    bool constant) {
+    const auto make = [shape, constant](Index rows) {
+      Operands operands;
+      for (const std::uint64_t variant : {0U, 1U}) {
+        operands.push_back(random_matrix<double>(shape, rows, variant));
+        if (constant) make_diagonals_constant(operands.back(), 1);
+      }
+      return operands;
+    };
+    return seeded_case(operation, operation == Operation::add ? sum_entries : product_entries, make,
+                       Given::diagonal_format);
+  };
+  cases.insert(cases.end(),
+               {{"diagonal5", false, stencils(15, 23, grid({2}), false), diagonal_group},
+                {"diagonal7", true, stencils(21, 39, grid({3}), false), diagonal_group},
+                {"diagonal27", false, stencils(78, 165, stencil27, false), diagonal_group},
+                {"constant7", false, stencils(21, 39, grid({3}), true), constant_group}});
+  return cases;
+}
 
 std::vector<Case> seeded_sums() {
   const auto sum = [](double row_entries, const Shape& a, const Shape& b) {
@@ -122,7 +148,8 @@ std::vector<Case> file_cases(Operation operation, const std::vector<std::string>
 
 Suite add_suite(const std::vector<std::string>& files) {
   return {.name = "add",
-          .cases = files.empty() ? seeded_sums() : file_cases(Operation::add, files),
+          .cases = files.empty() ? with_diagonal_cases(Operation::add, seeded_sums())
+                                 : file_cases(Operation::add, files),
           .columns = {{"entries in", "operand_entries"},
                       {"out", "result_entries"},
                       {"ns/entry", "ns_per_entry"},
@@ -132,7 +159,8 @@ Suite add_suite(const std::vector<std::string>& files) {
 
 Suite multiply_suite(const std::vector<std::string>& files) {
   return {.name = "multiply",
-          .cases = files.empty() ? seeded_products() : file_cases(Operation::multiply, files),
+          .cases = files.empty() ? with_diagonal_cases(Operation::multiply, seeded_products())
+                                 : file_cases(Operation::multiply, files),
           .columns = {{"  products", "products"},
                       {"entries", "result_entries"},
                       {"ns/product", "ns_per_product"},

@@ -51,9 +51,13 @@ void add_power_law_costs(const std::vector<Row>& rows, Lines& lines) {
 
 }  // namespace
 
-Lines summarise_arithmetic(const std::vector<Row>& rows) {
-  Lines lines = mean_speedups(rows);
-  if (lines.size() > 1) add_mean(rows, "all", &Row::speedup, lines);
+Lines summarise_arithmetic(const std::vector<Row>& all_rows) {
+  Lines lines = mean_speedups(all_rows);
+  std::vector<Row> rows = all_rows;
+  std::erase_if(rows, [](const Row& row) {
+    return row.group == diagonal_group || row.group == constant_group;
+  });
+  if (mean_speedups(rows).size() > 1) add_mean(rows, "all", &Row::speedup, lines);
   add_mean(rows, "share of copy bandwidth", &Row::bandwidth_share, lines);
   add_mean(rows, "values only, against the first call", detail_named("values_only_gain"), lines);
   add_mean(rows, "values only, against the peer's", detail_named("values_only_speedup"), lines);

@@ -1,7 +1,7 @@
 #include <span>
 
 #include "core/checks.hpp"
-#include "events/plan_state.hpp"
+#include "events/diagonal/plan.hpp"
 
 namespace slant {
 namespace detail {
@@ -106,6 +106,14 @@ private:
 };
 
 template <class T>
+std::shared_ptr<PlanState<T>> compute_sum(T alpha, const Matrix<T>& a, T beta, const Matrix<T>& b,
+                                          ResultUse use) {
+  require_addable(a, b);
+  if (auto plan = DiagonalPlan<T>::compute({Combination::sum, a, b, alpha, beta}, use)) return plan;
+  return AddState<T>::compute(alpha, CsrOperand(a), beta, CsrOperand(b));
+}
+
+template <class T>
 struct ScaledTerm {
   T coefficient;
   Matrix<T> matrix;
@@ -127,21 +135,23 @@ ScaledTerm<T> add_pyramid(std::span<const Matrix<T>> terms, std::span<const T> c
 template <Scalar T>
 AddPlan<T> plan_add(std::type_identity_t<T> alpha, const Matrix<T>& a, std::type_identity_t<T> beta,
                     const Matrix<T>& b) {
-  using namespace detail;
-  require_addable(a, b);
-  return AddPlan<T>(AddState<T>::compute(alpha, CsrOperand(a), beta, CsrOperand(b)));
+  return AddPlan<T>(detail::compute_sum(alpha, a, beta, b, detail::ResultUse::in_plan));
 }
 
 template <Scalar T>
 void AddPlan<T>::recompute(T alpha, T beta) {
-  static_cast<detail::AddState<T>&>(this->state()).set_coefficients(alpha, beta);
+  if (auto* const diagonal = dynamic_cast<detail::DiagonalPlan<T>*>(&this->state())) {
+    diagonal->set_coefficients(alpha, beta);
+  } else {
+    static_cast<detail::AddState<T>&>(this->state()).set_coefficients(alpha, beta);
+  }
   recompute();
 }
 
 template <Scalar T>
 EventStream<T> add(std::type_identity_t<T> alpha, const Matrix<T>& a, std::type_identity_t<T> beta,
                    const Matrix<T>& b) {
-  return plan_add<T>(alpha, a, beta, b).result();
+  return detail::compute_sum(alpha, a, beta, b, detail::ResultUse::once)->result();
 }
 
 template <Scalar T>

@@ -1,5 +1,7 @@
 #include "core/checks.hpp"
-#include "events/plan_state.hpp"
+#include "events/diagonal/cost.hpp"
+#include "events/diagonal/plan.hpp"
+#include "events/diagonal/terms.hpp"
 
 namespace slant {
 namespace detail {
@@ -16,6 +18,12 @@ void require_multipliable(const Matrix<T>& a, const Matrix<T>& b) {
           "as the second has rows",
           a.rows(), a.cols(), b.rows(), b.cols());
   require_same_queue("the second factor", b.device(), a.device());
+}
+
+void require_valid(const MultiplyOptions& options) {
+  require(options.workspace_limit == 0 || options.workspace_limit >= min_workspace_limit,
+          "workspace_limit is {} bytes; give at least {}, or 0 for the default",
+          options.workspace_limit, min_workspace_limit);
 }
 
 /// Gives `fill` a zeroed record on the device, and reads it back.
@@ -153,6 +161,17 @@ private:
   kernels::RowCensus census_;
 };
 
+template <class T>
+MultiplyPlan<T> compute_product(const Matrix<T>& a, const Matrix<T>& b,
+                                const MultiplyOptions& options, ResultUse use) {
+  require_multipliable(a, b);
+  require_valid(options);
+  if (auto plan = DiagonalPlan<T>::compute({Combination::product, a, b}, use))
+    return MultiplyPlan<T>(std::move(plan));
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): no count passes this limit
+  return *plan_multiply_within(a, b, options, std::numeric_limits<Index>::max());
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -160,14 +179,12 @@ std::optional<MultiplyPlan<T>> plan_multiply_within(const Matrix<T>& a, const Ma
                                                     const MultiplyOptions& options,
                                                     Index most_products) {
   require_multipliable(a, b);
+  require_valid(options);
   CsrOperand left(a), right(b);
   const ProductPatterns factors{left->pattern, right->pattern};
   std::size_t limit = options.workspace_limit;
   if (limit == 0)
     limit = std::max<std::size_t>(std::max(left->bytes(), right->bytes()), min_workspace_limit);
-  require(limit >= min_workspace_limit,
-          "workspace_limit is {} bytes; give at least {}, or 0 for the default", limit,
-          min_workspace_limit);
   auto counted = count_entries(a.device(), factors, sizeof(T), limit, most_products);
   if (!counted) return std::nullopt;
   return MultiplyPlan<T>(
@@ -179,23 +196,30 @@ std::optional<MultiplyPlan<T>> plan_multiply_within(const Matrix<T>& a, const Ma
 template <Scalar T>
 MultiplyPlan<T> plan_multiply(const Matrix<T>& a, const Matrix<T>& b,
                               const MultiplyOptions& options) {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): no count passes this limit
-  return *detail::plan_multiply_within(a, b, options, std::numeric_limits<Index>::max());
+  return detail::compute_product(a, b, options, detail::ResultUse::in_plan);
 }
 
 template <Scalar T>
 const MultiplyReport& MultiplyPlan<T>::report() const noexcept {
+  if (const auto* const diagonal = dynamic_cast<const detail::DiagonalPlan<T>*>(&this->state()))
+    return diagonal->report();
   return static_cast<const detail::MultiplyState<T>&>(this->state()).report();
 }
 
 template <Scalar T>
 EventStream<T> multiply(const Matrix<T>& a, const Matrix<T>& b, const MultiplyOptions& options) {
-  return plan_multiply(a, b, options).result();
+  return detail::compute_product(a, b, options, detail::ResultUse::once).result();
 }
 
 template <Scalar T>
 Index count_products(const Matrix<T>& a, const Matrix<T>& b) {
   detail::require_multipliable(a, b);
+  const auto *const first = detail::diagonals_of(a), *const second = detail::diagonals_of(b);
+  if (first != nullptr && second != nullptr &&
+      detail::StayingCost(&first->pattern(), &second->pattern(), true, sizeof(T))
+          .repays_outline()) {
+    return detail::count_products_by_tiles(first->pattern(), second->pattern());
+  }
   const detail::CsrOperand left(a), right(b);
   const kernels::ProductPatterns factors{left->pattern, right->pattern};
   return static_cast<Index>(detail::read_after<kernels::Counter>(

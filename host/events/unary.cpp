@@ -1,5 +1,5 @@
 // Operations with one operand.
-#include "events/plan_state.hpp"
+#include "events/diagonal/plan.hpp"
 
 namespace slant {
 namespace detail {
@@ -34,7 +34,9 @@ private:
 };
 
 template <class T>
-Plan<T> transposed(const Matrix<T>& a, bool conjugated) {
+Plan<T> transposed(const Matrix<T>& a, bool conjugated, ResultUse use) {
+  const auto combination = conjugated ? Combination::conjugate_transpose : Combination::transpose;
+  if (auto plan = DiagonalPlan<T>::compute({combination, {}, a}, use)) return Plan<T>(plan);
   return Plan<T>(std::make_shared<TransposeState<T>>(a, conjugated));
 }
 
@@ -43,27 +45,29 @@ Plan<T> transposed(const Matrix<T>& a, bool conjugated) {
 
 template <Scalar T>
 Plan<T> plan_transpose(const Matrix<T>& a) {
-  return detail::transposed(a, false);
+  return detail::transposed(a, false, detail::ResultUse::in_plan);
 }
 
 template <Scalar T>
 Plan<T> plan_conjugate_transpose(const Matrix<T>& a) {
-  return detail::transposed(a, true);
+  return detail::transposed(a, true, detail::ResultUse::in_plan);
 }
 
 template <Scalar T>
 EventStream<T> transpose(const Matrix<T>& a) {
-  return plan_transpose(a).result();
+  return detail::transposed(a, false, detail::ResultUse::once).result();
 }
 
 template <Scalar T>
 EventStream<T> conjugate_transpose(const Matrix<T>& a) {
-  return plan_conjugate_transpose(a).result();
+  return detail::transposed(a, true, detail::ResultUse::once).result();
 }
 
 template <Scalar T>
 EventStream<T> scale(std::type_identity_t<T> alpha, const Matrix<T>& a) {
   using namespace detail;
+  if (const auto plan = DiagonalPlan<T>::compute({Combination::sum, a, {}, alpha}, ResultUse::once))
+    return plan->result();
   const CsrOperand given(a);
   auto result =
       TypedStream<T>::with_pattern(a.device(), as_csr(given->pattern), a.nnz(), "the multiple");

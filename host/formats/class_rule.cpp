@@ -42,9 +42,10 @@ int class_of(const MatrixStructure& slots) {
 MatrixStructure classify(const TilePattern& pattern) {
   MatrixStructure structure =
       count_piece_slots(pattern.rows(), pattern.cols(), pattern.block(), pattern.offsets());
-  for (Index tile = 0; tile < pattern.tiles(); ++tile) {
-    structure.brcsd2_slots +=
-        pattern.height(tile) * std::ssize(pattern.crossings(pattern.shape_of(tile)));
+  for (Index shape = 0; shape < pattern.shapes(); ++shape) {
+    Index rows = pattern.uses(shape) * tile_rows;
+    if (shape == pattern.tile_shapes().back()) rows -= pattern.tiles() * tile_rows - pattern.rows();
+    structure.brcsd2_slots += rows * std::ssize(pattern.crossings(shape));
   }
   structure.matrix_class = class_of(structure);
   return structure;

@@ -1,6 +1,7 @@
 #include "formats/diagonal_storage.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -46,45 +47,82 @@ std::vector<int> distinct(std::vector<int> numbers) {
   return numbers;
 }
 
+template <class T>
+Array<T> copy_on(const Device& device, const Array<T>& from) {
+  Array<T> copy(device, from.size());
+  device.state().copy(copy.data(), from.data(), from.bytes());
+  return copy;
+}
+
 }  // namespace
 
 template <class M>
 DiagonalStorage<M>::DiagonalStorage(const Device& device, const CsrInput& csr, const M* values,
                                     const MatrixOptions& options, Index max_slots)
     : device_(device),
-      nnz_(csr.entries()),
       pattern_(device, csr,
                options.format == Format::indexbdia ? static_cast<int>(options.block_size) : 1),
       structure_(classify(pattern_)),
-      format_(settle(options.format, pattern_, structure_.matrix_class, max_slots)),
-      tables_{{}, 0, 0, Array<kernels::Tile>(device), Array<M>(device)},
-      segments_(device),
-      constants_(device),
-      first_entries_(device),
-      first_rows_(device),
-      starting_rows_(device),
-      proposed_(device),
-      varies_(device) {
-  plan(stored_from_the_start(pattern_, options));
-  constants_ = Array<M>(device, pattern_.diagonals());
-  first_entries_ = Array<Index>(device, pattern_.first_entries());
-  const std::vector<int> first_rows = pattern_.first_rows();
-  first_rows_ = Array<int>(device, first_rows);
-  starting_rows_ = Array<int>(device, distinct(first_rows));
-  proposed_ = Array<M>(device, pattern_.diagonals());
-  varies_ = Array<Word>(device, pattern_.diagonals());
+      format_(settle(options.format, pattern_, structure_.matrix_class, max_slots)) {
+  make_tables(stored_from_the_start(pattern_, options));
   DiagonalStorage::store_values(values);
+}
+
+template <class M>
+DiagonalStorage<M>::DiagonalStorage(const Device& device, TilePattern pattern,
+                                    std::vector<bool> stored, std::vector<M> constants,
+                                    std::initializer_list<const DiagonalStorage*> models)
+    : device_(device), pattern_(std::move(pattern)), host_constants_(std::move(constants)) {
+  const auto* const model = std::ranges::find_if(models, [&](const DiagonalStorage* other) {
+    return other != nullptr && other->format_ == format_of_class(other->structure_.matrix_class) &&
+           other->tables_.stored == stored && other->pattern_ == pattern_;
+  });
+  structure_ = model != models.end() ? (*model)->structure_ : classify(pattern_);
+  format_ = format_of_class(structure_.matrix_class);
+  if (model != models.end()) {
+    copy_tables(**model);
+  } else {
+    make_tables(std::move(stored));
+  }
+  if (tables_.constant_diagonals > 0)
+    device.state().upload_table(constants_.data(), host_constants_.data(), constants_.bytes());
+}
+
+template <class M>
+void DiagonalStorage<M>::make_tables(std::vector<bool> stored) {
+  plan(std::move(stored));
+  first_entries_ = Array<Index>(device_, pattern_.first_entries());
+  const std::vector<int> first_rows = pattern_.first_rows();
+  first_rows_ = Array<int>(device_, first_rows);
+  starting_rows_ = Array<int>(device_, distinct(first_rows));
+}
+
+template <class M>
+void DiagonalStorage<M>::copy_tables(const DiagonalStorage& model) {
+  const Tables& tables = model.tables_;
+  require_room(tables.values.size(), model.segments_.size());
+  tables_ = {tables.stored, tables.constant_diagonals, tables.streamed_bytes,
+             copy_on(device_, tables.tiles), Array<M>(device_, tables.values.size())};
+  segments_ = copy_on(device_, model.segments_);
+  first_entries_ = copy_on(device_, model.first_entries_);
+  first_rows_ = copy_on(device_, model.first_rows_);
+  starting_rows_ = copy_on(device_, model.starting_rows_);
+}
+
+template <class M>
+void DiagonalStorage<M>::require_room(Index values, Index segments) const {
+  const Index table_bytes =
+      diagonal_bytes(pattern_.tiles(), pattern_.diagonals(), segments, 0, sizeof(M));
+  require_memory(device_, vector_bytes(values, sizeof(M)) + table_bytes,
+                 fmt::format("this matrix of {} diagonals, in format {},", pattern_.diagonals(),
+                             to_string(format_)));
 }
 
 /// Makes new tables, whose values are still to be stored. Without the memory, it changes nothing.
 template <class M>
 void DiagonalStorage<M>::plan(std::vector<bool> stored) {
   const Layout layout = lay_out(pattern_, format_, stored, sizeof(M), device_.kind());
-  const Index table_bytes =
-      diagonal_bytes(pattern_.tiles(), pattern_.diagonals(), layout.most_segments, 0, sizeof(M));
-  require_memory(device_, vector_bytes(layout.values, sizeof(M)) + table_bytes,
-                 fmt::format("this matrix of {} diagonals, in format {},", pattern_.diagonals(),
-                             to_string(format_)));
+  require_room(layout.values, layout.most_segments);
   const Index constant_diagonals = std::count(stored.begin(), stored.end(), false);
   Tables tables{std::move(stored),
                 constant_diagonals,
@@ -110,8 +148,9 @@ Layout DiagonalStorage<M>::layout() const {
 
 template <class M>
 KernelReport DiagonalStorage<M>::report(KernelKind kind) const {
-  return supplier_ ? supplier_->report(kind)
-                   : KernelReport{false, "kernels are generated only for a GPU"};
+  if (supplier_) return supplier_->report(kind);
+  if (device_.kind() == DeviceKind::cpu) return {false, "kernels are generated only for a GPU"};
+  return {false, "it is a result of arithmetic; make a Matrix of it to have kernels generated"};
 }
 
 template <class M>
@@ -127,7 +166,7 @@ Index DiagonalStorage<M>::storage_bytes() const noexcept {
     return static_cast<Index>((arrays.bytes() + ...));
   };
   Index bytes = total(tables_.tiles, segments_, tables_.values, constants_, first_entries_,
-                      first_rows_, starting_rows_, proposed_, varies_);
+                      first_rows_, starting_rows_, findings_);
   for (const CapturedTables<M>& held : captured_) bytes += held.bytes();
   return bytes + (supplier_ ? supplier_->storage_bytes() : 0);
 }
@@ -152,19 +191,30 @@ kernels::MainDiagonal<M> DiagonalStorage<M>::main_diagonal() const {
   return {Place::streams, tables_.values.data(), tables_.tiles.data()};
 }
 
+template <class M>
+auto DiagonalStorage<M>::read_findings() const -> Findings {
+  const std::vector<std::byte> bytes = findings_.to_host();
+  Findings findings{std::vector<M>(pattern_.diagonals()), std::vector<Word>(pattern_.diagonals())};
+  std::memcpy(findings.proposed.data(), bytes.data(), constants_.bytes());
+  std::memcpy(findings.varies.data(), bytes.data() + constants_.bytes(),
+              bytes.size() - constants_.bytes());
+  return findings;
+}
+
 /// Takes the constants from new values. True if some now vary, and the storage was replaced.
 template <class M>
 bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) {
-  launch(device_, kernels::Fill<Word>{varies_.size(), 0, varies_.data()});
+  launch(device_, kernels::Fill<Word>{pattern_.diagonals(), 0, varies()});
   launch(device_,
          kernels::ProposeConstants<M>{starting_rows_.size(), walk(gaps), starting_rows_.data(),
-                                      first_rows_.data(), values, proposed_.data()});
+                                      first_rows_.data(), values, proposed()});
   std::vector<bool> stored = tables_.stored;
+  Findings found;
   const auto look_at = [&](Index rows, Index tile_step) {
-    launch(device_, kernels::FindVarying<M>{rows, walk(gaps), values, proposed_.data(),
-                                            varies_.data(), tile_step});
-    const std::vector<Word> varies = varies_.to_host();
-    for (std::size_t d = 0; d < stored.size(); ++d) stored[d] = stored[d] || varies[d] != 0;
+    launch(device_,
+           kernels::FindVarying<M>{rows, walk(gaps), values, proposed(), varies(), tile_step});
+    found = read_findings();
+    for (std::size_t d = 0; d < stored.size(); ++d) stored[d] = stored[d] || found.varies[d] != 0;
   };
   // A few tiles often show that no diagonal is constant.
   constexpr Index glance_step = 61;
@@ -174,7 +224,8 @@ bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) 
   if (std::find(stored.begin(), stored.end(), false) != stored.end()) look_at(pattern_.rows(), 1);
   const bool replanned = stored != tables_.stored;
   if (replanned) plan(std::move(stored));
-  device_.state().copy(constants_.data(), proposed_.data(), constants_.bytes());
+  device_.state().copy(constants_.data(), proposed(), constants_.bytes());
+  host_constants_ = std::move(found.proposed);
   return replanned;
 }
 
@@ -189,7 +240,7 @@ UpdateReport DiagonalStorage<M>::store_values(const M* values, kernels::Gaps gap
 
 template <class M>
 void DiagonalStorage<M>::store_diagonal_in_full(Index diagonal) {
-  const Array<M> values(device_, nnz_);
+  const Array<M> values(device_, pattern_.entries());
   export_csr(nullptr, nullptr, values.data());
   std::vector<bool> stored = tables_.stored;
   stored[diagonal] = true;
@@ -207,12 +258,12 @@ UpdateReport DiagonalStorage<M>::store_main_diagonal(const M* diagonal) {
   const Index main = pattern_.find_diagonal(0);
   const bool was_constant = !tables_.stored[main];
   if (was_constant) {
-    Word varies = 0;
-    launch(device_, kernels::Fill<Word>{1, 0, varies_.data()});
-    launch(device_, kernels::CheckUniform<M>{size, diagonal, varies_.data()});
-    device_.state().read_results(&varies, varies_.data(), sizeof(varies));
-    if (varies == 0) {
+    launch(device_, kernels::Fill<Word>{1, 0, varies()});
+    launch(device_, kernels::CheckUniform<M>{size, diagonal, varies()});
+    device_.state().copy(proposed(), diagonal, sizeof(M));
+    if (const Findings found = read_findings(); found.varies[0] == 0) {
       device_.state().copy(constants_.data() + main, diagonal, sizeof(M));
+      host_constants_[main] = found.proposed[0];
       return {};
     }
     store_diagonal_in_full(main);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "formats/captured_tables.hpp"
@@ -25,6 +26,11 @@ public:
   DiagonalStorage(const Device& device, const CsrInput& csr, const M* values,
                   const MatrixOptions& options,
                   Index max_slots = std::numeric_limits<Index>::max());
+
+  /// In the format of the class rule, with the `stored` diagonals still to be written. If one of
+  /// the `models` has the same tables, they are copied on the device. Models may be null.
+  DiagonalStorage(const Device& device, TilePattern pattern, std::vector<bool> stored,
+                  std::vector<M> constants, std::initializer_list<const DiagonalStorage*> models);
 
   Format format() const noexcept override { return format_; }
   Index storage_bytes() const noexcept override;
@@ -49,8 +55,14 @@ public:
   UpdateReport store_values(const M* values, kernels::Gaps gaps);
   void export_csr(Index* offsets, int* columns, M* values, kernels::Gaps gaps) const;
 
+  const Device& device() const noexcept { return device_; }
   const TilePattern& pattern() const noexcept { return pattern_; }
   MatrixStructure structure() const noexcept;
+
+  /// Nothing if the diagonal is stored. It does not wait.
+  std::optional<M> constant(Index diagonal) const {
+    return tables_.stored[diagonal] ? std::nullopt : std::optional(host_constants_[diagonal]);
+  }
 
   /// Valid until the next update.
   kernels::DiagonalView<M> view() const noexcept;
@@ -94,7 +106,21 @@ private:
     return {view(), p.alpha, V{}, p.beta, p.x, kernels::is_zero(p.beta) ? nullptr : p.y, p.y};
   }
 
+  /// What an update finds of the constants, in one array so that one wait reads it.
+  struct Findings {
+    std::vector<M> proposed;
+    std::vector<kernels::Word> varies;
+  };
+
   void plan(std::vector<bool> stored);
+  void require_room(Index values, Index segments) const;
+  void make_tables(std::vector<bool> stored);
+  void copy_tables(const DiagonalStorage& model);
+  M* proposed() const noexcept { return reinterpret_cast<M*>(findings_.data()); }
+  kernels::Word* varies() const noexcept {
+    return reinterpret_cast<kernels::Word*>(proposed() + pattern_.diagonals());
+  }
+  Findings read_findings() const;
   kernels::EntryWalk<M> walk(kernels::Gaps gaps = {}) const noexcept {
     return {view(), first_entries_.data(), gaps};
   }
@@ -102,23 +128,24 @@ private:
   void store_diagonal_in_full(Index diagonal);
 
   Device device_;
-  Index nnz_;
   TilePattern pattern_;
   MatrixStructure structure_;
   Format format_;
-  Tables tables_;
-  Array<kernels::Segment> segments_;  // It has room for any plan, since a graph cannot be led away.
-  Array<M> constants_;
-  Array<Index> first_entries_;
-  mutable std::unique_ptr<KernelSupplier> supplier_;  // Null on the CPU.
+  Tables tables_{{}, 0, 0, Array<kernels::Tile>(device_), Array<M>(device_)};
+  // It has room for any plan, since a graph cannot be led away.
+  Array<kernels::Segment> segments_{device_};
+  Array<M> constants_{device_, pattern_.diagonals()};
+  std::vector<M> host_constants_;
+  Array<Index> first_entries_{device_};
+  mutable std::unique_ptr<KernelSupplier> supplier_;  // Null on the CPU, and in a result.
   mutable std::atomic<bool> in_graph_ = false;        // Of the present tables.
   std::vector<CapturedTables<M>> captured_;
 
   // Kept so that checking the constants in an update allocates nothing on the device.
-  Array<int> first_rows_;
-  Array<int> starting_rows_;
-  Array<M> proposed_;
-  Array<kernels::Word> varies_;
+  Array<int> first_rows_{device_};
+  Array<int> starting_rows_{device_};
+  Array<std::byte> findings_{device_,
+                             pattern_.diagonals() * Index{sizeof(M) + sizeof(kernels::Word)}};
 };
 
 }  // namespace slant::detail

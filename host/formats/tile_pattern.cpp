@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "core/launch.hpp"
 
@@ -43,7 +45,6 @@ public:
     const bool hashed = !keys_.empty();
     const Index first = hashed ? 2 * first_entries_[tile] : tile * diagonals_;
     const Index last = hashed ? 2 * first_entries_[tile + 1] : first + diagonals_;
-    crossings.clear();
     for (Index slot = first; slot < last; ++slot) {
       const auto& words = presence_[slot].words;
       if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
@@ -66,9 +67,12 @@ std::size_t hash_of(std::span<const Crossing> crossings) {
       {reinterpret_cast<const char*>(crossings.data()), crossings.size_bytes()});
 }
 
-Index entries_in(const Crossing& crossing) {
+Index entries_in(std::span<const Crossing> crossings) {
   Index count = 0;
-  for (const Word word : crossing.presence) count += std::popcount(word);
+  for (const Crossing& crossing : crossings) {
+    for (const auto half : std::bit_cast<std::array<std::uint64_t, 2>>(crossing.presence))
+      count += std::popcount(half);
+  }
   return count;
 }
 
@@ -84,22 +88,53 @@ TilePattern::TilePattern(const Device& device, const CsrInput& csr, int block)
     : rows_(csr.pattern().rows),
       cols_(csr.pattern().cols),
       block_(block),
-      offsets_(csr.diagonals_of_blocks(block)),
-      tile_shapes_(kernels::ceil_div(rows_, tile_rows)) {
+      offsets_(csr.diagonals_of_blocks(block)) {
   const PresenceTables tables(device, csr, block, offsets_);
+  std::vector<std::int32_t> each_its_own(kernels::ceil_div(rows_, tile_rows));
+  std::iota(each_its_own.begin(), each_its_own.end(), 0);
+  collect_shapes(each_its_own,
+                 [&](Index tile, std::vector<Crossing>& shape) { tables.read(tile, shape); });
+}
+
+TilePattern::TilePattern(Index rows, Index cols, const std::vector<int>& offsets,
+                         std::span<const std::int32_t> kinds, const CrossingsOf& crossings_of)
+    : rows_(rows), cols_(cols), block_(1) {
+  collect_shapes(kinds, crossings_of);
+  std::vector<Word> numbers(offsets.size());
+  for (const Crossing& crossing : crossings_) numbers[crossing.diagonal] = 1;
+  for (std::size_t d = 0; d < offsets.size(); ++d) {
+    if (std::exchange(numbers[d], offsets_.size()) != 0) offsets_.push_back(offsets[d]);
+  }
+  if (offsets_.size() == offsets.size()) return;
+  for (Crossing& crossing : crossings_) crossing.diagonal = numbers[crossing.diagonal];
+}
+
+void TilePattern::collect_shapes(std::span<const std::int32_t> kinds,
+                                 const CrossingsOf& crossings_of) {
   std::unordered_map<std::size_t, std::int32_t> shape_by_hash;
   std::vector<Crossing> shape;
-  for (Index tile = 0; tile < tiles(); ++tile) {
-    tables.read(tile, shape);
+  const auto number_shape = [&](Index tile) {
+    shape.clear();
+    crossings_of(kinds[tile], shape);
     const auto [known, is_new] = shape_by_hash.try_emplace(hash_of(shape));
     // Two shapes with one hash only lose their sharing.
     if (is_new || !std::ranges::equal(shape, crossings(known->second))) {
       known->second = static_cast<std::int32_t>(shapes());
       crossings_.insert(crossings_.end(), shape.begin(), shape.end());
       shape_starts_.push_back(std::ssize(crossings_));
+      shape_facts_.push_back({tile, entries_in(shape), 0});
     }
-    tile_shapes_[tile] = known->second;
+    return known->second;
+  };
+
+  std::vector<std::int32_t> shape_by_kind;
+  tile_shapes_.resize(kinds.size());
+  for (Index tile = 0; tile < tiles(); ++tile) {
+    if (kinds[tile] == std::ssize(shape_by_kind)) shape_by_kind.push_back(number_shape(tile));
+    tile_shapes_[tile] = shape_by_kind[kinds[tile]];
+    ++shape_facts_[tile_shapes_[tile]].uses;
   }
+  for (const ShapeFacts& facts : shape_facts_) entries_ += facts.uses * facts.entries;
 }
 
 Index TilePattern::find_diagonal(Index offset) const {
@@ -124,34 +159,38 @@ std::span<const Crossing> TilePattern::crossings(Index shape) const {
   return {crossings_.data() + shape_starts_[shape], crossings_.data() + shape_starts_[shape + 1]};
 }
 
-template <class Measure>
-std::vector<Index> TilePattern::by_shape(Measure measure) const {
-  std::vector<Index> sums(shapes());
-  for (Index shape = 0; shape < shapes(); ++shape) {
-    for (const Crossing& crossing : crossings(shape)) sums[shape] += measure(crossing);
-  }
-  return sums;
-}
-
 std::vector<Index> TilePattern::first_entries() const {
-  const std::vector<Index> entries = by_shape(entries_in);
   std::vector<Index> firsts(tiles() + 1);
-  for (Index tile = 0; tile < tiles(); ++tile) {
-    firsts[tile + 1] = firsts[tile] + entries[shape_of(tile)];
+  for (Index tile = 0, entries = 0; tile < tiles(); ++tile) {
+    firsts[tile + 1] = entries += shape_facts_[shape_of(tile)].entries;
   }
   return firsts;
 }
 
 std::vector<int> TilePattern::first_rows() const {
   std::vector<int> rows(diagonals(), -1);
-  for (Index tile = 0, unseen_shape = 0; tile < tiles(); ++tile) {
-    if (shape_of(tile) != unseen_shape) continue;
-    for (const Crossing& crossing : crossings(unseen_shape++)) {
+  for (Index shape = 0; shape < shapes(); ++shape) {
+    const auto top = static_cast<int>(shape_facts_[shape].first_tile * tile_rows);
+    for (const Crossing& crossing : crossings(shape)) {
       int& row = rows[crossing.diagonal];
-      if (row < 0) row = static_cast<int>(tile * tile_rows) + first_row_in(crossing);
+      if (row < 0) row = top + first_row_in(crossing);
     }
   }
   return rows;
+}
+
+std::optional<Index> TilePattern::row_without_diagonal() const {
+  const auto main = static_cast<Word>(find_diagonal(0));
+  for (Index shape = 0; shape < shapes(); ++shape) {
+    const std::span<const Crossing> all = crossings(shape);
+    const auto found = std::ranges::lower_bound(all, main, {}, &Crossing::diagonal);
+    Crossing absent = found != all.end() && found->diagonal == main ? *found : Crossing{};
+    for (Word& word : absent.presence) word = ~word;
+    if (absent.presence == Crossing{}.presence) continue;
+    const Index row = shape_facts_[shape].first_tile * tile_rows + first_row_in(absent);
+    return row < std::min(rows_, cols_) ? std::optional(row) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace slant::detail

@@ -5,6 +5,7 @@ target_compile_options(slant_event_references PRIVATE -O1 -ffp-contract=off)
 
 add_executable(slant-event-tests
   add_test.cpp
+  diagonal_test.cpp
   execution_test.cpp
   expression_test.cpp
   multiply_test.cpp
@@ -15,7 +16,8 @@ add_executable(slant-event-tests
   shared_cores_test.cpp
   stream_test.cpp)
 if(SLANT_HAS_CUDA)
-  target_sources(slant-event-tests PRIVATE cost_test.cpp gpu_execution_test.cpp graph_test.cpp)
+  target_sources(slant-event-tests PRIVATE diagonal_cost_test.cpp
+    cost_test.cpp gpu_execution_test.cpp graph_test.cpp)
   target_link_libraries(slant-event-tests PRIVATE CUDA::cudart)
 endif()
 slant_compile_by_folder(slant-event-tests)

@@ -7,12 +7,12 @@
 
 #include "core/checks.hpp"
 #include "core/scalars.hpp"
+#include "events/diagonal/plan.hpp"
 #include "events/expression/formula.hpp"
 #include "events/expression/regroup.hpp"
 #include "events/expression/runner.hpp"
 #include "events/expression/sequence.hpp"
 #include "events/expression/step_texts.hpp"
-#include "events/plan_state.hpp"
 
 namespace slant {
 namespace expression {
@@ -28,8 +28,21 @@ const Matrix<T>& matrix_of(const Node* operand) {
 }
 
 template <class T>
-Arrays arrays_of(const Matrix<T>& matrix) {
-  return matrix.state()->arrays();
+struct TypedMatrix : StepMatrix {
+  explicit TypedMatrix(const Matrix<T>& held)
+      : StepMatrix{held.device().location(), held.nnz()}, matrix(held) {}
+
+  Matrix<T> matrix;
+};
+
+template <class T>
+HeldMatrix held(const Matrix<T>& matrix) {
+  return std::make_shared<TypedMatrix<T>>(matrix);
+}
+
+template <class T>
+const Matrix<T>& typed(const HeldMatrix& matrix) {
+  return static_cast<const TypedMatrix<T>&>(*matrix).matrix;
 }
 
 /// An operand takes the name, for the steps' texts.
@@ -45,31 +58,46 @@ template <class T>
 class OperandSides {
 public:
   explicit OperandSides(const std::vector<const Node*>& operands)
-      : operands_(operands), counted_(operands.size()) {}
+      : operands_(operands),
+        taken_(operands.size()),
+        diagonal_(std::ranges::all_of(operands, [](const Node* operand) {
+          return detail::diagonals_of(matrix_of<T>(operand)) != nullptr;
+        })) {}
+
+  bool are_diagonal() const noexcept { return diagonal_; }
 
   SkewMeter meter() {
     return SkewMeter([this](Side a, Side b) { return count_products(get(a), get(b)); });
   }
 
   /// The operands in their places, and the transpose in that of the step that gives it, if any.
-  std::vector<Arrays> known_results(const std::vector<Step>& steps) && {
+  std::vector<HeldMatrix> known_results(const std::vector<Step>& steps) && {
     const std::optional<Matrix<T>> transposed = std::exchange(transposed_, std::nullopt);
-    std::vector<Arrays> known = std::move(counted_);
-    known.resize(steps.size());
+    std::vector<HeldMatrix> known(steps.size());
     for (std::size_t place = 0; place < steps.size(); ++place) {
       if (place < operands_.size()) {
-        known[place] = arrays_of(matrix_of<T>(operands_[place]));
+        known[place] = take(place);
       } else if (transposed && side_ == Side{steps[place].inputs.front(), steps[place].operation}) {
-        known[place] = arrays_of(*transposed);
+        known[place] = held(*transposed);
       }
     }
+    taken_.clear();
     return known;
   }
 
 private:
+  /// Unless all are diagonal, an operand leaves its format, so that any lane can read it.
+  const HeldMatrix& take(std::size_t place) {
+    HeldMatrix& taken = taken_[place];
+    const Matrix<T>& operand = matrix_of<T>(operands_[place]);
+    if (!taken)
+      taken =
+          held<T>(diagonal_ ? operand : Matrix<T>(detail::as_matrix(operand.state()->arrays())));
+    return taken;
+  }
+
   const Matrix<T>& get(Side side) {
-    const Matrix<T>& operand = matrix_of<T>(operands_[side.operand]);
-    counted_[side.operand] = arrays_of(operand);
+    const Matrix<T>& operand = typed<T>(take(side.operand));
     if (!side.transposed()) return operand;
     if (transposed_ && side == side_) return *transposed_;
     transposed_.reset();
@@ -79,7 +107,8 @@ private:
   }
 
   const std::vector<const Node*>& operands_;
-  std::vector<Arrays> counted_;  // Held, so that an operand leaves its format only once.
+  std::vector<HeldMatrix> taken_;
+  bool diagonal_;
   Side side_;
   std::optional<Matrix<T>> transposed_;
 };
@@ -91,36 +120,33 @@ std::vector<Step> plan_steps(const Simplified& written, const ScalarRange& range
 }
 
 template <class T>
-EventStream<T> typed(const Arrays& matrix) {
-  return detail::as_matrix(std::static_pointer_cast<const detail::TypedStream<T>>(matrix));
-}
-
-template <class T>
 class TypedArithmetic final : public StepArithmetic {
 public:
   explicit TypedArithmetic(const MultiplyOptions& options) : options_(options) {}
 
-  Arrays compute(const Step& step, const Device& device, const Arrays& first, const Arrays& last,
-                 Index most_products) const override {
+  HeldMatrix compute(const Step& step, const Device& device, const HeldMatrix& first,
+                     const HeldMatrix& last, Index most_products) const override {
     const EventStream<T> a = lent_to(device, first);
-    if (step.operation == Operation::scale) return arrays_of(scale(coefficient(step, 0), a));
-    if (step.operation == Operation::transpose) return arrays_of(transpose(a));
-    if (is_transpose(step.operation)) return arrays_of(conjugate_transpose(a));
+    if (step.operation == Operation::scale) return held(scale(coefficient(step, 0), a));
+    if (step.operation == Operation::transpose) return held(transpose(a));
+    if (is_transpose(step.operation)) return held(conjugate_transpose(a));
     const EventStream<T> b = lent_to(device, last);
     if (step.operation == Operation::add) {
-      return arrays_of(add(coefficient(step, 0), a, coefficient(step, 1), b));
+      return held(add(coefficient(step, 0), a, coefficient(step, 1), b));
     }
+    if (a.has_format()) return held(multiply(a, b, options_));
     const auto product = detail::plan_multiply_within(a, b, options_, most_products);
-    return product ? arrays_of(product->result()) : nullptr;
+    return product ? held(product->result()) : nullptr;
   }
 
-  Arrays copy_to(const Device& device, const Arrays& matrix) const override {
-    const kernels::StreamPattern& pattern = matrix->pattern;
-    Arrays copy = detail::TypedStream<T>::make(
+  HeldMatrix copy_to(const Device& device, const HeldMatrix& matrix) const override {
+    const auto arrays = typed<T>(matrix).state()->arrays();
+    const kernels::StreamPattern& pattern = arrays->pattern;
+    const auto copy = detail::TypedStream<T>::make(
         device, pattern.rows, pattern.cols,
         {device, pattern.rows + 1, pattern.entries, pattern.offsets.wide}, "a transferred matrix");
-    detail::transfer_arrays(*matrix, *copy);
-    return copy;
+    detail::transfer_arrays(*arrays, *copy);
+    return held(detail::as_matrix<T>(copy));
   }
 
 private:
@@ -133,10 +159,13 @@ private:
   }
 
   /// An operation runs on its first operand's threads and stream.
-  static EventStream<T> lent_to(const Device& device, const Arrays& matrix) {
-    if (&matrix->device.state() == &device.state()) return typed<T>(matrix);
+  static EventStream<T> lent_to(const Device& device, const HeldMatrix& matrix) {
+    const Matrix<T>& own = typed<T>(matrix);
+    // Steps that have a format never take a lane.
+    if (own.has_format() || &own.device().state() == &device.state()) return own;
+    const auto arrays = own.state()->arrays();
     return detail::as_matrix<T>(
-        std::make_shared<detail::TypedStream<T>>(device, matrix->pattern, matrix->any_values));
+        std::make_shared<detail::TypedStream<T>>(device, arrays->pattern, arrays->any_values));
   }
 
   MultiplyOptions options_;
@@ -147,7 +176,8 @@ template <class T>
 struct Steps {
   explicit Steps(const Expression<T>& expression)
       : written(simplify(expression.node(), range_of<T>)),
-        graph{plan_steps(written, range_of<T>, skews), written.operands.size(), sizeof(T)} {}
+        graph{plan_steps(written, range_of<T>, skews), written.operands.size(), sizeof(T),
+              sides.are_diagonal()} {}
 
   const Device& home() const { return matrix_of<T>(written.operands.front()).device(); }
 

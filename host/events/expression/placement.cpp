@@ -49,7 +49,8 @@ std::vector<double> find_room(const StepGraph& graph, const Sites& sites, std::s
 
 /// Planning would take a good part of the time of a small expression on the CPU.
 bool needs_no_plan(const StepGraph& graph, const Sites& sites, const ExecutionOptions& options) {
-  return options.serial || (sites.all.size() == 1 && !graph.has_breadth(sites.all[0]));
+  return options.serial || graph.diagonal ||
+         (sites.all.size() == 1 && !graph.has_breadth(sites.all[0]));
 }
 
 class StepPlanner {

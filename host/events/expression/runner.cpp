@@ -15,17 +15,17 @@ public:
   void expect_uses(std::size_t uses) { uses_ = uses; }
   bool is_filled() const noexcept { return made_ != nullptr; }
 
-  void fill(Arrays matrix) {
-    entries = matrix->pattern.entries;
-    location = matrix->device.location();
+  void fill(HeldMatrix matrix) {
+    entries = matrix->entries;
+    location = matrix->location;
     made_ = std::move(matrix);
   }
 
-  Arrays fetch(const Device& device, const StepArithmetic& arithmetic) {
+  HeldMatrix fetch(const Device& device, const StepArithmetic& arithmetic) {
     if (device.location() == location) return made_;
     const std::scoped_lock lock(copying_);
-    for (const Arrays& copy : copies_) {
-      if (copy->device.location() == device.location()) return copy;
+    for (const HeldMatrix& copy : copies_) {
+      if (copy->location == device.location()) return copy;
     }
     return copies_.emplace_back(arithmetic.copy_to(device, made_));
   }
@@ -40,8 +40,8 @@ public:
   Location location{};
 
 private:
-  Arrays made_;
-  std::vector<Arrays> copies_;
+  HeldMatrix made_;
+  std::vector<HeldMatrix> copies_;
   std::atomic<std::size_t> uses_ = 0;
   std::mutex copying_;
 };
@@ -49,7 +49,7 @@ private:
 class StepRunner final : public plan::Work {
 public:
   StepRunner(StepGraph& graph, const Sites& sites, const StepArithmetic& arithmetic,
-             std::vector<Arrays> known, const EvaluateOptions& options)
+             std::vector<HeldMatrix> known, const EvaluateOptions& options)
       : graph_(graph),
         sites_(sites),
         arithmetic_(arithmetic),
@@ -63,7 +63,7 @@ public:
     }
   }
 
-  Arrays run_all() {
+  HeldMatrix run_all() {
     for (std::size_t place = 0; place < graph_.operands; ++place) report_place(place);
     if (placement_.precedence) {
       run_at_once(*placement_.precedence);
@@ -105,7 +105,7 @@ private:
     if (!slot.is_filled()) {
       const Site& site = sites_.all[seat.device];
       try {
-        Arrays result = compute(op, seat);
+        HeldMatrix result = compute(op, seat);
         if (!result) return {Outcome::Kind::needs_whole_device};
         slot.fill(std::move(result));
       } catch (const OutOfMemory&) {
@@ -122,17 +122,17 @@ private:
 
   /// Where steps run at once, each is waited for, however it ends. Any stream may then read its
   /// result, or free its inputs.
-  Arrays compute(plan::Op op, plan::Seat seat) {
+  HeldMatrix compute(plan::Op op, plan::Seat seat) {
     const Device& device = device_at(seat);
     const Step& step = graph_[op];
-    const Arrays first = slots_[step.inputs.front()].fetch(device, arithmetic_);
-    const Arrays last = slots_[step.inputs.back()].fetch(device, arithmetic_);
+    const HeldMatrix first = slots_[step.inputs.front()].fetch(device, arithmetic_);
+    const HeldMatrix last = slots_[step.inputs.back()].fetch(device, arithmetic_);
     const Index most_products = seat.lane ? static_cast<Index>(placement_.lane_work[op])
                                           : std::numeric_limits<Index>::max();
     const auto wait = [&] {
       if (placement_.precedence) device.synchronize();
     };
-    Arrays result;
+    HeldMatrix result;
     try {
       result = arithmetic_.compute(step, device, first, last, most_products);
     } catch (...) {
@@ -169,8 +169,8 @@ private:
 
 }  // namespace
 
-Arrays run_steps(StepGraph& graph, const Sites& sites, const StepArithmetic& arithmetic,
-                 std::vector<Arrays> known, const EvaluateOptions& options) {
+HeldMatrix run_steps(StepGraph& graph, const Sites& sites, const StepArithmetic& arithmetic,
+                     std::vector<HeldMatrix> known, const EvaluateOptions& options) {
   return StepRunner(graph, sites, arithmetic, std::move(known), options).run_all();
 }
 

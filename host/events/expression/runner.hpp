@@ -2,12 +2,16 @@
 #pragma once
 
 #include "events/expression/placement.hpp"
-#include "formats/stream_arrays.hpp"
 
 namespace slant::expression {
 
-/// It points into a `TypedStream` of the expression's scalar type.
-using Arrays = std::shared_ptr<const detail::StreamArrays>;
+/// The base of a matrix of the expression's scalar type.
+struct StepMatrix {
+  Location location;
+  Index entries;
+};
+
+using HeldMatrix = std::shared_ptr<const StepMatrix>;
 
 /// What depends on that type.
 class StepArithmetic {
@@ -15,15 +19,15 @@ public:
   virtual ~StepArithmetic() = default;
 
   /// The inputs are at the device's location. Null for a product of more than `most_products`.
-  virtual Arrays compute(const Step& step, const Device& device, const Arrays& first,
-                         const Arrays& last, Index most_products) const = 0;
+  virtual HeldMatrix compute(const Step& step, const Device& device, const HeldMatrix& first,
+                             const HeldMatrix& last, Index most_products) const = 0;
 
   /// Waits for the copy.
-  virtual Arrays copy_to(const Device& device, const Arrays& matrix) const = 0;
+  virtual HeldMatrix copy_to(const Device& device, const HeldMatrix& matrix) const = 0;
 };
 
 /// `known` has a place for each step, with the operands and any result that exists already.
-Arrays run_steps(StepGraph& graph, const Sites& sites, const StepArithmetic& arithmetic,
-                 std::vector<Arrays> known, const EvaluateOptions& options);
+HeldMatrix run_steps(StepGraph& graph, const Sites& sites, const StepArithmetic& arithmetic,
+                     std::vector<HeldMatrix> known, const EvaluateOptions& options);
 
 }  // namespace slant::expression

@@ -11,6 +11,9 @@ struct StepGraph {
   std::size_t operands = 0;
   std::size_t value_bytes = 0;
 
+  /// All operands are in diagonal formats. The steps then take turns, and can stay in them.
+  bool diagonal = false;
+
   std::size_t size() const noexcept { return steps.size() - operands; }
   std::size_t place_of(plan::Op op) const noexcept { return operands + op; }
   const Step& operator[](plan::Op op) const { return steps[place_of(op)]; }
