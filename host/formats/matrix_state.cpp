@@ -80,10 +80,7 @@ Index MatrixState<T>::storage_bytes() const noexcept {
   Index bytes = has_format_ ? storage().storage_bytes() : 0;
   if (const Arrays arrays = arrays_.lock(); arrays && !borrowed_) bytes += arrays->bytes();
   if (sorter_) bytes += sorter_->map.bytes() + static_cast<Index>(sorter_->values.bytes());
-  for (const auto& transpose : transposes_) {
-    if (transpose) bytes += transpose->map.bytes() + transpose->storage->storage_bytes();
-  }
-  return bytes + (couplings_ ? couplings_->bytes() : 0);
+  return bytes + transposes_.bytes() + (couplings_ ? couplings_->bytes() : 0);
 }
 
 template <class T>
@@ -187,33 +184,6 @@ void MatrixState<T>::notice_changes() {
 }
 
 template <class T>
-auto MatrixState<T>::transposed_values(const Rearrangement& map, bool conjugated) const
-    -> Array<M> {
-  const Array<M> values(device_, nnz_);
-  Array<M> transposed(device_, nnz_);
-  storage().export_csr(nullptr, nullptr, values.data());
-  map.gather(device_, values.data(), transposed.data(), conjugated);
-  return transposed;
-}
-
-template <class T>
-auto MatrixState<T>::make_transpose(bool conjugated) const -> Transpose {
-  auto [map, pattern] = [&] {
-    const Array<Index> offsets(device_, rows_ + 1);
-    const Array<int> columns(device_, nnz_);
-    if (rows_ > 0) storage().export_csr(offsets.data(), columns.data(), nullptr);
-    return Rearrangement::sort(
-        device_, {rows_, cols_, {offsets.data(), true}, {columns.data(), false}}, nnz_, true);
-  }();
-  MatrixOptions options = options_;
-  options.allow_timing = false;  // No option can pin this choice apart from the matrix's own.
-  for (Index& offset : options.varying_diagonals) offset = -offset;
-  const Array<M> values = transposed_values(map, conjugated);
-  Chosen<M> chosen = choose_(device_, pattern.input(device_), values.data(), options);
-  return {std::move(map), std::move(chosen.storage), updates_};
-}
-
-template <class T>
 auto MatrixState<T>::storage_for(Op op) -> const Storage<M>& {
   formatted();
   if (op == Op::none) {
@@ -225,20 +195,7 @@ auto MatrixState<T>::storage_for(Op op) -> const Storage<M>& {
   const bool conjugated = kernels::is_complex<M> && op == Op::conjugate_transpose;
   notice_changes();
   const std::scoped_lock lock(derived_mutex_);
-  std::optional<Transpose>& transpose = transposes_[conjugated ? 1 : 0];
-  if (!transpose || transpose->updates != updates_) {
-    device_.state().require_no_capture("preparing a transpose (Matrix::prepare)");
-  }
-  if (!transpose) transpose = make_transpose(conjugated);
-  refresh(*transpose, conjugated);
-  return *transpose->storage;
-}
-
-template <class T>
-void MatrixState<T>::refresh(Transpose& transpose, bool conjugated) const {
-  if (transpose.updates == updates_) return;
-  transpose.storage->store_values(transposed_values(transpose.map, conjugated).data());
-  transpose.updates = updates_;
+  return transposes_.get(conjugated);
 }
 
 template <class T>
@@ -247,9 +204,7 @@ auto MatrixState<T>::storage_to_apply(Op op) -> const Storage<M>& {
   if (!device_.state().is_captured()) return applied;
   if (const DiagonalStorage<M>* diagonals = applied.diagonal_part()) diagonals->note_capture();
   const std::scoped_lock lock(derived_mutex_);
-  for (std::optional<Transpose>& transpose : transposes_) {
-    if (transpose && transpose->storage.get() == &applied) transpose->in_graph = true;
-  }
+  transposes_.note_capture(applied);
   return applied;
 }
 
@@ -288,10 +243,7 @@ UpdateReport MatrixState<T>::finish_update(UpdateReport report) {
     couplings_are_fresh_ = false;
   }
   // A graph's launch calls nothing of slant's, so what it reads cannot wait for its next use.
-  for (const bool conjugated : {false, true}) {
-    std::optional<Transpose>& transpose = transposes_[conjugated ? 1 : 0];
-    if (transpose && transpose->in_graph) refresh(*transpose, conjugated);
-  }
+  transposes_.refresh_those_in_graphs();
   for (const auto& follower : followers_) {
     if (const auto follow = follower.lock()) (*follow)();
   }
@@ -300,16 +252,15 @@ UpdateReport MatrixState<T>::finish_update(UpdateReport report) {
 
 template <class T>
 void MatrixState<T>::begin_change() const {
-  const auto is_in_graph = [](const auto& transpose) { return transpose && transpose->in_graph; };
   const auto is_alive = [](const auto& follower) { return !follower.expired(); };
-  if (std::ranges::any_of(transposes_, is_in_graph) || std::ranges::any_of(followers_, is_alive)) {
+  if (transposes_.any_in_graph() || std::ranges::any_of(followers_, is_alive)) {
     device_.state().require_no_capture(
         "a change of a matrix whose transpose or preconditioner was captured");
   }
 }
 
 template <class T>
-void MatrixState<T>::finish_change(MatrixForm written, UpdateReport report) {
+void MatrixState<T>::finish_change(MatrixForm written) {
   const MatrixForm other = written == MatrixForm::arrays ? MatrixForm::format : MatrixForm::arrays;
   const Arrays arrays = arrays_.lock();
   const bool has_both = arrays && has_format_;
@@ -318,7 +269,7 @@ void MatrixState<T>::finish_change(MatrixForm written, UpdateReport report) {
     if (!has_both) lagging_ = other;
     if (arrays) pinned_arrays();
   }
-  if (has_both) report.replanned |= copy_values_to(other, *arrays).replanned;
+  const UpdateReport report = has_both ? copy_values_to(other, *arrays) : UpdateReport{};
   couplings_are_fresh_ = false;
   finish_update(report);
 }

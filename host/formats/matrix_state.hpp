@@ -11,6 +11,7 @@
 #include "formats/couplings.hpp"
 #include "formats/sorted_input.hpp"
 #include "formats/storage.hpp"
+#include "formats/transposes.hpp"
 #include "slant/selection.hpp"
 
 namespace slant::detail {
@@ -66,6 +67,7 @@ public:
   Index cols() const noexcept { return cols_; }
   Index nnz() const noexcept { return nnz_; }
   const MatrixOptions& options() const noexcept { return options_; }
+  Chooser chooser() const noexcept { return choose_; }
   bool sorts_updates() const noexcept { return sorter_.has_value(); }
   bool has_format() const noexcept { return has_format_; }
   Index storage_bytes() const noexcept;
@@ -88,14 +90,9 @@ public:
     return has_format_ && lagging_ != MatrixForm::format ? chosen_.storage.get() : nullptr;
   }
 
-  // These four need a format.
+  // These two need a format.
   const Storage<M>& storage() const noexcept { return *chosen_.storage; }
-  Storage<M>& storage_to_write() noexcept { return *chosen_.storage; }
   const Selection& selection() const noexcept { return chosen_.selection; }
-  std::optional<Index> row_without_diagonal() const noexcept { return row_without_diagonal_; }
-
-  /// Rises when the format is stored anew.
-  Index layouts() const noexcept { return layouts_; }
 
   /// Builds or refreshes the format, or a transpose, if it must.
   const Storage<M>& storage_for(Op op);
@@ -125,7 +122,7 @@ public:
 
   /// A plan writes one form's values between these two, which a graph may capture.
   void begin_change() const;
-  void finish_change(MatrixForm written, UpdateReport report = {});
+  void finish_change(MatrixForm written);
 
   // Values change without notice if they are borrowed, or if a graph writes them. These two do
   // nothing for any other matrix.
@@ -143,21 +140,11 @@ private:
     Array<M> values;  ///< Empty until there is a format.
   };
 
-  struct Transpose {
-    Rearrangement map;
-    std::unique_ptr<Storage<M>> storage;
-    Index updates;  ///< Those that its values include.
-    bool in_graph = false;
-  };
-
   void choose_format(const CsrInput& csr, const M* values);
   UpdateReport copy_values_to(MatrixForm form, const TypedStream<T>& arrays);
   void write_arrays(const TypedStream<T>& arrays, VectorView<const T> values, bool sorted) const;
   void require_update(std::string_view name, VectorView<const T> values) const;
   UpdateReport finish_update(UpdateReport report);
-  void refresh(Transpose& transpose, bool conjugated) const;
-  Transpose make_transpose(bool conjugated) const;
-  Array<M> transposed_values(const Rearrangement& map, bool conjugated) const;
 
   Device device_;
   MatrixOptions options_;
@@ -183,7 +170,7 @@ private:
   std::optional<std::array<double, 2>> noticed_;  // The fingerprint of the last that was counted.
 
   Index updates_ = 0;
-  std::array<std::optional<Transpose>, 2> transposes_;  // Plain, and conjugated.
+  Transposes<T> transposes_{*this};
   std::vector<std::weak_ptr<const std::function<void()>>> followers_;
   Index layouts_ = 0;
   std::optional<Couplings<M>> couplings_;
