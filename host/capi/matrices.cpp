@@ -49,7 +49,7 @@ public:
   /// For a result of arithmetic.
   template <Scalar T>
   AnyMatrix make(Matrix<T> result) const {
-    result.state()->take_options(options_);
+    result.take_options(options_);
     return result;
   }
 

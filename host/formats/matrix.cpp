@@ -175,6 +175,11 @@ void Matrix<T>::to_marked(VectorView<std::int32_t> positions, VectorView<T> valu
                                arrays->values(), positions.data(), lower(values.data())});
 }
 
+template <Scalar T>
+void Matrix<T>::take_options(const MatrixOptions& options) {
+  state_->take_options(options);
+}
+
 #define SLANT_INSTANTIATE(T) template class Matrix<T>;
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE

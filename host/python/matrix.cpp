@@ -10,13 +10,9 @@
 namespace slant::python {
 namespace {
 
-/// An operand or a result of arithmetic. It has no lock: the package updates none that it shares.
-struct Entries {
-  AnyOf<EventStream> stream;
-};
-
-BoundMatrix bound(AnyOf<Matrix> matrix) {
-  return {std::make_shared<SharedMatrix>(std::move(matrix))};
+template <Scalar T>
+BoundMatrix bound(const Matrix<T>& matrix) {
+  return {std::make_shared<SharedMatrix>(matrix)};
 }
 
 /// Returns `function(matrix)`, done in the matrix's turn.
@@ -26,16 +22,17 @@ auto visit_matrix(const BoundMatrix& self, const Function& function) {
   return std::visit(function, self.shared->matrix);
 }
 
+/// Returns `function(first, second)`, done in the turn of both, which have one type.
 template <class Function>
-auto visit_entries(const Entries& self, const Function& function) {
-  const Turn turn;
-  return std::visit(function, self.stream);
-}
-
-template <Scalar T>
-const EventStream<T>& same_type(const Entries& entries) {
-  if (const auto* stream = std::get_if<EventStream<T>>(&entries.stream)) return *stream;
-  throw nb::type_error("the matrices' types differ");
+auto visit_pair(const BoundMatrix& first, const BoundMatrix& second, const Function& function) {
+  const Turn turn(&first.shared->lock, &second.shared->lock);
+  return std::visit(
+      [&]<class T>(Matrix<T>& a) {
+        const auto* b = std::get_if<Matrix<T>>(&second.shared->matrix);
+        if (b == nullptr) throw nb::type_error("the matrices' types differ");
+        return function(a, *b);
+      },
+      first.shared->matrix);
 }
 
 nb::tuple csr_arrays(AnyOf<CsrMatrix> any) {
@@ -103,28 +100,21 @@ std::pair<BoundMatrix, bool> import_matrix(const Queue& queue, const SparseArray
   });
 }
 
-Entries import_entries(const Queue& queue, const SparseArrays& arrays) {
+/// One with no format yet, whose updates are in the order of the arrays.
+BoundMatrix import_operand(const Queue& queue, const SparseArrays& arrays) {
   const Turn turn;
   return with_scalar(arrays.type(),
-                     [&]<class T>(T) { return Entries{arrays.sorted_copy<T>(queue.device())}; });
-}
-
-/// The values are in the order of the arrays that the entries were made from.
-void update_entries(Entries& self, nb::handle given) {
-  const Array values(given);
-  const Turn turn;
-  std::visit([&]<class T>(EventStream<T>& a) { a.update_values(values.as<const T>()); },
-             self.stream);
+                     [&]<class T>(T) { return bound(arrays.sorted_copy<T>(queue.device())); });
 }
 
 /// Gives the matrix these entries, and zeros at its other positions. If one that is not zero lies
 /// outside its pattern, it changes nothing and returns false.
-bool fit_entries(const BoundMatrix& self, const Entries& entries) {
-  return visit_matrix(self, [&]<class T>(Matrix<T>& a) {
-    EventStream<T> zeros = EventStream<T>::from_matrix(a);
+bool fit_entries(const BoundMatrix& self, const BoundMatrix& entries) {
+  return visit_pair(self, entries, [&]<class T>(Matrix<T>& a, const Matrix<T>& given) {
+    Matrix<T> zeros = EventStream<T>::from_matrix(a);
     zeros.update_values(Vector<T>(a.device(), a.nnz()));
-    EventStream<T> merged = add<T>(zeros, same_type<T>(entries));
-    if (merged.nnz() != a.nnz()) merged = add<T>(zeros, drop_zeros(same_type<T>(entries)));
+    Matrix<T> merged = add<T>(zeros, given);
+    if (merged.nnz() != a.nnz()) merged = add<T>(zeros, drop_zeros(given));
     if (merged.nnz() != a.nnz()) return false;
     a.update_values(merged.view().values);
     return true;
@@ -173,10 +163,13 @@ void update_matrix(const BoundMatrix& self, nb::handle given, bool diagonal_only
   });
 }
 
+/// It chooses the format.
 nb::tuple describe_matrix(const BoundMatrix& self) {
-  const auto [nnz, format, bytes] = visit_matrix(
-      self, [](const auto& a) { return std::tuple(a.nnz(), a.format(), a.storage_bytes()); });
-  return nb::make_tuple(nnz, format_names.of(format), bytes);
+  const auto [format, bytes] = visit_matrix(self, [](const auto& a) {
+    const Format chosen = a.format();
+    return std::pair(chosen, a.storage_bytes());
+  });
+  return nb::make_tuple(format_names.of(format), bytes);
 }
 
 AnyOf<CsrMatrix> read_market_file(const std::filesystem::path& path, int threads,
@@ -191,49 +184,39 @@ AnyOf<CsrMatrix> read_market_file(const std::filesystem::path& path, int threads
   return reader.read_matrix<double>();
 }
 
-void bind_entries(nb::module_& module) {
-  nb::class_<SparseArrays>(module, "SparseArrays")
-      .def(nb::init<std::pair<Index, Index>, bool, nb::handle, nb::handle, nb::handle, int>());
-  nb::class_<Entries>(module, "Entries")
-      .def_static("from_arrays", &import_entries)
-      .def("update", &update_entries)
-      .def("nnz",
-           [](const Entries& self) {
-             return std::visit([](const auto& a) { return a.nnz(); }, self.stream);
-           })
-      .def("add",
-           [](const Entries& self, const Entries& other, double sign) {
-             return visit_entries(self, [&]<class T>(const EventStream<T>& a) {
-               return Entries{add<T>(T{1}, a, narrowed<T>(sign), same_type<T>(other))};
+void bind_arithmetic(nb::class_<BoundMatrix>& matrix) {
+  matrix
+      .def("plus",
+           [](const BoundMatrix& self, const BoundMatrix& other, double sign) {
+             return visit_pair(self, other, [&]<class T>(const Matrix<T>& a, const Matrix<T>& b) {
+               return bound(add<T>(T{1}, a, narrowed<T>(sign), b));
              });
            })
-      .def("multiply",
-           [](const Entries& self, const Entries& other) {
-             return visit_entries(self, [&]<class T>(const EventStream<T>& a) {
-               return Entries{multiply<T>(a, same_type<T>(other))};
+      .def("times",
+           [](const BoundMatrix& self, const BoundMatrix& other) {
+             return visit_pair(self, other,
+                               [](const auto& a, const auto& b) { return bound(multiply(a, b)); });
+           })
+      .def("scaled",
+           [](const BoundMatrix& self, Complex factor) {
+             return visit_matrix(self, [&]<class T>(const Matrix<T>& a) {
+               return bound(scale<T>(narrowed<T>(factor), a));
              });
            })
-      .def("scale",
-           [](const Entries& self, Complex factor) {
-             return visit_entries(self, [&]<class T>(const EventStream<T>& a) {
-               return Entries{scale<T>(narrowed<T>(factor), a)};
+      .def("transposed",
+           [](const BoundMatrix& self, bool conjugated) {
+             return visit_matrix(self, [&](const auto& a) {
+               return bound(conjugated ? conjugate_transpose(a) : transpose(a));
              });
            })
-      .def("transpose",
-           [](const Entries& self, bool conjugated) {
-             return visit_entries(self, [&](const auto& a) {
-               return Entries{conjugated ? conjugate_transpose(a) : transpose(a)};
+      .def("copy",
+           [](const BoundMatrix& self) {
+             return visit_matrix(self, []<class T>(const Matrix<T>& a) {
+               return bound(EventStream<T>::from_matrix(a));
              });
            })
-      .def("store",
-           [](const Entries& self, const MatrixOptions& options) {
-             return visit_entries(self, [&]<class T>(const EventStream<T>& a) {
-               return bound(Matrix<T>(a.device(), a.view(), options));
-             });
-           })
-      .def("to_csr", [](const Entries& self) {
-        return csr_arrays(
-            visit_entries(self, [](const auto& a) -> AnyOf<CsrMatrix> { return a.to_csr(); }));
+      .def("take_options", [](const BoundMatrix& self, const MatrixOptions& options) {
+        visit_matrix(self, [&](auto& a) { a.take_options(options); });
       });
 }
 
@@ -248,25 +231,25 @@ void bind_matrix(nb::module_& module) {
                                  .expected_products = expected_products,
                                  .allow_timing = allow_timing};
       });
-  bind_entries(module);
-  nb::class_<BoundMatrix>(module, "Matrix", nb::is_weak_referenceable())
-      .def_static("from_arrays", &import_matrix)
+  nb::class_<SparseArrays>(module, "SparseArrays")
+      .def(nb::init<std::pair<Index, Index>, bool, nb::handle, nb::handle, nb::handle, int>());
+  nb::class_<BoundMatrix> matrix(module, "Matrix", nb::is_weak_referenceable());
+  bind_arithmetic(matrix);
+  matrix.def_static("from_arrays", &import_matrix)
+      .def_static("operand", &import_operand)
       .def("multiply", &multiply_vectors)
       .def("update", &update_matrix)
       .def("assign",
-           [](const BoundMatrix& self, const Entries& entries) {
-             visit_matrix(self, [&]<class T>(Matrix<T>& a) {
-               a.update_values(same_type<T>(entries).view().values);
-             });
+           [](const BoundMatrix& self, const BoundMatrix& other) {
+             visit_pair(self, other,
+                        [](auto& a, const auto& b) { a.update_values(b.view().values); });
            })
       .def("fit", &fit_entries)
-      .def("describe", &describe_matrix)
-      .def("entries",
+      .def("nnz",
            [](const BoundMatrix& self) {
-             return visit_matrix(self, []<class T>(const Matrix<T>& a) {
-               return Entries{EventStream<T>::from_matrix(a)};
-             });
+             return std::visit([](const auto& a) { return a.nnz(); }, self.shared->matrix);
            })
+      .def("describe", &describe_matrix)
       .def("to_csr", [](const BoundMatrix& self) {
         return csr_arrays(
             visit_matrix(self, [](const auto& a) -> AnyOf<CsrMatrix> { return a.to_csr(); }));

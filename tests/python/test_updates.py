@@ -257,3 +257,16 @@ def test_a_solver_follows_its_preconditioner(swap):
     assert solver.solve(B, 0 * B)[1].iterations > 1
     inverse.data /= scales
     assert solver.solve(B, 0 * B)[1].iterations == 1
+
+
+def test_a_result_and_its_copy_take_updates_apart_before_they_have_a_format():
+    source = poisson(5, 4)
+    A = slant.Matrix(source, format="csr")
+    total = A + A
+    copied = total.copy()
+    total.update_values(3 * source.data)
+    total *= 2
+    assert_same(copied, 2 * source)
+    assert_same(total - copied, 4 * source)
+    x = np.arange(source.shape[1], dtype=float)
+    np.testing.assert_array_equal(total @ x, 6 * source @ x)

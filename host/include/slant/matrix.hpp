@@ -224,6 +224,7 @@ public:
   /// For slant's own code.
   explicit Matrix(std::shared_ptr<detail::MatrixState<T>> state) : state_(std::move(state)) {}
   const std::shared_ptr<detail::MatrixState<T>>& state() const noexcept { return state_; }
+  void take_options(const MatrixOptions& options);
 
 private:
   Index product_bytes_for(Index element_bytes) const;

@@ -6,84 +6,35 @@ import operator
 import os
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, cast, overload
+from typing import Any, TypeAlias, TypeVar, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from slant import _core, _pickling
-from slant._arrays import (
-    Dense,
-    DenseLike,
-    DeviceArray,
-    SupportsDLPack,
-    choose_device,
-    empty,
-    in_row_order,
-    memory_of,
-    on_device,
-    output,
-    readable,
-    writable,
-)
+from slant._arrays import Dense, DenseLike, DeviceArray, SupportsDLPack, choose_device, on_device
+from slant._dense_products import times_dense
 from slant._device import Device
-from slant._factors import as_scalar, combine_in_steps, fit, steps_of
+from slant._factors import as_scalar, steps_of
 from slant._host_copies import HostCopies
-from slant._scalars import NAMES, DType, Factor, promoted, with_factors
-from slant._sources import Listing, Sparse, device_of_source, is_sparse, listing_of
-from slant._storage import (
+from slant._options import (
     ADJOINT,
     AS_IS,
     CONJUGATED,
     CONJUGATING,
     TRANSPOSED,
     TRANSPOSING,
+    Format,
+    MatrixOptions,
     Options,
-    Storage,
-    ValueOrder,
+    checked_dtype,
 )
+from slant._scalars import DType, Factor, promoted, with_factors
+from slant._sources import Listing, Sparse, device_of_source, is_sparse, listing_of
+from slant._storage import Storage, ValueOrder, store
 
-Format: TypeAlias = Literal["auto", "dia", "brcsd1", "brcsd2", "indexbdia", "csr", "sell"]
 HostLike: TypeAlias = NDArray[Any] | Sequence[Any]
 Out = TypeVar("Out", bound=SupportsDLPack)
-
-_PLAIN_REALS = (int, float)
-
-
-class MatrixOptions(TypedDict, total=False):
-    """The keywords of every constructor; docs/python.md gives their meanings."""
-
-    device: Device | None
-    dtype: DTypeLike | None
-    format: Format
-    varying_diagonals: Sequence[int]
-    expected_products: int
-    allow_timing: bool
-
-
-def _checked_dtype(dtype: DTypeLike) -> DType:
-    wanted = np.dtype(dtype).newbyteorder("=")
-    if wanted not in NAMES:
-        raise TypeError(f"dtype is {wanted}; it must be one of {', '.join(NAMES.values())}")
-    return wanted
-
-
-def _store(
-    listing: Listing,
-    /,
-    *,
-    device: Device | None = None,
-    dtype: DTypeLike | None = None,
-    format: Format = "auto",
-    varying_diagonals: Sequence[int] = (),
-    expected_products: int = 1000,
-    allow_timing: bool = True,
-) -> Storage:
-    wanted = None if dtype is None else _checked_dtype(dtype)
-    varying = tuple(map(operator.index, varying_diagonals))
-    options = Options(format, varying, expected_products, allow_timing)
-    device = choose_device(device, listing.values, listing.columns, listing.rows)
-    return Storage.of(device, listing, options, wanted)
 
 
 class Matrix(HostCopies):
@@ -111,7 +62,7 @@ class Matrix(HostCopies):
             options["device"] = options.get("device") or device_of_source(given)
         elif not isinstance(given, np.ndarray):
             raise TypeError(f"a Matrix is made from a sparse matrix, not {type(given).__name__}")
-        storage = _store(listing_of(given, options.get("varying_diagonals", ())), **options)
+        storage = store(listing_of(given, options.get("varying_diagonals", ())), **options)
         if isinstance(source, Matrix) and source._op not in TRANSPOSING:
             storage.source_order = source._storage.source_order
         self._hold(storage)
@@ -142,7 +93,7 @@ class Matrix(HostCopies):
         **options: Unpack[MatrixOptions],
     ) -> Matrix:
         """From arrays on the host or the GPU, whose indices count from `base`, 0 or 1."""
-        return Matrix._of(_store(Listing(shape, data, indices, indptr, False, base), **options))
+        return Matrix._of(store(Listing(shape, data, indices, indptr, False, base), **options))
 
     @staticmethod
     def from_coo(
@@ -155,7 +106,7 @@ class Matrix(HostCopies):
         **options: Unpack[MatrixOptions],
     ) -> Matrix:
         """From arrays on the host or the GPU, whose indices count from `base`, 0 or 1."""
-        return Matrix._of(_store(Listing(shape, data, col, row, True, base), **options))
+        return Matrix._of(store(Listing(shape, data, col, row, True, base), **options))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -176,16 +127,16 @@ class Matrix(HostCopies):
     @property
     def nnz(self) -> int:
         """Entries after repeated ones are summed. Stored zeros count."""
-        return self._storage.nnz()
+        return self._storage.matrix.nnz()
 
     @property
     def format(self) -> Format:
         """Never "auto". A view gives that of the matrix that it views."""
-        return cast(Format, self._storage.matrix().describe()[1])
+        return cast(Format, self._storage.matrix.describe()[0])
 
     @property
     def storage_bytes(self) -> int:
-        return self._storage.matrix().describe()[2]
+        return self._storage.matrix.describe()[1]
 
     @property
     def T(self) -> Matrix:
@@ -225,13 +176,15 @@ class Matrix(HostCopies):
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Matrix:
         """A copy in that type; or without `copy`, itself if it has the type."""
-        wanted, storage = _checked_dtype(dtype), self._storage
+        wanted, storage = checked_dtype(dtype), self._storage
         if wanted == self.dtype and not copy:
             return self
         options = storage.options.for_view(self._op)
         order = None if self._op in TRANSPOSING else storage.source_order
-        entries = self._entries(wanted)
-        return Matrix._of(Storage(entries, self.device, self._shape, wanted, options, order))
+        own = self._as(wanted)
+        if own is storage.matrix:
+            own = own.copy()
+        return Matrix._of(Storage.of_result(own, self.device, self._shape, wanted, options, order))
 
     def to_scipy(self) -> Any:
         """A copy on the host, as a `scipy.sparse.csr_array` with sorted and unique columns."""
@@ -260,7 +213,7 @@ class Matrix(HostCopies):
         if not isinstance(given, Matrix):
             fits = storage.fit(listing_of(given))
         elif given.device == self.device:
-            fits = storage.fit(given._entries(self.dtype))
+            fits = storage.fit(given._as(self.dtype))
         else:
             fits = storage.fit(listing_of(given.to_scipy()))
         if not fits:
@@ -308,42 +261,7 @@ class Matrix(HostCopies):
         return product if alpha == 1 else alpha * product
 
     def _times_dense(self, x: Any, out: Any = None, alpha: Factor = 1, beta: Factor = 0) -> Any:
-        storage = self._storage
-        device = storage.device
-        x = on_device(device, x, "x")
-        rows, cols = self._shape
-        given = x.shape
-        if given == (cols,):
-            shape: tuple[int, ...] = (rows,)
-        elif len(given) == 2 and given[0] == cols:
-            shape = (rows, given[1])
-        else:
-            raise ValueError(f"a matrix of shape {self._shape} cannot multiply x of shape {given}")
-        dtype = promoted(storage.dtype, x.dtype)
-        if type(alpha) not in _PLAIN_REALS or type(beta) not in _PLAIN_REALS:
-            dtype = with_factors(dtype, alpha, beta)
-        count, x_by_rows = (1, True) if len(shape) == 1 else (shape[1], in_row_order(x))
-        if out is not None:
-            y = output(device, out, shape)
-        elif beta != 0:
-            raise ValueError("beta scales out, which is not given")
-        else:
-            y = empty(device, shape, dtype) if x_by_rows else empty(device, shape[::-1], dtype).T
-            out = y
-        y_by_rows = len(shape) == 1 or in_row_order(y)
-        x, y = x if x_by_rows else x.T, y if y_by_rows else y.T
-        source, target = readable(x, dtype, "x"), writable(y, dtype, "out")
-        if self._op == CONJUGATED:  # The library has no such product.
-            matrix, op = storage.acting_on(dtype, CONJUGATED), AS_IS
-        else:
-            matrix, op = storage.acting_on(dtype), self._op
-        if (alpha == 1 and beta == 0) or fit(dtype, alpha, beta):
-            matrix.multiply(op, source, x_by_rows, target, y_by_rows, count, alpha, beta)
-        else:
-            product = memory_of(empty(device, y.shape, dtype))
-            matrix.multiply(op, source, x_by_rows, product, y_by_rows, count, 1, 0)
-            combine_in_steps(device, dtype, alpha, product, beta, target)
-        return out
+        return times_dense(self._storage, self._op, self._shape, x, out, alpha, beta)
 
     def matvec(self, x: DenseLike) -> Any:
         """A x. With `rmatvec` and `rmatmat`, this makes it an operator for SciPy's solvers."""
@@ -369,8 +287,8 @@ class Matrix(HostCopies):
         if self._shape[1] != right.shape[0]:
             raise ValueError(f"a matrix of shape {self._shape} cannot multiply {right.shape}")
         dtype = promoted(self.dtype, right.dtype)
-        entries = self._entries(dtype).multiply(right._entries(dtype))
-        return self._result(entries, (self._shape[0], right.shape[1]), dtype)
+        product = self._as(dtype).times(right._as(dtype))
+        return self._result(product, (self._shape[0], right.shape[1]), dtype)
 
     @overload
     def __rmatmul__(self, other: Sparse) -> Matrix: ...
@@ -463,8 +381,8 @@ class Matrix(HostCopies):
                 shapes = f"{self._shape} and {right.shape}"
                 raise ValueError(f"matrices of shapes {shapes} cannot be added")
             dtype = promoted(self.dtype, right.dtype)
-            entries = self._entries(dtype).add(right._entries(dtype), sign)
-            return self._result(entries, self._shape, dtype)
+            total = self._as(dtype).plus(right._as(dtype), sign)
+            return self._result(total, self._shape, dtype)
         if (scalar := as_scalar(other)) is not None:
             # Zero is what `sum` starts from. Any other would fill the matrix.
             return self.copy() if scalar == 0 else NotImplemented
@@ -476,7 +394,7 @@ class Matrix(HostCopies):
         if (factor := as_scalar(given)) is None:
             return cast(Matrix, NotImplemented)
         dtype = promoted(self.dtype, np.result_type(self.dtype, factor))
-        return self._result(self._scaled_entries(factor, dtype, invert), self._shape, dtype)
+        return self._result(self._multiple(factor, dtype, invert), self._shape, dtype)
 
     def _scaled_in_place(self, given: object, *, invert: bool) -> Matrix:
         """As in SciPy, so that its views and solvers see the change."""
@@ -487,20 +405,20 @@ class Matrix(HostCopies):
         viewed = self if self._viewed is None else self._viewed
         if self._op in CONJUGATING:
             factor = complex(factor).conjugate()
-        self._storage.assign(viewed._scaled_entries(factor, self.dtype, invert))
+        self._storage.assign(viewed._multiple(factor, self.dtype, invert))
         return self
 
-    def _scaled_entries(self, factor: Factor, dtype: DType, invert: bool) -> _core.Entries:
-        entries = self._entries(dtype)
+    def _multiple(self, factor: Factor, dtype: DType, invert: bool) -> _core.Matrix:
+        result = self._as(dtype)
         for step in steps_of(factor, dtype, invert=invert):
-            entries = entries.scale(step)
-        return entries
+            result = result.scaled(step)
+        return result
 
-    def _entries(self, dtype: DType) -> _core.Entries:
-        return self._storage.entries(dtype, self._op)
+    def _as(self, dtype: DType) -> _core.Matrix:
+        return self._storage.operand(dtype, self._op)
 
-    def _result(self, entries: _core.Entries, shape: tuple[int, int], dtype: DType) -> Matrix:
-        return Matrix._of(Storage(entries, self.device, shape, dtype, Options()))
+    def _result(self, result: _core.Matrix, shape: tuple[int, int], dtype: DType) -> Matrix:
+        return Matrix._of(Storage.of_result(result, self.device, shape, dtype, Options()))
 
 
 def read_matrix_market(

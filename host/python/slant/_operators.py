@@ -20,9 +20,9 @@ from slant._arrays import (
 from slant._device import Device
 from slant._factors import fit
 from slant._matrix import Matrix
+from slant._options import AS_IS
 from slant._scalars import NAMES, DType, Factor, computed_as, promoted, with_factors
 from slant._sources import is_sparse
-from slant._storage import AS_IS
 
 Acting: TypeAlias = _core.Operator | _core.Matrix
 

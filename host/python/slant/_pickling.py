@@ -6,8 +6,9 @@ import warnings
 from typing import Any
 
 from slant._device import Device
+from slant._options import Options
 from slant._sources import Listing, Order
-from slant._storage import Options, Storage
+from slant._storage import Storage
 
 VERSION = 1
 

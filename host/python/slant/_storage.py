@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
+import operator
 import threading
 import weakref
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from slant import _core
-from slant._arrays import Dense, on_host, readable
+from slant._arrays import Dense, choose_device, on_host, readable
 from slant._device import Device
+from slant._options import ADJOINT, AS_IS, CONJUGATED, CONJUGATING, Format, Options, checked_dtype
 from slant._scalars import DType, computed_as, real_part
 from slant._sources import Listing, Order, flat
 
 ValueOrder: TypeAlias = Literal["sorted", "source"]
-
-# The first three are slant::Op. Two in turn make their exclusive or.
-AS_IS, TRANSPOSED, ADJOINT, CONJUGATED = range(4)
-TRANSPOSING = (TRANSPOSED, ADJOINT)
-CONJUGATING = (ADJOINT, CONJUGATED)
 
 _ORDER_IS_OPEN = (
     "these values could be in two orders, since the matrix's source was not sorted by rows, and "
@@ -30,28 +28,12 @@ _ORDER_IS_OPEN = (
 )
 
 
-class Options(NamedTuple):
-    format: str = "auto"
-    varying_diagonals: tuple[int, ...] = ()
-    expected_products: int = 1000
-    allow_timing: bool = True
-
-    def for_view(self, op: int) -> Options:
-        """Untimed, as no option could pin a choice that a view's copy made by timing."""
-        if op == AS_IS:
-            return self
-        sign = -1 if op in TRANSPOSING else 1
-        varying = tuple(sign * offset for offset in self.varying_diagonals)
-        return Options("auto", varying, self.expected_products, allow_timing=False)
-
-
 class Storage:
-    """The result of arithmetic stays as its entries until a product needs a format, so that the
-    terms of a longer expression are never stored."""
+    """The library's matrix, its copies for views and other precisions, and its source's order."""
 
     def __init__(
         self,
-        held: _core.Matrix | _core.Entries,
+        matrix: _core.Matrix,
         device: Device,
         shape: tuple[int, int],
         dtype: DType,
@@ -59,14 +41,14 @@ class Storage:
         source_order: Order | None = None,
     ) -> None:
         """`source_order` is for a source whose entries were not sorted and unique."""
+        self.matrix = matrix
         self.device = device
         self.shape = shape
         self.dtype = dtype
         self.options = options
         self.source_order = source_order
-        self._held = held
         self._sorted_order: Order | None = None  # This and the next are made when first needed.
-        self._sorter: _core.Entries | None = None
+        self._sorter: _core.Matrix | None = None
         self._acting_on: dict[tuple[DType, int], _core.Matrix] = {}
         self._copies = weakref.WeakValueDictionary[tuple[DType, int], _core.Matrix]()
         self._lock = threading.RLock()
@@ -75,20 +57,27 @@ class Storage:
     def of(device: Device, given: Listing, options: Options, dtype: DType | None) -> Storage:
         listing = given.seen_from(device)
         dtype = computed_as(listing.values.dtype) if dtype is None else dtype
-        held, reordered = _core.Matrix.from_arrays(
+        matrix, reordered = _core.Matrix.from_arrays(
             device._queue,
             listing.arrays(dtype),
             listing.is_sorted_host_csr(),
             _core.MatrixOptions(*options),
         )
         order = Order.of(listing) if reordered else None
-        return Storage(held, device, listing.shape, dtype, options, order)
+        return Storage(matrix, device, listing.shape, dtype, options, order)
 
-    def matrix(self) -> _core.Matrix:
-        with self._lock:
-            if isinstance(self._held, _core.Entries):
-                self._held = self._held.store(_core.MatrixOptions(*self.options))
-            return self._held
+    @staticmethod
+    def of_result(
+        result: _core.Matrix,
+        device: Device,
+        shape: tuple[int, int],
+        dtype: DType,
+        options: Options,
+        source_order: Order | None = None,
+    ) -> Storage:
+        """For a matrix that nothing else holds, and that may have no format yet."""
+        result.take_options(_core.MatrixOptions(*options))
+        return Storage(result, device, shape, dtype, options, source_order)
 
     def acting_on(self, dtype: DType, op: int = AS_IS) -> _core.Matrix:
         """Itself, or a copy for a view or for vectors of another precision. An update refreshes
@@ -98,36 +87,31 @@ class Storage:
             with self._lock:
                 needed = dtype if self.dtype.kind == "c" else real_part(dtype)
                 own = needed == self.dtype and op == AS_IS
-                found = self.matrix() if own else self._copy(needed, op)
+                found = self.matrix if own else self._copy(needed, op)
                 self._acting_on[dtype, op] = found
         return found
 
     def _copy(self, dtype: DType, op: int) -> _core.Matrix:
         found = self._copies.get((dtype, op))
         if found is None:
-            found = self.entries(dtype, op).store(_core.MatrixOptions(*self.options.for_view(op)))
+            found = self.operand(dtype, op)
+            found.take_options(_core.MatrixOptions(*self.options.for_view(op)))
             self._copies[dtype, op] = found
         return found
 
-    def entries(self, dtype: DType, op: int) -> _core.Entries:
-        held = self._held
-        if dtype != self.dtype:
-            held = self._entries_of(self.listing(), dtype)
-        entries = held if isinstance(held, _core.Entries) else held.entries()
+    def operand(self, dtype: DType, op: int) -> _core.Matrix:
+        """Itself, or a new matrix for another type or a view."""
+        found = self.matrix if dtype == self.dtype else self._operand_of(self.listing(), dtype)
         if op == CONJUGATED:
-            return entries.transpose(True).transpose(False)
-        return entries if op == AS_IS else entries.transpose(op == ADJOINT)
+            return found.transposed(True).transposed(False)
+        return found if op == AS_IS else found.transposed(op == ADJOINT)
 
-    def _entries_of(self, listing: Listing, dtype: DType) -> _core.Entries:
-        return _core.Entries.from_arrays(self.device._queue, listing.arrays(dtype))
-
-    def nnz(self) -> int:
-        held = self._held
-        return held.nnz() if isinstance(held, _core.Entries) else held.describe()[0]
+    def _operand_of(self, listing: Listing, dtype: DType) -> _core.Matrix:
+        return _core.Matrix.operand(self.device._queue, listing.arrays(dtype))
 
     def listing(self) -> Listing:
         """Sorted CSR, on the host."""
-        data, indices, offsets, shape = self._held.to_csr()
+        data, indices, offsets, shape = self.matrix.to_csr()
         indptr: NDArray[Any] = offsets.astype(np.int32) if len(data) < 2**31 else offsets
         return Listing(shape, data, indices, indptr)
 
@@ -160,17 +144,17 @@ class Storage:
                 # Zeros first, so that values of the wrong length are refused in the update's words.
                 zeros = np.zeros(self.source_order.columns.size, self.dtype)
                 listing = self.source_order.listing(self.shape, zeros)
-                self._sorter = self._entries_of(listing, self.dtype)
-            self._sorter.update(data)
+                self._sorter = self._operand_of(listing, self.dtype)
+            self._sorter.update(data, False)
             self.assign(self._sorter)
 
-    def assign(self, entries: _core.Entries) -> None:
-        """Takes the values of entries that have its pattern."""
+    def assign(self, other: _core.Matrix) -> None:
+        """Takes the values of a matrix with its pattern, which then keeps its CSR arrays."""
         with self._lock:
-            self._for_update().assign(entries)
+            self._for_update().assign(other)
             self._refresh_copies()
 
-    def fit(self, given: Listing | _core.Entries) -> bool:
+    def fit(self, given: Listing | _core.Matrix) -> bool:
         """Takes the values of a matrix of its shape, and zeros where that has no entry. If one
         that is not zero lies outside its pattern, it changes nothing and returns False."""
         if isinstance(given, Listing):
@@ -178,7 +162,7 @@ class Storage:
             if (order := self._known_order(listing)) is not None:
                 self.update_values(listing.values, order)
                 return True
-            given = self._entries_of(listing, self.dtype)
+            given = self._operand_of(listing, self.dtype)
         with self._lock:
             fits = self._for_update().fit(given)
             if fits:
@@ -200,12 +184,12 @@ class Storage:
 
     def _for_update(self) -> _core.Matrix:
         self._acting_on = {}
-        return self.matrix()
+        return self.matrix
 
     def _refresh_copies(self) -> None:
         if self._copies:
             for (dtype, op), copy in list(self._copies.items()):
-                copy.assign(self.entries(dtype, op))
+                copy.assign(self.operand(dtype, op))
 
     def _refresh_diagonals(self, diagonal: Dense) -> None:
         for (dtype, op), copy in list(self._copies.items()):
@@ -214,3 +198,21 @@ class Storage:
                 stored = on_host(diagonal).astype(self.dtype, copy=False)
                 values = stored.conj() if op in CONJUGATING else stored
             copy.update(readable(values, dtype, "the diagonal"), True)
+
+
+def store(
+    listing: Listing,
+    /,
+    *,
+    device: Device | None = None,
+    dtype: DTypeLike | None = None,
+    format: Format = "auto",
+    varying_diagonals: Sequence[int] = (),
+    expected_products: int = 1000,
+    allow_timing: bool = True,
+) -> Storage:
+    wanted = None if dtype is None else checked_dtype(dtype)
+    varying = tuple(map(operator.index, varying_diagonals))
+    options = Options(format, varying, expected_products, allow_timing)
+    device = choose_device(device, listing.values, listing.columns, listing.rows)
+    return Storage.of(device, listing, options, wanted)

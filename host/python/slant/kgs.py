@@ -27,7 +27,7 @@ from slant._arrays import (
     readable,
 )
 from slant._device import Device
-from slant._matrix import Format
+from slant._options import Format
 
 __all__ = [
     "Accuracy",
