@@ -77,6 +77,29 @@ TEST_P(ChangingGraphs, HoldARecomputeAndAProductWithFormattedOperands) {
   EXPECT_TRUE(same(widen(y.to_host()), product(dominant(2), Values(size, 3))));
 }
 
+TEST_P(ChangingGraphs, ThatWriteAFormatAreSeenByLaterMergesAndSolvers) {
+  Matrix<double> a(device, narrow<double>(dominant(1)), {.format = Format::dia});
+  AddPlan<double> doubling = plan_add(1.0, a, 1.0, a);
+  const Matrix<double> twice = doubling.result();
+  ASSERT_TRUE(twice.has_format());
+  const CallersGraph graph(device.stream(), [&] { doubling.recompute(); });
+  AddPlan<double> merge = plan_add(1.0, twice, 0.0, stream_of<double>(device, dominant(1)));
+  Gmres<double> gmres(twice, {.tolerance = 1e-10});
+  const Vector<double> x(device, size, 1.0);
+  Vector<double> y(device, size);
+  for (const std::uint64_t seed : {2, 3}) {
+    const Csr expected = plain_add(1, dominant(seed), 1, dominant(seed));
+    a.update_values(narrow<double>(dominant(seed).values));
+    graph.launch();
+    merge.recompute();
+    EXPECT_TRUE(same(csr_of(merge.result()), expected));
+    twice.multiply(Op::transpose, x, y);
+    EXPECT_TRUE(same(widen(y.to_host()), product(plain_transpose(expected), ones)));
+    EXPECT_TRUE(gmres.solve(x, y).converged());
+    EXPECT_LT(relative_residual(expected, ones, widen(y.to_host())), 2e-10);
+  }
+}
+
 TEST_P(ChangingGraphs, AreRefusedWhereSomethingWouldFallBehind) {
   const auto a = stream_of<double>(device, dominant(1));
   Plan<double> followed = plan_transpose(a), changed = plan_transpose(a);
