@@ -95,6 +95,14 @@ void DiagonalStorage<M>::make_tables(std::vector<bool> stored) {
   const std::vector<int> first_rows = pattern_.first_rows();
   first_rows_ = Array<int>(device_, first_rows);
   starting_rows_ = Array<int>(device_, distinct(first_rows));
+  allocate_constants();
+}
+
+/// After the tables, whose check of the memory counts these too.
+template <class M>
+void DiagonalStorage<M>::allocate_constants() {
+  constants_ = Array<M>(device_, pattern_.diagonals());
+  findings_ = Array<std::byte>(device_, pattern_.diagonals() * Index{sizeof(M) + sizeof(Word)});
 }
 
 template <class M>
@@ -107,6 +115,7 @@ void DiagonalStorage<M>::copy_tables(const DiagonalStorage& model) {
   first_entries_ = copy_on(device_, model.first_entries_);
   first_rows_ = copy_on(device_, model.first_rows_);
   starting_rows_ = copy_on(device_, model.starting_rows_);
+  allocate_constants();
 }
 
 template <class M>

@@ -116,6 +116,7 @@ private:
   void require_room(Index values, Index segments) const;
   void make_tables(std::vector<bool> stored);
   void copy_tables(const DiagonalStorage& model);
+  void allocate_constants();
   M* proposed() const noexcept { return reinterpret_cast<M*>(findings_.data()); }
   kernels::Word* varies() const noexcept {
     return reinterpret_cast<kernels::Word*>(proposed() + pattern_.diagonals());
@@ -134,7 +135,7 @@ private:
   Tables tables_{{}, 0, 0, Array<kernels::Tile>(device_), Array<M>(device_)};
   // It has room for any plan, since a graph cannot be led away.
   Array<kernels::Segment> segments_{device_};
-  Array<M> constants_{device_, pattern_.diagonals()};
+  Array<M> constants_{device_};
   std::vector<M> host_constants_;
   Array<Index> first_entries_{device_};
   mutable std::unique_ptr<KernelSupplier> supplier_;  // Null on the CPU, and in a result.
@@ -144,8 +145,7 @@ private:
   // Kept so that checking the constants in an update allocates nothing on the device.
   Array<int> first_rows_{device_};
   Array<int> starting_rows_{device_};
-  Array<std::byte> findings_{device_,
-                             pattern_.diagonals() * Index{sizeof(M) + sizeof(kernels::Word)}};
+  Array<std::byte> findings_{device_};
 };
 
 }  // namespace slant::detail
