@@ -144,6 +144,16 @@ TEST_P(StayingDiagonal, AddsMoreTermsThanAWarpHasLanes) {
   EXPECT_TRUE(same(widen(square.to_csr()), plain_multiply(a, a)));
 }
 
+// The CPU writes a result of this size around its caches.
+TEST_P(StayingDiagonal, GivesTheMergesBitsOnLargeOperands) {
+  const Index rows = small_or_large(2'000, 120'000);
+  const Csr a = inexact(banded(rows, rows, {-301, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6}));
+  const EventStream<double> plain = stream_of<double>(device, a);
+  expect_result<double>(multiply(real(a), real(a)), multiply(plain, plain));
+  expect_result<double>(transpose(real(a)), transpose(plain));
+  EXPECT_EQ(share_that_stayed(), 1);
+}
+
 TEST_P(StayingDiagonal, TakesEmptyOperandsAndGivesEmptyResults) {
   const auto dia = [&](const Csr& a) {
     return in_diagonals<double>(device, a, {.format = Format::dia});

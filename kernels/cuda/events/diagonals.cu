@@ -21,6 +21,7 @@ struct alignas(16) PostedTerm {
   const T* left;
   int left_wrap;
   bool of_a;
+  bool has_rows;
 };
 
 template <class T>
@@ -36,23 +37,40 @@ __device__ __forceinline__ T value_of(const MultiplyDiagonals<T>& /*op*/,
   return times(left, right);
 }
 
-/// All loads are issued before any is used. An absent row loads nothing.
+/// An absent row loads nothing from a stream. Only a `Shifted` window can reach a second tile.
+template <bool Shifted, class T>
+__device__ __forceinline__ void load_window(const DiagonalWindow<T>& window, int lane,
+                                            const bool (&present)[term_rows_per_lane],
+                                            T (&values)[term_rows_per_lane]) {
+  if (window.wrap == 0) {
+    const T constant = load<true, Cache::read_only>(window.first);
+#pragma unroll
+    for (T& value : values) value = constant;
+    return;
+  }
+  const int place = lane + window.skip;
+  const T* const first = window.first + place;
+  const T* const second = window.second + (place - tile_rows);
+#pragma unroll
+  for (int r = 0; r < term_rows_per_lane; ++r) {
+    const T* const from = !Shifted || place < tile_rows - r * warp_size ? first : second;
+    values[r] = present[r] ? load<true, Cache::read_only>(from + Index{r} * warp_size) : T{};
+  }
+}
+
+/// All loads are issued before any is used.
 template <template <class> class Operation, class T>
 __device__ __forceinline__ void add_posted(const Operation<T>& op, const PostedTerm<T>& term,
                                            int lane, T (&sums)[term_rows_per_lane]) {
-  constexpr bool has_left = std::is_same_v<Operation<T>, MultiplyDiagonals<T>>;
-  T left[term_rows_per_lane];
-  T right[term_rows_per_lane];
   bool present[term_rows_per_lane];
 #pragma unroll
-  for (int r = 0; r < term_rows_per_lane; ++r) {
-    const int row = lane + r * warp_size;
+  for (int r = 0; r < term_rows_per_lane; ++r)
     present[r] = (term.presence.words[r] & 1U << lane) != 0;
-    const T* const left_at = term.left + (row & term.left_wrap);
-    const T* const right_at = term.right.at(row);
-    left[r] = has_left && present[r] ? load<true, Cache::read_only>(left_at) : T{};
-    right[r] = present[r] ? load<true, Cache::read_only>(right_at) : T{};
-  }
+  T left[term_rows_per_lane]{};
+  T right[term_rows_per_lane];
+  if constexpr (std::is_same_v<Operation<T>, MultiplyDiagonals<T>>)
+    load_window<false, T>({term.left, term.left, 0, term.left_wrap}, lane, present, left);
+  load_window<true>(term.right, lane, present, right);
 #pragma unroll
   for (int r = 0; r < term_rows_per_lane; ++r) {
     const T added = sums[r] + value_of(op, term, left[r], right[r]);
@@ -75,7 +93,8 @@ __device__ __forceinline__ bool post_term(const Operation<T>& op, Index tile, in
             result,
             found.left.first,
             found.left.wrap,
-            term.a >= 0};
+            term.a >= 0,
+            rows.any()};
   return rows.any() || result != nullptr;
 }
 
@@ -99,7 +118,7 @@ __global__ void __launch_bounds__(term_warps* warp_size, sizeof(T) > 8 ? 4 : 8)
     __syncwarp();
     for (Word left = __ballot_sync(all_lanes, wanted); left != 0; left &= left - 1) {
       const PostedTerm<T> term = board[__ffs(static_cast<int>(left)) - 1];
-      add_posted(op, term, lane, sums);
+      if (term.has_rows) add_posted(op, term, lane, sums);
       if (term.result == nullptr) continue;
 #pragma unroll
       for (int r = 0; r < term_rows_per_lane; ++r) {
