@@ -38,9 +38,9 @@ TEST_F(SimulatedDiagonals, AnOperationIsOneCoalescedLaunchAndNoWait) {
   const Device gpu = Device::cuda();
   for (const GridStencil& grid : {GridStencil{70, 70}, {16, 16, 16}, {12, 12, 12, true}}) {
     const Matrix<double> a = varying(gpu, grid, 1), b = varying(gpu, grid, 2);
-    EXPECT_LE(cost_of(2 * a.nnz(), [&] { return add(a, b); }), 1.1);
-    EXPECT_LE(cost_of(a.nnz(), [&] { return transpose(a); }), 1.5);
-    EXPECT_LE(cost_of(count_products(a, b), [&] { return multiply(a, b); }), 1.6);
+    EXPECT_LE(cost_of(2 * a.nnz(), [&] { return add(a, b); }), 1.0);
+    EXPECT_LE(cost_of(a.nnz(), [&] { return transpose(a); }), 1.4);
+    EXPECT_LE(cost_of(count_products(a, b), [&] { return multiply(a, b); }), 1.45);
   }
 }
 

@@ -38,6 +38,7 @@ Csr random_diagonals(Index rows, Index cols, Random& random) {
     if (random.one_in(2)) diagonal.has_entry = [=](Index row) { return row / run % period != 1; };
   }
   std::vector<Diagonal> diagonals;
+  diagonals.reserve(drawn.size());
   for (const auto& [offset, diagonal] : drawn) diagonals.push_back(diagonal);
   Csr a = canonical(from_diagonals(rows, cols, diagonals, random.between(0, 1000)));
   const std::array special{0.0, -0.0, infinity, nan};

@@ -36,8 +36,12 @@ public:
   void open(const DiagonalWindow<T>& window) {
     if (window.wrap == 0) {
       const Pack<T> constant = broadcast(*window.first);
-#pragma GCC unroll 8
-      for (int p = 0; p < packs_per_strip; ++p) spare_[p] = constant;
+      // In pairs, since GCC stores a broadcast lane by lane where it has only one use.
+#pragma GCC unroll 4
+      for (int p = 0; p < packs_per_strip; p += 2) {
+        spare_[p] = constant;
+        spare_[p + 1] = constant;
+      }
       for (const T*& strip : strips_) strip = spare();
       return;
     }
