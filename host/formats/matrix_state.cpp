@@ -7,6 +7,18 @@
 #include "formats/stream_arrays.hpp"
 
 namespace slant::detail {
+namespace {
+
+/// Whether the format that a result was born in will do. Only a choice checks the options, and
+/// only a choice can spend time that many products repay.
+bool leave_the_format_open(const MatrixOptions& options) {
+  return options.format == Format::automatic && options.find_constant_diagonals &&
+         options.varying_diagonals.empty() && options.generation == Generation::automatic &&
+         options.block_size == 0 && options.expected_products >= 0 &&
+         options.expected_products <= untimed.expected_products;
+}
+
+}  // namespace
 
 template <class T>
 MatrixState<T>::MatrixState(const Device& device, SortedInput input, VectorView<const T> values,
@@ -63,10 +75,7 @@ MatrixState<T>::MatrixState(const Device& device, const FormatFacts& facts, Chos
 
 template <class T>
 void MatrixState<T>::take_options(MatrixOptions options) {
-  const bool leaves_it_open =
-      options.format == Format::automatic && options.find_constant_diagonals &&
-      options.varying_diagonals.empty() && options.generation == Generation::automatic;
-  if (has_format_ && !leaves_it_open) {
+  if (has_format_ && !leave_the_format_open(options)) {
     held_ = arrays();
     has_format_ = false;
     chosen_ = {};

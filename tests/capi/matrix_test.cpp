@@ -282,6 +282,27 @@ TEST_P(Matrices, ChainSumsProductsAndTransposesWithNoFormatUntilOneIsNeeded) {
   }
 }
 
+TEST_P(Matrices, ThatStayDiagonalStillHeedTheirOptions) {
+  slant_matrix_options options = matrix_options();
+  options.format = SLANT_FORMAT_DIA;
+  const Matrix a = make_matrix(device, banded(12, 12, SLANT_DOUBLE, 1), SLANT_DOUBLE, &options);
+  Matrix sum;
+  const auto is_born_in_a_format = [&](int64_t expected_products, int64_t block_size) {
+    options = matrix_options();
+    options.expected_products = expected_products;
+    options.block_size = block_size;
+    EXPECT_OK(slant_matrix_add(slant_real(1), a, slant_real(2), a, &options, sum.out()));
+    return info_of(sum).format != SLANT_FORMAT_NONE;
+  };
+  EXPECT_TRUE(is_born_in_a_format(matrix_options().expected_products, 0));
+  EXPECT_TRUE(is_born_in_a_format(1, 0));
+  EXPECT_FALSE(is_born_in_a_format(1'000'000, 0));
+  EXPECT_FALSE(is_born_in_a_format(-1, 0));
+  EXPECT_INVALID(slant_matrix_prepare(sum, SLANT_OP_NONE, SLANT_DOUBLE), "expected_products");
+  EXPECT_FALSE(is_born_in_a_format(1, -1));
+  EXPECT_INVALID(slant_matrix_prepare(sum, SLANT_OP_NONE, SLANT_DOUBLE), "block_size");
+}
+
 TEST_P(Matrices, MayBeEmpty) {
   for (const int64_t rows : {0, 3}) {
     Matrix a, sum;
