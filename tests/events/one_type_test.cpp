@@ -118,6 +118,14 @@ TEST_P(OneType, AnExpressionGoesStraightIntoASolver) {
   expect_acts_as(c, plain_add(1, a, 1, a));
 }
 
+// If each converted to the other, the conditional would not compile.
+TEST_P(OneType, AConditionChoosesBetweenAStreamAndAnExpression) {
+  const EventStream<double> m = stream_of<double>(device, a);
+  for (const bool flip : {false, true}) {
+    EXPECT_TRUE(same(csr_of(evaluate(flip ? transposed(m) : m)), flip ? plain_transpose(a) : a));
+  }
+}
+
 TEST_P(OneType, APlansResultShowsEachRecompute) {
   Matrix<double> m = formatted(symmetric, Format::csr);
   AddPlan<double> plan = plan_add(2.0, m, -1.0, m);

@@ -36,9 +36,6 @@ public:
   /// Another handle to the same matrix.
   EventStream(const Matrix<T>& matrix) : Matrix<T>(matrix) {}
 
-  /// Evaluates it.
-  EventStream(const Expression<T>& expression) : Matrix<T>(expression) {}
-
   EventStream(const EventStream&) = default;
   EventStream& operator=(const EventStream&) = default;
 
