@@ -9,7 +9,7 @@ add_library(slant_host OBJECT
   formats/couplings.cpp formats/index_input.cpp formats/sorted_input.cpp formats/tile_pattern.cpp
   formats/offsets.cpp formats/stream_arrays.cpp formats/transposes.cpp
   select/analysis.cpp select/choose_storage.cpp select/decision_tree.cpp select/diagonal_survey.cpp
-  select/ranking.cpp select/sample.cpp
+  select/ranking.cpp select/sample.cpp select/storage_bounds.cpp formats/diagonal_marks.cpp
   select/generator/generator.cpp select/generator/matrix_kernels.cpp select/generator/source.cpp
   select/generator/tile_shapes.cpp
   operators/analysis.cpp operators/coupling_reach.cpp operators/lanczos.cpp

@@ -35,7 +35,7 @@ add_executable(slant-tests
   kgs/study_test.cpp
   kgs/trust_test.cpp
   plan/planner_test.cpp
-  select/selection_test.cpp
+  select/selection_test.cpp select/set_up_test.cpp
   solve/chebyshev_test.cpp
   solve/choice_test.cpp
   solve/contract_test.cpp

@@ -6,26 +6,31 @@ namespace slant::detail {
 
 using kernels::tile_rows;
 
-std::vector<Index> count_inside(Index rows, Index cols, int block, std::span<const int> offsets) {
-  std::vector<Index> counts;
-  counts.reserve(kernels::ceil_div(rows, tile_rows));
-  // Both ends of the range of diagonals inside a tile only fall, from one tile to the next.
-  auto first = offsets.end();
-  auto last = offsets.end();
-  for (Index row = 0; row < rows; row += tile_rows) {
-    while (first != offsets.begin() && first[-1] > -std::min(row + tile_rows, rows)) --first;
-    while (last != offsets.begin() && last[-1] >= cols - kernels::block_start(row, block)) --last;
-    counts.push_back(last - first);
+namespace {
+
+/// The tiles [first, second) in which a diagonal lies inside the matrix.
+std::pair<Index, Index> tiles_inside(Index rows, Index cols, int block, Index offset) {
+  const Index end_row = std::min(rows, kernels::round_up(cols - offset, block));
+  return {std::max<Index>(-offset, 0) / tile_rows, kernels::ceil_div(end_row, tile_rows)};
+}
+
+}  // namespace
+
+Index count_inside(Index rows, Index cols, int block, std::span<const int> offsets) {
+  Index count = 0;
+  for (const int offset : offsets) {
+    const auto [first, last] = tiles_inside(rows, cols, block, offset);
+    count += last - first;
   }
-  return counts;
+  return count;
 }
 
 MatrixStructure count_piece_slots(Index rows, Index cols, int block, std::span<const int> offsets) {
   MatrixStructure structure{.diagonals = std::ssize(offsets),
                             .dia_slots = std::ssize(offsets) * rows};
-  for (Index row = 0; const Index inside : count_inside(rows, cols, block, offsets)) {
-    structure.brcsd1_slots += std::min<Index>(tile_rows, rows - row) * inside;
-    row += tile_rows;
+  for (const int offset : offsets) {
+    const auto [first, last] = tiles_inside(rows, cols, block, offset);
+    structure.brcsd1_slots += std::min(last * tile_rows, rows) - first * tile_rows;
   }
   return structure;
 }

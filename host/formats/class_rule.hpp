@@ -5,8 +5,8 @@
 
 namespace slant::detail {
 
-/// For each tile, how many of the diagonals lie inside the matrix there: BRCSD-I's streams.
-std::vector<Index> count_inside(Index rows, Index cols, int block, std::span<const int> offsets);
+/// Over all tiles, the diagonals that lie inside the matrix there: BRCSD-I's streams.
+Index count_inside(Index rows, Index cols, int block, std::span<const int> offsets);
 
 /// Counts the diagonals and the slots of DIA and BRCSD-I, which the offsets alone decide.
 MatrixStructure count_piece_slots(Index rows, Index cols, int block, std::span<const int> offsets);

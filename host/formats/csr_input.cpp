@@ -1,24 +1,11 @@
 #include "formats/csr_input.hpp"
 
-#include <bit>
-#include <cstring>
-
 #include "core/checks.hpp"
 #include "core/launch.hpp"
 
 namespace slant::detail {
-namespace {
 
 using kernels::Findings;
-using kernels::Word;
-
-constexpr Index findings_words = sizeof(Findings) / sizeof(Word);
-
-Findings* findings_in(const Array<Word>& marks) {
-  return reinterpret_cast<Findings*>(marks.data());
-}
-
-}  // namespace
 
 CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offsets,
                    IndexView columns, Diagonals diagonals, int base)
@@ -31,20 +18,18 @@ CsrInput::CsrInput(const Device& device, Index rows, Index cols, IndexView offse
   require(offsets.size() == rows + 1, "row_offsets has {} elements, but {} rows need {}",
           offsets.size(), rows, rows + 1);
   pattern_ = {rows, cols, offsets_.zero_based(base), columns_.zero_based(base)};
-  const Array<Word> marks = new_marks(diagonals);
+  const DiagonalMarks marks = new_marks(diagonals);
   launch(device, kernels::CheckOffsets{rows + 1, offsets_.array(), base, entries_ + base,
-                                       findings_in(marks)});
+                                       marks.findings()});
   if (diagonals == Diagonals::find) {
     mark_diagonals(1, marks);
   } else {
     launch(device, kernels::CheckColumns{kernels::ceil_div(entries_, kernels::chunk_entries),
-                                         pattern_, findings_in(marks)});
+                                         pattern_, marks.findings()});
   }
-  const std::vector<Word> found = marks.to_host();
-  Findings findings;
-  std::memcpy(static_cast<void*>(&findings), found.data(), sizeof(findings));
+  auto [findings, occupied] = marks.read();
   take_findings(findings);
-  diagonals_ = marked_offsets(found);
+  diagonals_.emplace(1, std::move(occupied));
 }
 
 Array<Index> CsrInput::sample_offsets(Index step) const {
@@ -69,39 +54,23 @@ void CsrInput::refuse_offsets(const Findings& found) const {
                   offsets_.read(pattern_.rows), entries_, entries_ + base_));
 }
 
-Array<Word> CsrInput::new_marks(Diagonals diagonals) const {
-  const Index bits =
-      diagonals == Diagonals::find && entries_ > 0 ? pattern_.rows + pattern_.cols : 0;
-  Array<Word> marks(device_, findings_words + kernels::ceil_div(bits, 32));
-  const Findings nothing;
-  device_.state().upload_table(marks.data(), &nothing, sizeof(nothing));
-  launch(device_,
-         kernels::Fill<Word>{marks.size() - findings_words, 0, marks.data() + findings_words});
-  return marks;
+DiagonalMarks CsrInput::new_marks(Diagonals diagonals) const {
+  const bool finds = diagonals == Diagonals::find && entries_ > 0;
+  return {device_, 1 - pattern_.rows, finds ? pattern_.rows + pattern_.cols : 0};
 }
 
-void CsrInput::mark_diagonals(int block, const Array<Word>& marks) const {
-  launch(device_, kernels::MarkDiagonals{pattern_.rows, pattern_, block,
-                                         marks.data() + findings_words, findings_in(marks)});
+void CsrInput::mark_diagonals(int block, const DiagonalMarks& marks) const {
+  launch(device_, kernels::MarkDiagonals{pattern_.rows, pattern_, block, marks.occupied(),
+                                         marks.findings()});
 }
 
-std::vector<int> CsrInput::marked_offsets(std::span<const Word> marks) const {
-  std::vector<int> offsets;
-  Index first_offset = 1 - pattern_.rows;
-  for (Word bits : marks.subspan(findings_words)) {
-    for (; bits != 0; bits &= bits - 1) {
-      offsets.push_back(static_cast<int>(first_offset + std::countr_zero(bits)));
-    }
-    first_offset += 32;
+const OffsetList& CsrInput::diagonals(int block) const {
+  if (!diagonals_.contains(block)) {
+    const DiagonalMarks marks = new_marks(Diagonals::find);
+    mark_diagonals(block, marks);
+    diagonals_.emplace(block, marks.read().second);
   }
-  return offsets;
-}
-
-std::vector<int> CsrInput::diagonals_of_blocks(int block) const {
-  if (block == 1) return diagonals_;
-  const Array<Word> marks = new_marks(Diagonals::find);
-  mark_diagonals(block, marks);
-  return marked_offsets(marks.to_host());
+  return diagonals_.at(block);
 }
 
 void CsrInput::take_findings(const Findings& found) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
+#include "formats/diagonal_marks.hpp"
 #include "formats/index_input.hpp"
 
 namespace slant::detail {
@@ -25,20 +27,15 @@ public:
   /// The first row that should have an entry on the main diagonal and has none.
   std::optional<Index> row_without_diagonal() const noexcept { return row_without_diagonal_; }
 
-  /// The offsets of the occupied diagonals, rising.
-  const std::vector<int>& diagonals() const noexcept { return diagonals_; }
-
-  /// The same for offsets counted from the first row of each block. It reads the pattern again.
-  std::vector<int> diagonals_of_blocks(int block) const;
+  /// With offsets counted from the first row of each block. A new size reads the pattern again.
+  const OffsetList& diagonals(int block = 1) const;
 
   /// Every `step`th row offset, and the last.
   Array<Index> sample_offsets(Index step) const;
 
 private:
-  /// Findings, and behind them a bit for each diagonal, so that one wait brings both.
-  Array<kernels::Word> new_marks(Diagonals diagonals) const;
-  void mark_diagonals(int block, const Array<kernels::Word>& marks) const;
-  std::vector<int> marked_offsets(std::span<const kernels::Word> marks) const;
+  void mark_diagonals(int block, const DiagonalMarks& marks) const;
+  DiagonalMarks new_marks(Diagonals diagonals) const;
   [[noreturn]] void refuse_offsets(const kernels::Findings& found) const;
   void take_findings(const kernels::Findings& found);
 
@@ -50,7 +47,7 @@ private:
   Index entries_;
   bool ordered_ = true;
   std::optional<Index> row_without_diagonal_;
-  std::vector<int> diagonals_;
+  mutable std::map<int, OffsetList> diagonals_;  // By block size.
 };
 
 }  // namespace slant::detail

@@ -24,12 +24,9 @@ std::vector<bool> stored_from_the_start(const TilePattern& pattern, const Matrix
 
 DiagonalExtent extent_of(const TilePattern& pattern) {
   DiagonalExtent extent{pattern.tiles(), pattern.diagonals()};
-  const std::vector<Index> inside =
-      count_inside(pattern.rows(), pattern.cols(), pattern.block(), pattern.offsets());
-  for (Index tile = 0; tile < pattern.tiles(); ++tile) {
-    extent.inside += inside[tile];
-    extent.crossings += std::ssize(pattern.crossings(pattern.shape_of(tile)));
-  }
+  extent.inside = count_inside(pattern.rows(), pattern.cols(), pattern.block(), pattern.offsets());
+  for (Index shape = 0; shape < pattern.shapes(); ++shape)
+    extent.crossings += pattern.uses(shape) * std::ssize(pattern.crossings(shape));
   return extent;
 }
 
@@ -229,7 +226,12 @@ bool DiagonalStorage<M>::refresh_constants(const M* values, kernels::Gaps gaps) 
   constexpr Index glance_step = 61;
   const Index glanced_rows =
       pattern_.rows() / kernels::tile_rows / glance_step * kernels::tile_rows;
-  if (tables_.values.size() == 0 && glanced_rows > 0) look_at(glanced_rows, glance_step);
+  const Machine& machine = device_.state().machine;
+  const bool repays_wait =
+      machine.pass_seconds(static_cast<double>(pattern_.entries() * sizeof(M))) >
+      2 * machine.wait_seconds;
+  if (tables_.values.size() == 0 && glanced_rows > 0 && repays_wait)
+    look_at(glanced_rows, glance_step);
   if (std::find(stored.begin(), stored.end(), false) != stored.end()) look_at(pattern_.rows(), 1);
   const bool replanned = stored != tables_.stored;
   if (replanned) plan(std::move(stored));

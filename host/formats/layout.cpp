@@ -60,7 +60,7 @@ public:
   Layout plan(Spacing spacing) && {
     layout_.tiles.reserve(pattern_.tiles());
     for (Index first = 0, last = 0; first < pattern_.tiles(); first = last) {
-      for (last = first + 1; last < pattern_.tiles() && same_piece(first, last);) ++last;
+      last = end_of_piece(first);
       add_piece(first, last, spacing);
     }
     layout_.streamed_bytes += std::ssize(layout_.tiles) * Index{sizeof(Tile)} +
@@ -80,14 +80,29 @@ private:
     return pattern_.crossings(pattern_.shape_of(tile));
   }
 
-  bool same_piece(Index a, Index b) const {
-    if (format_ == Format::dia) return true;
+  Index end_of_piece(Index first) const {
+    Index last = pattern_.tiles();
+    if (format_ == Format::dia) return last;
+    Index next = first + 1;
     if (format_ == Format::brcsd1) {
-      return pattern_.diagonals_inside(a) == pattern_.diagonals_inside(b);
+      // Both ends of the range of diagonals only fall, so a range never comes back.
+      const auto inside = pattern_.diagonals_inside(first);
+      while (next < last) {
+        const Index middle = (next + last) / 2;
+        if (pattern_.diagonals_inside(middle) == inside) {
+          next = middle + 1;
+        } else {
+          last = middle;
+        }
+      }
+      return last;
     }
-    return pattern_.shape_of(a) == pattern_.shape_of(b) ||
-           std::ranges::equal(crossings(a), crossings(b), {}, &Crossing::diagonal,
-                              &Crossing::diagonal);
+    while (next < last && (pattern_.shape_of(next) == pattern_.shape_of(next - 1) ||
+                           std::ranges::equal(crossings(first), crossings(next), {},
+                                              &Crossing::diagonal, &Crossing::diagonal))) {
+      ++next;
+    }
+    return next;
   }
 
   /// A piece's streams, as a range of the stored diagonals; for BRCSD-II, of its own.

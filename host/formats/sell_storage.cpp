@@ -1,11 +1,29 @@
 #include "formats/sell_storage.hpp"
 
 #include "core/checks.hpp"
+#include "core/scratch.hpp"
 
 namespace slant::detail {
 
 using kernels::Slice;
 using kernels::slice_rows;
+
+namespace {
+
+/// Fills in the slices. Returns their slots, and the bytes of their columns.
+std::pair<Index, Index> plan_slices(const kernels::CsrPattern& csr, const Array<Slice>& slices) {
+  if (slices.size() == 0) return {0, 0};
+  const Device& device = slices.device();
+  const Array<Index> sizes(device, 2 * slices.size());
+  const Array<Index> totals(device, 2);
+  launch(device, kernels::MeasureSlices{slices.size(), csr, slices.data(), sizes.data()});
+  launch_with_scratch(device, kernels::Scan{sizes.size(), sizes.data()});
+  launch(device, kernels::PlaceSlices{slices.size(), sizes.data(), slices.data(), totals.data()});
+  const std::vector<Index> found = totals.to_host();
+  return {found[0], found[1]};
+}
+
+}  // namespace
 
 template <class M>
 SellStorage<M>::SellStorage(const Device& device, const CsrInput& csr, const M* values)
@@ -16,18 +34,7 @@ SellStorage<M>::SellStorage(const Device& device, const CsrInput& csr, const M* 
       slices_(device, kernels::ceil_div(rows_, slice_rows)),
       columns_(device),
       values_(device) {
-  launch(device, kernels::MeasureSlices{slices_.size(), csr.pattern(), slices_.data()});
-  std::vector<Slice> slices = slices_.to_host();
-  Index slots = 0;
-  Index column_bytes = 0;
-  for (Slice& slice : slices) {
-    slice.first_value = slots;
-    slice.first_column_byte = column_bytes;
-    slots += Index{slice.width} * slice_rows;
-    column_bytes += Index{slice.width} * slice_rows * kernels::column_bytes(slice.base);
-  }
-  device.state().transfer(slices_.data(), slices.data(), slices_.bytes());
-
+  const auto [slots, column_bytes] = plan_slices(csr.pattern(), slices_);
   const std::size_t bytes = vector_bytes(slots, sizeof(M)) + column_bytes;
   const std::string what =
       fmt::format("this matrix of {} entries, padded to {} in format sell,", csr.entries(), slots);

@@ -44,17 +44,6 @@ Index scan(const Device& device, const Array<Index>& counts) {
 
 }  // namespace
 
-Index count_strays(const Device& device, const CsrInput& csr, std::span<const int> kept_offsets) {
-  const Array<int> offsets(device, kept_offsets);
-  const Array<Index> strays(device, csr.pattern().rows + 1);
-  const Array<Index> has_strays(device, strays.size());
-  launch(device, kernels::CountStrays{strays.size(),
-                                      {csr.pattern(), offsets.size(), offsets.data()},
-                                      strays.data(),
-                                      has_strays.data()});
-  return scan(device, strays);
-}
-
 Index most_remainder_bytes(Index rows, Index cols, Index strays, Index value_bytes,
                            DeviceKind device) {
   const Index stray_rows = std::min(rows, strays);

@@ -7,9 +7,6 @@
 
 namespace slant::detail {
 
-/// The entries that are on none of `kept_offsets`, which rise.
-Index count_strays(const Device& device, const CsrInput& csr, std::span<const int> kept_offsets);
-
 /// The most that a remainder of this many entries holds.
 Index most_remainder_bytes(Index rows, Index cols, Index strays, Index value_bytes,
                            DeviceKind device);

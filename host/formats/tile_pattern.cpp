@@ -16,35 +16,37 @@ using kernels::Presence;
 using kernels::tile_rows;
 using kernels::Word;
 
-/// What `MarkPresence` found, brought to the host.
+/// What `MarkPresence` found, brought to the host once for all tiles that kernels find alike.
 class PresenceTables {
 public:
-  PresenceTables(const Device& device, const CsrInput& csr, int block,
-                 const std::vector<int>& diagonals)
-      : diagonals_(std::ssize(diagonals)) {
-    const Index rows = csr.pattern().rows;
-    const Index direct_slots = kernels::ceil_div(rows, tile_rows) * diagonals_;
+  /// Sets each tile's kind. Those are numbered as they first appear.
+  PresenceTables(const Device& device, const CsrInput& csr, int block, std::span<int> kinds)
+      : diagonals_(csr.diagonals(block).size()) {
+    const Index direct_slots = std::ssize(kinds) * diagonals_;
     const bool hashed = direct_slots > 2 * csr.entries();
     const Array<Presence> presence(device, hashed ? 2 * csr.entries() : direct_slots);
     const Array<Word> keys(device, hashed ? presence.size() : 0);
-    const Array<int> offsets(device, diagonals);
 
     launch(device, kernels::Fill<Word>{presence.size() * kernels::presence_words, 0,
                                        reinterpret_cast<Word*>(presence.data())});
     launch(device, kernels::Fill<Word>{keys.size(), 0, keys.data()});
-    launch(device, kernels::MarkPresence{rows, csr.pattern(), block, offsets.data(), diagonals_,
+    launch(device, kernels::MarkPresence{csr.pattern().rows, csr.pattern(), block,
+                                         csr.diagonals(block).on_device(), diagonals_,
                                          presence.data(), keys.data()});
-    presence_ = presence.to_host();
     if (hashed) {
+      std::iota(kinds.begin(), kinds.end(), 0);
+      presence_ = presence.to_host();
       keys_ = keys.to_host();
       first_entries_ = csr.sample_offsets(tile_rows).to_host();
+    } else if (!kinds.empty()) {
+      fetch_leaders(presence, kinds);
     }
   }
 
-  void read(Index tile, std::vector<Crossing>& crossings) const {
+  void read(Index kind, std::vector<Crossing>& crossings) const {
     const bool hashed = !keys_.empty();
-    const Index first = hashed ? 2 * first_entries_[tile] : tile * diagonals_;
-    const Index last = hashed ? 2 * first_entries_[tile + 1] : first + diagonals_;
+    const Index first = hashed ? 2 * first_entries_[kind] : kind * diagonals_;
+    const Index last = hashed ? 2 * first_entries_[kind + 1] : first + diagonals_;
     for (Index slot = first; slot < last; ++slot) {
       const auto& words = presence_[slot].words;
       if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
@@ -55,6 +57,34 @@ public:
   }
 
 private:
+  void fetch_leaders(const Array<Presence>& presence, std::span<int> kinds) {
+    const Device& device = presence.device();
+    const Index tiles = std::ssize(kinds);
+    const kernels::Key slots = std::bit_ceil(kinds.size());
+    const Array<kernels::Key> claims(device, static_cast<Index>(slots));
+    const Array<int> found(device, tiles);
+    const kernels::ShapeTable table{presence.data(), diagonals_, claims.data(), slots - 1};
+    launch(device, kernels::Fill<Word>{2 * claims.size(), ~Word{0},
+                                       reinterpret_cast<Word*>(claims.data())});
+    launch(device, kernels::ClaimShapes{tiles, table});
+    launch(device, kernels::FindLeaders{tiles, table, found.data()});
+    device.state().read_results(kinds.data(), found.data(), found.bytes());
+
+    std::vector<int> leading;
+    for (int tile = 0; tile < tiles; ++tile) {
+      if (const int leader = kinds[tile]; leader != tile) {
+        kinds[tile] = kinds[leader];
+      } else {
+        kinds[tile] = static_cast<int>(leading.size());
+        leading.push_back(tile);
+      }
+    }
+    const Array<int> wanted(device, leading);
+    const Array<Presence> gathered(device, wanted.size() * diagonals_);
+    launch(device, kernels::GatherTables{gathered.size(), table, wanted.data(), gathered.data()});
+    presence_ = gathered.to_host();
+  }
+
   Index diagonals_;
   std::vector<Presence> presence_;
   std::vector<Word> keys_;
@@ -88,12 +118,11 @@ TilePattern::TilePattern(const Device& device, const CsrInput& csr, int block)
     : rows_(csr.pattern().rows),
       cols_(csr.pattern().cols),
       block_(block),
-      offsets_(csr.diagonals_of_blocks(block)) {
-  const PresenceTables tables(device, csr, block, offsets_);
-  std::vector<std::int32_t> each_its_own(kernels::ceil_div(rows_, tile_rows));
-  std::iota(each_its_own.begin(), each_its_own.end(), 0);
-  collect_shapes(each_its_own,
-                 [&](Index tile, std::vector<Crossing>& shape) { tables.read(tile, shape); });
+      offsets_(csr.diagonals(block).on_host()) {
+  std::vector<std::int32_t> kinds(kernels::ceil_div(rows_, tile_rows));
+  const PresenceTables tables(device, csr, block, kinds);
+  collect_shapes(kinds,
+                 [&](Index kind, std::vector<Crossing>& shape) { tables.read(kind, shape); });
 }
 
 TilePattern::TilePattern(Index rows, Index cols, const std::vector<int>& offsets,

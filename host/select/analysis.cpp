@@ -7,6 +7,7 @@
 #include "formats/class_rule.hpp"
 #include "formats/csr_storage.hpp"
 #include "formats/sell_storage.hpp"
+#include "formats/split_storage.hpp"
 #include "select/storage_bounds.hpp"
 
 namespace slant {
@@ -20,17 +21,21 @@ Index scaled(Index count, double factor) {
   return std::llround(std::min(static_cast<double>(count) * factor, beyond_any_machine));
 }
 
-/// Fills in the exact features. Returns Sliced ELL's slots.
-Index measure_rows(const Device& device, const CsrInput& csr, Features& f) {
+/// Fills in the features that need no kernel, and queues the one that measures the rows.
+void start_measuring(Reducer& reducer, const CsrInput& csr, Features& f) {
   f.rows = csr.pattern().rows;
   f.cols = csr.pattern().cols;
   f.nnz = csr.entries();
   f.mean_row_length = ratio(f.nnz, f.rows);
-  f.diagonals = std::ssize(csr.diagonals());
+  f.diagonals = csr.diagonals().size();
+  launch(reducer.device(),
+         kernels::MeasureRows{kernels::ceil_div(f.rows, kernels::MeasureRows::slice_rows),
+                              csr.pattern(), f.mean_row_length, reducer.sums(Reducer::survey)});
+}
 
-  const Index slices = kernels::ceil_div(f.rows, kernels::MeasureRows::slice_rows);
-  const auto [squares, sell_slots, longest] =
-      Reducer(device, slices).run(kernels::MeasureRows{slices, csr.pattern(), f.mean_row_length});
+/// Fills in the other exact features. Returns Sliced ELL's slots.
+Index finish_measuring(Reducer& reducer, Features& f) {
+  const auto [squares, sell_slots, longest] = reducer.read<std::array<double, 3>>(Reducer::survey);
   f.max_row_length = static_cast<Index>(std::max(longest, 0.0));
   f.row_length_variance = squares / static_cast<double>(f.rows);
   f.dia_fill = ratio(f.nnz, f.diagonals * f.rows);
@@ -46,9 +51,10 @@ double local_share(const Sample& sample) {
     // Counted from the tile's first row.
     Index least = max_dimension;
     Index end = -max_dimension;
-    for (const kernels::SampledRun& run : tile.runs) {
-      least = std::min(least, Index{run.offset} + run.row);
-      end = std::max(end, Index{run.offset} + run.row + run.length);
+    for (const Sample::Stretch& stretch : tile.stretches) {
+      const Index offset = sample.offsets()[stretch.diagonal];
+      least = std::min(least, offset + stretch.rows.first());
+      end = std::max(end, offset + stretch.rows.last() + 1);
     }
     if (end - least <= 1 << 16) local += tile.entries;
   }
@@ -159,7 +165,9 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
                  const MatrixOptions& options) {
   Analysis analysis;
   Features& f = analysis.features;
-  const Index sell_slots = measure_rows(device, csr, f);
+  // A scattered matrix may have more diagonals than rows.
+  Reducer reducer(device, std::max(csr.pattern().rows, csr.diagonals().size()));
+  start_measuring(reducer, csr, f);
 
   const Sample sample(device, csr, values, value_bytes);
   DiagonalSurvey survey = survey_diagonals(sample, f.cols, options);
@@ -189,7 +197,13 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   }
   f.remainder_share = std::min(ratio(strays, f.nnz), 1.0);
 
-  MatrixStructure structure = count_piece_slots(f.rows, f.cols, 1, csr.diagonals());
+  // A pass over the pattern tightens the bound of a format that may be built.
+  const ExtentBounds bounds(reducer, csr, sample, survey,
+                            f.remainder_share <= max_remainder_share && f.rows <= f.nnz,
+                            blocks.size);
+  const Index sell_slots = finish_measuring(reducer, f);
+
+  MatrixStructure structure = bounds.piece_slots();
   structure.brcsd2_slots = std::clamp(estimate.slots(survey.all), f.nnz, structure.brcsd1_slots);
   f.tile_fill = ratio(f.nnz, structure.brcsd2_slots);
   analysis.matrix_class = class_of(structure);
@@ -216,14 +230,9 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
       estimate.diagonal(Format::indexbdia, block_load, block_padding), estimate.sell(sell_slots),
       estimate.csr()};
 
-  // A pass over the pattern tightens the bound of a format that may be built.
-  const ExtentBounds bounds(device, csr, sample, survey,
-                            f.remainder_share <= max_remainder_share && f.rows <= f.nnz);
   const bool has_blocks = blocks.fill > std::max(f.tile_fill, 1.0 / max_slots_per_entry);
-  bound_storage(
-      analysis, bounds,
-      has_blocks ? bounds.of_blocks(blocks.size) : bounds.of_spread_diagonals(blocks.size),
-      sell_slots, value_bytes, device.kind());
+  bound_storage(analysis, bounds, has_blocks ? bounds.of_blocks() : bounds.of_spread_diagonals(),
+                sell_slots, value_bytes, device.kind());
 
   DiagonalExtent likely = bounds.all();
   likely.crossings = std::min(scaled(survey.all.crossings, scale), likely.crossings);
@@ -246,6 +255,7 @@ Analysis analyse(const Device& device, const CsrInput& csr, const void* values, 
   f.indexbdia_bytes = over_csr(indexbdia_label);
   f.sell_bytes = over_csr(sell_label);
   analysis.kept_offsets = std::move(survey.kept_offsets);
+  analysis.varying_offsets = std::move(survey.varying_offsets);
   return analysis;
 }
 

@@ -6,9 +6,6 @@
 
 namespace slant::detail {
 
-/// Of a diagonal format. In bytes, that is about 4 times CSR.
-inline constexpr Index max_slots_per_entry = 5;
-
 /// A matrix with more strays gets no remainder.
 inline constexpr double max_remainder_share = 0.4;
 
@@ -24,7 +21,8 @@ struct Analysis {
   ByLabel<Index> likely_bytes{};  ///< Held with the present values. A candidate has the most.
   ByLabel<Index> work{};   ///< A product's bytes, and as many as its constant diagonals take time.
   ByLabel<Index> slots{};  ///< Of the diagonal formats, constant diagonals included.
-  std::vector<int> kept_offsets;  ///< The diagonals that stay out of a remainder.
+  std::vector<int> kept_offsets;       ///< The diagonals that stay out of a remainder.
+  std::vector<Index> varying_offsets;  ///< Those on which the sample has several values.
 };
 
 /// The matrix is sorted, and has entries.

@@ -39,7 +39,7 @@ Chosen<M> build_as_asked(const Source<M>& source, MatrixOptions options, std::st
     const std::vector<int> kept =
         survey_diagonals(Sample(device, csr, values, sizeof(M)), csr.pattern().cols, options)
             .kept_offsets;
-    selection.remainder = kept.size() < csr.diagonals().size();
+    selection.remainder = std::ssize(kept) < csr.diagonals().size();
     if (selection.remainder) {
       return {std::make_unique<SplitStorage<M>>(device, csr, values, kept, options), selection};
     }
@@ -56,6 +56,10 @@ std::unique_ptr<Storage<M>> try_to_build(const Source<M>& source, const Analysis
   const bool by_class_rule = label == diagonal_label || label == remainder_label;
   options.format = by_class_rule ? Format::automatic : analysis.by_label[label].format;
   options.block_size = analysis.features.block_size;
+  // The storage would find these out by itself, but only after laying its tables out once.
+  options.varying_diagonals.insert(options.varying_diagonals.end(),
+                                   analysis.varying_offsets.begin(),
+                                   analysis.varying_offsets.end());
   if (label == remainder_label) {
     return std::make_unique<SplitStorage<M>>(device, csr, values, analysis.kept_offsets, options,
                                              max_slots);

@@ -6,64 +6,49 @@
 #include <cmath>
 #include <utility>
 
+#include "select/offset_numbers.hpp"
+
 namespace slant::detail {
 namespace {
 
 using kernels::Key;
-using kernels::SampledRun;
+using Stretch = Sample::Stretch;
 
-Key mix(Key bits) {
-  bits *= 0x9E3779B97F4A7C15ULL;
-  return bits ^ (bits >> 29U);
-}
-
-/// Numbers offsets as they first appear. A node-based map would cost more than several products.
-class OffsetNumbers {
-public:
-  explicit OffsetNumbers(Index most) : slots_(std::bit_ceil(2 * static_cast<Key>(most) + 1), -1) {}
-
-  Index count() const noexcept { return std::ssize(offsets_); }
-  int offset(Index number) const { return offsets_[number]; }
-
-  Index operator()(int offset) {
-    for (Key slot = mix(offset);; ++slot) {
-      int& number = slots_[slot & (slots_.size() - 1)];
-      if (number < 0) {
-        number = static_cast<int>(offsets_.size());
-        offsets_.push_back(offset);
-      }
-      if (offsets_[number] == offset) return number;
-    }
-  }
-
-private:
-  std::vector<int> slots_;
-  std::vector<int> offsets_;
-};
-
+/// Of one diagonal. No count exceeds the rows.
 struct Tally {
   Key fingerprint = 0;
+  int entries = 0;
+  int slots = 0;
+  int crossings = 0;
   bool constant = true;
-  Index last_tile = -1;
-  DiagonalLoad load{};
 };
 
 void add(DiagonalLoad& total, const Tally& tally) {
-  total.entries += tally.load.entries;
-  total.slots += tally.load.slots;
-  total.crossings += tally.load.crossings;
+  total.entries += tally.entries;
+  total.slots += tally.slots;
+  total.crossings += tally.crossings;
   // One entry says nothing of the rest of its diagonal.
-  if (!tally.constant || tally.load.entries == 1) total.stored_slots += tally.load.slots;
+  if (!tally.constant || tally.entries == 1) total.stored_slots += tally.slots;
 }
 
-/// Counts the sample's rows in which a diagonal lies inside the matrix.
-class RowsInside {
+/// Whether a diagonal has entries in 60% of the sample's rows in which it lies inside the matrix.
+class IsTrueDiagonal {
 public:
-  RowsInside(const Sample& sample, Index cols) : tiles_(sample.tiles()), cols_(cols) {}
+  IsTrueDiagonal(const Sample& sample, Index cols) : tiles_(sample.tiles()), cols_(cols) {}
 
-  Index operator()(Index offset) const { return above(cols_ - offset) - above(-offset); }
+  bool operator()(Index offset, Index entries) const {
+    const auto fills = [&](Index rows) { return ratio(entries, rows) >= 0.6; };
+    // The outer tiles settle nearly all of a scattered matrix's diagonals, with no search.
+    const Index outer = std::max(inside(tiles_.front(), offset), inside(tiles_.back(), offset));
+    return (outer == 0 || fills(outer)) && fills(above(cols_ - offset) - above(-offset));
+  }
 
 private:
+  Index inside(const Sample::Tile& tile, Index offset) const {
+    const Index end = std::min(tile.first_row + tile.height, cols_ - offset);
+    return std::max<Index>(end - std::max(tile.first_row, -offset), 0);
+  }
+
   Index above(Index row) const {
     const auto next = std::ranges::lower_bound(tiles_, row, {}, &Sample::Tile::first_row);
     if (next == tiles_.begin()) return 0;
@@ -76,58 +61,73 @@ private:
   Index cols_;
 };
 
+/// An even spread of a sample's tiles, and few where no block size could give a usable format.
+std::vector<Sample::Tile> part_for_blocks(const Sample& sample, int most) {
+  constexpr Index enough_entries = Index{1} << 15;
+  constexpr Index enough_tiles = 8;
+  constexpr Index enough_when_hopeless = Index{1} << 11;
+  const Index tiles = std::ssize(sample.tiles());
+  Index slots = 0;
+  for (const Sample::Tile& tile : sample.tiles()) slots += tile.height * std::ssize(tile.stretches);
+  // Blocks merge no more diagonals than they have rows.
+  const bool is_hopeless = slots > max_slots_per_entry * most * sample.entries();
+  const Index step = std::max<Index>(
+      is_hopeless ? std::min(sample.entries() / enough_when_hopeless, tiles)
+                  : std::min(sample.entries() / enough_entries, tiles / enough_tiles),
+      1);
+  std::vector<Sample::Tile> part;
+  for (Index k = step / 2; k < tiles; k += step) part.push_back(sample.tiles()[k]);
+  return part;
+}
+
 }  // namespace
 
 DiagonalSurvey survey_diagonals(const Sample& sample, Index cols, const MatrixOptions& options) {
-  OffsetNumbers numbers(sample.runs());
-  std::vector<Tally> tallies;
+  const std::vector<int>& offsets = sample.offsets();
+  std::vector<Tally> tallies(offsets.size());
   std::vector<Key> shapes;
   for (const Sample::Tile& tile : sample.tiles()) {
     Key shape = 0;
-    for (const SampledRun& run : tile.runs) {
-      const int offset = run.offset;
-      const Index number = numbers(offset);
-      if (number == std::ssize(tallies)) {
-        const bool varying = std::ranges::count(options.varying_diagonals, offset) > 0;
-        tallies.push_back({run.fingerprint, options.find_constant_diagonals && !varying});
+    for (const Stretch& stretch : tile.stretches) {
+      Tally& tally = tallies[stretch.diagonal];
+      if (tally.crossings++ == 0) {
+        tally.fingerprint = stretch.fingerprint;
+        tally.constant =
+            options.find_constant_diagonals &&
+            std::ranges::count(options.varying_diagonals, offsets[stretch.diagonal]) == 0;
       }
-      Tally& tally = tallies[number];
-      tally.constant = tally.constant && run.varies == 0 && tally.fingerprint == run.fingerprint;
-      tally.load.entries += run.length;
-      if (std::exchange(tally.last_tile, tile.first_row) != tile.first_row) {
-        ++tally.load.crossings;
-        tally.load.slots += tile.height;
-      }
-      shape += mix(mix(offset) + run.row + Key{run.length} * kernels::tile_rows);
+      tally.constant =
+          tally.constant && !stretch.varies && tally.fingerprint == stretch.fingerprint;
+      tally.entries += stretch.entries;
+      tally.slots += static_cast<int>(tile.height);
+      shape += mix(mix(mix(stretch.diagonal + 1) + stretch.rows.low) + stretch.rows.high);
     }
     shapes.push_back(shape);
   }
 
   DiagonalSurvey survey;
-  survey.seen = numbers.count();
-  const RowsInside rows_inside(sample, cols);
-  const bool has_one_tile = sample.starts().size() <= 2;
+  survey.seen = std::ssize(offsets);
+  const IsTrueDiagonal is_true_diagonal(sample, cols);
+  const bool has_one_tile = sample.matrix_rows() <= kernels::tile_rows;
   Index repeated = 0;
   Index constant = 0;
-  for (Index number = 0; number < numbers.count(); ++number) {
+  for (std::size_t number = 0; number < offsets.size(); ++number) {
     const Tally& tally = tallies[number];
     add(survey.all, tally);
-    if (tally.load.entries > 1) {
+    if (tally.entries > 1) {
       ++repeated;
       constant += tally.constant ? 1 : 0;
+      if (!tally.constant) survey.varying_offsets.push_back(offsets[number]);
     }
     // An entry in the remainder costs about four slots. A constant diagonal has none to pay for.
-    const Index slots_per_entry = tally.constant && tally.load.entries > 8 ? 16 : 4;
+    const Index slots_per_entry = tally.constant && tally.entries > 8 ? 16 : 4;
     // A diagonal takes a whole tile for a short last one too, as a dense last row's would.
-    const Index slots =
-        has_one_tile ? tally.load.slots : std::max<Index>(tally.load.slots, kernels::tile_rows);
-    if (slots <= slots_per_entry * tally.load.entries) {
+    const Index slots = has_one_tile ? tally.slots : std::max(tally.slots, kernels::tile_rows);
+    if (slots <= slots_per_entry * tally.entries) {
       add(survey.kept, tally);
-      survey.kept_offsets.push_back(numbers.offset(number));
+      survey.kept_offsets.push_back(offsets[number]);
     }
-    if (ratio(tally.load.entries, rows_inside(numbers.offset(number))) >= 0.6) {
-      ++survey.true_diagonals;
-    }
+    if (is_true_diagonal(offsets[number], tally.entries)) ++survey.true_diagonals;
   }
   std::ranges::sort(survey.kept_offsets);
   std::ranges::sort(shapes);
@@ -138,35 +138,35 @@ DiagonalSurvey survey_diagonals(const Sample& sample, Index cols, const MatrixOp
 }
 
 BlockSurvey survey_blocks(const Sample& sample, int least, int most) {
-  constexpr Index enough_entries = Index{1} << 15;
-  constexpr Index enough_tiles = 8;
-  const Index tiles = std::ssize(sample.tiles());
-  const Index step =
-      std::max<Index>(std::min(sample.entries() / enough_entries, tiles / enough_tiles), 1);
+  const std::vector<Sample::Tile> part = part_for_blocks(sample, most);
   Index entries = 0;
-  Index runs = 0;
-  for (Index k = step / 2; k < tiles; k += step) {
-    entries += sample.tiles()[k].entries;
-    runs += std::ssize(sample.tiles()[k].runs);
+  Index stretches = 0;
+  for (const Sample::Tile& tile : part) {
+    entries += tile.entries;
+    stretches += std::ssize(tile.stretches);
   }
 
   BlockSurvey best{.size = least, .fill = 0};
   for (Index size = least; size <= most; ++size) {
     const auto block = static_cast<int>(size);
-    OffsetNumbers numbers(std::min(entries, runs * size));
-    std::vector<Index> last_tiles;
+    // By row: it, and the later ones that have its place in their blocks.
+    std::array<RowSet, kernels::tile_rows> repeats;
+    for (int row = kernels::tile_rows - 1; row >= 0; --row) {
+      repeats[row] =
+          RowSet::only(row) | (row + size < kernels::tile_rows ? repeats[row + size] : RowSet{});
+    }
+    const Index most_diagonals =
+        std::min(entries, std::min(stretches, std::ssize(sample.offsets())) * size);
+    OffsetNumbers numbers(most_diagonals);
+    std::vector<const Sample::Tile*> last_tiles(most_diagonals);
     Index slots = 0;
     Index crossings = 0;
-    for (Index k = step / 2; k < tiles; k += step) {
-      const Sample::Tile& tile = sample.tiles()[k];
-      for (const SampledRun& run : tile.runs) {
-        // A row's offset in its block adds to the run's, and repeats from one block to the next.
-        int in_block = static_cast<int>(tile.first_row + run.row) % block;
-        for (int left = std::min<int>(run.length, block); left > 0; --left) {
-          const Index number = numbers(run.offset + in_block);
-          if (++in_block == block) in_block = 0;
-          if (number == std::ssize(last_tiles)) last_tiles.push_back(-1);
-          if (std::exchange(last_tiles[number], k) == k) continue;
+    for (const Sample::Tile& tile : part) {
+      for (const Stretch& stretch : tile.stretches) {
+        for (RowSet rows = stretch.rows; !rows.empty(); rows = rows & ~repeats[rows.first()]) {
+          const int in_block = static_cast<int>(tile.first_row + rows.first()) % block;
+          const int number = numbers(sample.offsets()[stretch.diagonal] + in_block);
+          if (std::exchange(last_tiles[number], &tile) == &tile) continue;
           slots += tile.height;
           ++crossings;
         }
@@ -182,16 +182,19 @@ BlockSurvey survey_blocks(const Sample& sample, int least, int most) {
 double power_law_exponent(const Sample& sample) {
   std::array<double, 32> densities{};  // Bin k has the lengths from 2^k, and is as wide.
   for (const Sample::Tile& tile : sample.tiles()) {
-    std::array<int, kernels::tile_rows + 1> changes{};  // In length, from the row above.
-    for (const SampledRun& run : tile.runs) {
-      ++changes[run.row];
-      --changes[run.row + run.length];
+    std::array<RowSet, 32> digits;  // The rows whose length has each binary digit.
+    for (const Stretch& stretch : tile.stretches) {
+      RowSet carry = stretch.rows;
+      for (RowSet* digit = digits.data(); !carry.empty(); ++digit) {
+        *digit = *digit ^ carry;
+        carry = carry & ~*digit;
+      }
     }
-    for (int length = 0; const int change : changes) {
-      length += change;
-      if (length == 0) continue;
-      const auto width = std::bit_floor(static_cast<unsigned>(length));
-      densities[std::countr_zero(width)] += 1.0 / width;
+    RowSet longer;
+    for (int bin = 31; bin >= 0; --bin) {
+      if (digits[bin].empty()) continue;
+      densities[bin] += std::ldexp((digits[bin] & ~longer).count(), -bin);
+      longer = longer | digits[bin];
     }
   }
 

@@ -7,6 +7,9 @@
 
 namespace slant::detail {
 
+/// Of a diagonal format. In bytes, that is about 4 times CSR.
+inline constexpr Index max_slots_per_entry = 5;
+
 inline double ratio(Index part, Index whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
@@ -25,8 +28,9 @@ struct DiagonalSurvey {
   double constant_share = 0;
   double new_shape_share = 1;  ///< The tiles that are like no earlier one.
   DiagonalLoad all;
-  DiagonalLoad kept;              ///< Those that are too full for the remainder.
-  std::vector<int> kept_offsets;  ///< Rising.
+  DiagonalLoad kept;                   ///< Those that are too full for the remainder.
+  std::vector<int> kept_offsets;       ///< Rising.
+  std::vector<Index> varying_offsets;  ///< Those that cannot be held as constants.
 };
 
 DiagonalSurvey survey_diagonals(const Sample& sample, Index cols, const MatrixOptions& options);

@@ -9,6 +9,7 @@
 #include "common/pattern_ops.hpp"
 #include "common/products.hpp"
 #include "common/sell_ops.hpp"
+#include "common/shape_ops.hpp"
 #include "common/split_ops.hpp"
 #include "common/survey_ops.hpp"
 #include "common/value_ops.hpp"
@@ -77,8 +78,13 @@ int run(const Operation& operation, CUstream_st* stream);
   X(CheckOffsets)                          \
   X(CheckColumns)                          \
   X(MarkDiagonals)                         \
+  X(CountMarks)                            \
+  X(ListMarks)                             \
   X(SampleOffsets)                         \
   X(MarkPresence)                          \
+  X(ClaimShapes)                           \
+  X(FindLeaders)                           \
+  X(GatherTables)                          \
   X(SubtractOne)                           \
   X(CheckCoo)                              \
   X(FindCooOffsets)                        \
@@ -93,17 +99,21 @@ int run(const Operation& operation, CUstream_st* stream);
   SLANT_EACH_SCALAR(X, CheckUniform)       \
   SLANT_EACH_SCALAR(X, StoreBlockDiagonal) \
   X(MeasureRows)                           \
+  X(MeasureExtent)                         \
+  X(SpreadDiagonals)                       \
   X(SampleTiles)                           \
   X(FindParts)                             \
   SLANT_EACH_SCALAR(X, PackParts)          \
   SLANT_EACH_SCALAR(X, UnpackParts)        \
   SLANT_EACH_SCALAR(X, StoreCsrDiagonal)   \
   X(MeasureSlices)                         \
+  X(PlaceSlices)                           \
   SLANT_EACH_SCALAR(X, PackSlices)         \
   SLANT_EACH_SCALAR(X, UnpackSlices)       \
   SLANT_EACH_SCALAR(X, StoreSellValues)    \
   SLANT_EACH_SCALAR(X, StoreSellDiagonal)  \
   X(CountStrays)                           \
+  X(SumStrays)                             \
   SLANT_EACH_SCALAR(X, SplitEntries)       \
   SLANT_EACH_SCALAR(X, GatherStrays)       \
   SLANT_EACH_SCALAR(X, ScatterStrays)      \

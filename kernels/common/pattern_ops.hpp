@@ -115,6 +115,14 @@ struct CheckColumns {
   }
 };
 
+/// Who takes a row's entries: every `size`th from `place()` on.
+struct OneThread {
+  static constexpr int size = 1;
+
+  SLANT_INLINE static int place() { return 0; }
+  SLANT_INLINE static bool any(bool own) { return own; }
+};
+
 /// Sets bit (offset + rows - 1) for each occupied diagonal. With blocks of 1, its findings on the
 /// columns are complete.
 struct MarkDiagonals {
@@ -127,46 +135,57 @@ struct MarkDiagonals {
   SLANT_INLINE bool skips() const { return findings->has_bad_offsets(); }
 
   /// A row with the offsets of the one above has nothing to add, if it ends inside the matrix.
-  template <class Column>
+  template <class Team, class Column>
   SLANT_INLINE bool repeats_row_above(Index row, const Column* columns, Index length) const {
     if (row == 0 || length == 0 || csr.offsets[row] - csr.offsets[row - 1] != length) return false;
     using Bits = unsigned long long;  // Unchecked columns may overflow.
     const Bits shift = block_start(row, block) == row ? block : 0;
-    Index k = 0;
+    Index k = Team::place();
     while (k < length &&
            static_cast<Bits>(columns[k]) - static_cast<Bits>(columns[k - length]) == shift &&
            columns[k] < csr.cols)
-      ++k;
-    return k == length;
+      k += Team::size;
+    return !Team::any(k < length);
   }
 
-  template <class Column>
+  template <class Team, class Column>
   SLANT_INLINE void mark(Index row, const Column* all_columns) const {
     const Index first = csr.offsets[row];
     const Index length = csr.offsets[row + 1] - first;
     const Column* columns = all_columns + first;
-    if (repeats_row_above(row, columns, length)) return;
+    if (repeats_row_above<Team>(row, columns, length)) return;
 
     const Index first_bit = csr.rows - 1 - block_start(row, block);
-    Index previous = -1;
     bool has_diagonal = row >= csr.cols;
-    for (Index k = 0; k < length; ++k) {
+    // Near columns share a word, for which all rows contend.
+    Word word = 0;
+    Word bits = 0;
+    for (Index k = Team::place(); k < length; k += Team::size) {
       const Index column = columns[k];
-      if (column < 0 || column >= csr.cols) return atomic_lower(&findings->stray_entry, first + k);
-      if (column <= previous) atomic_set_bits(&findings->disordered, 1);
-      previous = column;
+      if (column < 0 || column >= csr.cols) {
+        atomic_lower(&findings->stray_entry, first + k);
+        break;
+      }
+      if (k > 0 && column <= columns[k - 1]) atomic_set_bits(&findings->disordered, 1);
       has_diagonal |= column == row;
       const auto bit = static_cast<Word>(first_bit + column);
-      atomic_set_bits(occupied + bit / 32, 1U << (bit % 32));
+      if (bit / 32 != word && bits != 0) {
+        atomic_set_bits(occupied + word, bits);
+        bits = 0;
+      }
+      word = bit / 32;
+      bits |= 1U << (bit % 32);
     }
+    if (bits != 0) atomic_set_bits(occupied + word, bits);
+    if (Team::any(has_diagonal) || Team::place() != 0) return;
     // Every row may lack one, and most of them need not take the cache line.
     unsigned long long* const first_without = &findings->row_without_diagonal;
-    if (!has_diagonal && static_cast<unsigned long long>(row) < atomic_load(first_without))
+    if (static_cast<unsigned long long>(row) < atomic_load(first_without))
       atomic_lower(first_without, row);
   }
 
   SLANT_INLINE void operator()(Index row) const {
-    csr.columns.visit([&](const auto* columns) { mark(row, columns); });
+    csr.columns.visit([&](const auto* columns) { mark<OneThread>(row, columns); });
   }
 };
 

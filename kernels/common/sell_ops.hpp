@@ -12,6 +12,7 @@ struct MeasureSlices {
   Index size;
   CsrPattern csr;
   Slice* slices;
+  Index* sizes;  ///< Each slice's slots, then the bytes of each one's columns.
 
   SLANT_INLINE void operator()(Index slice) const {
     const Index last_row = smaller((slice + 1) * slice_rows, csr.rows);
@@ -27,6 +28,26 @@ struct MeasureSlices {
       occupied |= 1U << (row % slice_rows);
     }
     slices[slice] = {0, 0, static_cast<int>(width), span.base(), occupied};
+    sizes[slice] = width * slice_rows;
+    sizes[size + slice] = width * slice_rows * column_bytes(span.base());
+  }
+};
+
+/// Takes the scan of the sizes that `MeasureSlices` wrote, and has its size.
+struct PlaceSlices {
+  Index size;
+  const Index* starts;
+  Slice* slices;
+  Index* totals;  ///< The slots, and the bytes of the columns.
+
+  SLANT_INLINE void operator()(Index number) const {
+    Slice& slice = slices[number];
+    slice.first_value = starts[number];
+    slice.first_column_byte = starts[size + number] - starts[size];
+    if (number < size - 1) return;
+    totals[0] = starts[size];
+    totals[1] =
+        slice.first_column_byte + Index{slice.width} * slice_rows * column_bytes(slice.base);
   }
 };
 

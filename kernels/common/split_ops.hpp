@@ -3,6 +3,7 @@
 // Functions that part the entries on some diagonals from the rest, the strays, and join them again.
 
 #include "common/pattern_ops.hpp"
+#include "common/sums.hpp"
 #include "common/value_ops.hpp"
 
 namespace slant::kernels {
@@ -26,6 +27,24 @@ struct SplitRule {
       visit(entry, kept);
     }
   }
+
+  SLANT_INLINE Index strays_in(Index row) const {
+    Index count = 0;
+    (*this)(row, [&](Index, bool kept) { count += kept ? 0 : 1; });
+    return count;
+  }
+};
+
+struct SumStrays {
+  static constexpr int sum_count = 1;
+
+  Index size;
+  SplitRule rule;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index row, double* sum) const {
+    sum[0] += static_cast<double>(rule.strays_in(row));
+  }
 };
 
 /// Its size is one more than the rows, so that a scan ends in the total.
@@ -36,8 +55,7 @@ struct CountStrays {
   Index* has_strays;
 
   SLANT_INLINE void operator()(Index row) const {
-    Index count = 0;
-    if (row < rule.csr.rows) rule(row, [&](Index, bool kept) { count += kept ? 0 : 1; });
+    const Index count = row < rule.csr.rows ? rule.strays_in(row) : 0;
     strays[row] = count;
     has_strays[row] = count > 0 ? 1 : 0;
   }

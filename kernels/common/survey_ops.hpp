@@ -34,13 +34,48 @@ struct MeasureRows {
   }
 };
 
-/// Entries on one diagonal, in consecutive rows of a tile.
-struct alignas(16) SampledRun {
-  Key fingerprint;  ///< Of a value that the diagonal has in the tile.
+/// Takes a tile. Sums: the diagonals that lie inside the matrix there, as many of them as can have
+/// an entry, and their slots.
+struct MeasureExtent {
+  static constexpr int sum_count = 3;
+
+  Index size;
+  CsrPattern csr;
+  int block;
+  const int* offsets;  ///< Rising.
+  Index diagonals;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index tile, double* sum) const {
+    const Index first = tile * tile_rows;
+    const Index end = smaller(first + tile_rows, csr.rows);
+    const Index inside = lower_bound(offsets, 0, diagonals, csr.cols - block_start(first, block)) -
+                         lower_bound(offsets, 0, diagonals, 1 - end);
+    sum[0] += static_cast<double>(inside);
+    sum[1] += static_cast<double>(smaller(inside, csr.offsets[end] - csr.offsets[first]));
+    sum[2] += static_cast<double>(inside * (end - first));
+  }
+};
+
+/// Takes a diagonal. Sum: the offsets that are covered once each is `width` wide.
+struct SpreadDiagonals {
+  static constexpr int sum_count = 1;
+
+  Index size;
+  const int* offsets;  ///< Rising.
+  Index width;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index d, double* sum) const {
+    const Index gap = d == 0 ? width : Index{offsets[d]} - offsets[d - 1];
+    sum[0] += static_cast<double>(smaller(gap, width));
+  }
+};
+
+struct alignas(16) SampledEntry {
+  Key fingerprint;
   int offset;
-  unsigned char row;  ///< The first, within the tile.
-  unsigned char length;
-  unsigned short varies;  ///< The diagonal has another value there too.
+  int row;  ///< Within its tile.
 };
 
 /// Values of any scalar type.
@@ -58,25 +93,28 @@ struct ValueWords {
   }
 };
 
-/// Copies the entries of some tiles, each as a run. It takes one of their rows.
+/// Copies the entries of some tiles. It takes a chunk of the sample.
 struct SampleTiles {
   Index size;
   CsrPattern csr;
+  Index tile_count;
   const Index* tiles;
   const Index* firsts;  ///< Where each tile's entries go. Those past its room are left out.
   ValueWords values;
-  SampledRun* sample;
+  SampledEntry* sample;
 
-  SLANT_INLINE void operator()(Index i) const {
-    const Index tile_start = tiles[i / tile_rows] * tile_rows;
-    const Index row = tile_start + i % tile_rows;
-    if (row >= csr.rows) return;
-    const Index shift = firsts[i / tile_rows] - csr.offsets[tile_start];
-    const Index end = smaller(csr.offsets[row + 1], firsts[i / tile_rows + 1] - shift);
-    for (Index entry = csr.offsets[row]; entry < end; ++entry) {
-      sample[entry + shift] = {values.fingerprint(entry),
-                               static_cast<int>(csr.columns[entry] - row),
-                               static_cast<unsigned char>(row - tile_start), 1, 0};
+  SLANT_INLINE void operator()(Index chunk) const {
+    Index place = chunk * chunk_entries;
+    const Index last = smaller(place + chunk_entries, firsts[tile_count]);
+    for (Index k = lower_bound(firsts, 0, tile_count, place + 1) - 1; place < last; ++k) {
+      const Index tile_start = tiles[k] * tile_rows;
+      const Index shift = csr.offsets[tile_start] - firsts[k];
+      for (Index row = tile_start, end = smaller(last, firsts[k + 1]); place < end; ++place) {
+        const Index entry = place + shift;
+        while (csr.offsets[row + 1] <= entry) ++row;
+        sample[place] = {values.fingerprint(entry), static_cast<int>(csr.columns[entry] - row),
+                         static_cast<int>(row - tile_start)};
+      }
     }
   }
 };

@@ -2,6 +2,7 @@
 #include "cuda/elementwise.cuh"
 #include "cuda/slice_diagonals.cuh"
 #include "cuda/tile_values.cuh"
+#include "cuda/uneven_rows.cuh"
 
 namespace slant::kernels::cuda {
 

@@ -384,7 +384,9 @@ TEST(FormatsMemory, TheCheckRefusesWhatWouldNotFitWithTheEstimate) {
     const auto candidate = std::ranges::find(selection.candidates, format, &Candidate::format);
     const auto estimate = static_cast<double>(candidate->storage_bytes);
     const auto with_memory = [&](double share) {
-      return Device(std::make_shared<SmallCpu>(static_cast<std::size_t>(share * estimate)));
+      // Set-up holds a list of the diagonals meanwhile, and one more for blocks.
+      const std::size_t lists = sizeof(int) * 70000 * (format == Format::indexbdia ? 2 : 1);
+      return Device(std::make_shared<SmallCpu>(static_cast<std::size_t>(share * estimate) + lists));
     };
     const MatrixOptions options{.format = format, .find_constant_diagonals = false};
     EXPECT_GT(static_cast<double>(Matrix<double>(with_memory(1), row, options).storage_bytes()),

@@ -1,4 +1,4 @@
-// The simulator's counts for the set-up of a stencil, and for a transpose.
+// The simulator's counts for set-up, and for a transpose.
 #include <numeric>
 #include <optional>
 
@@ -26,7 +26,27 @@ double per_entry(std::uint64_t count, Index entries) {
   return static_cast<double>(count) / static_cast<double>(entries);
 }
 
-using SetUpCost = Counted;
+/// Rows of `length(row)` entries in random columns.
+Csr random_columns(Index rows, Index cols, const std::function<Index(Index row)>& length) {
+  Random random(1);
+  Csr csr{rows, cols};
+  for (Index row = 0; row < rows; ++row) {
+    const Index count = length(row);
+    for (Index k = 0, share = cols / count; k < count; ++k)
+      csr.columns.push_back(static_cast<std::int32_t>(k * share + random.between(0, share - 1)));
+    csr.row_offsets.push_back(std::ssize(csr.columns));
+  }
+  csr.values = random.values(std::ssize(csr.columns));
+  return real64.matrix(csr);
+}
+
+class SetUpCost : public Counted {
+protected:
+  simulator::Counters cost_of_building(const Csr& csr, const MatrixOptions& options) const {
+    const EventStream<double> on_device(device, narrow<double>(csr));
+    return cost_of([&] { Matrix<double>(device, on_device.view(), options); });
+  }
+};
 
 // It is just large enough for candidates to be timed.
 TEST_P(SetUpCost, AStencilGetsItsDiagonalFormatInAFewPasses) {
@@ -39,7 +59,7 @@ TEST_P(SetUpCost, AStencilGetsItsDiagonalFormatInAFewPasses) {
     if (!built) FAIL();
     EXPECT_LE(per_entry(cost.warp_instructions, built->nnz()), 6);
     EXPECT_LE(cost.host_waits, 8U);
-    EXPECT_LE(cost.launches, 16U);
+    EXPECT_LE(cost.launches, 28U);
     EXPECT_LT(per_entry(cost.contended_atomics, built->nnz()), 0.001);
     EXPECT_LT(per_entry(cost.bytes_to_host, built->nnz()), 1);
     EXPECT_EQ(built->format(), Format::dia);
@@ -47,6 +67,32 @@ TEST_P(SetUpCost, AStencilGetsItsDiagonalFormatInAFewPasses) {
       EXPECT_FALSE(candidate.seconds);
     EXPECT_TRUE(same(widen(built->to_csr()), csr));
   }
+}
+
+TEST_P(SetUpCost, TheHostReadsANumberForEachTileAndWritesItsRecordsOnce) {
+  constexpr Index tiles = 400;
+  constexpr std::uint64_t fixed_bytes = 6000;
+  const Csr csr = banded(128 * tiles, 1'000'000, {0, 1, 2, 500, 900'000});
+  EXPECT_LE(cost_of_building(csr, {.format = Format::dia}).bytes_to_host, 4 * tiles + fixed_bytes);
+  const simulator::Counters chosen = cost_of_building(csr, {});
+  EXPECT_LE(chosen.bytes_to_device, 40 * tiles + fixed_bytes);
+  EXPECT_LE(chosen.host_waits, 7U);
+}
+
+TEST_P(SetUpCost, TheHostReadsOnlyASmallSampleOfAScatteredMatrix) {
+  const Csr csr = random_columns(20'000, 4'000'000, [](Index) { return 8; });
+  const simulator::Counters cost = cost_of_building(csr, {.allow_timing = false});
+  EXPECT_LE(cost.bytes_to_host, 16U * 34'000);
+  EXPECT_LE(cost.host_waits, 6U);
+
+  const simulator::Counters sell = cost_of_building(csr, {.format = Format::sell});
+  EXPECT_LE(sell.bytes_to_host + sell.bytes_to_device, 5000U);
+}
+
+TEST_P(SetUpCost, NoLaneWalksALongRowAlone) {
+  constexpr Index longest = 6400;
+  const Csr csr = random_columns(300, 100'000, [](Index row) { return row == 7 ? longest : 2; });
+  EXPECT_LE(cost_of_building(csr, {}).longest_warp, 4U * longest);
 }
 
 TEST_P(SetUpCost, ATransposeOfShortColumnsNeedsNoSort) {

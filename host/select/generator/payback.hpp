@@ -21,8 +21,9 @@ public:
     return std::max(static_cast<int>(round_seconds / product_seconds_), 1);
   }
 
-  /// `share` is the part of the work that the generated code takes.
-  bool repays_loading(double share) const { return saving(share) >= loading(); }
+  /// `share` is the part of the work that the generated code takes. The saving is only hoped for,
+  /// and the search of the caches often finds nothing, so it must be twice the cost.
+  bool repays_loading(double share) const { return saving(share) >= 2 * loading(); }
 
   bool repays_compiling(double share, Index terms) const {
     return saving(share) >=
