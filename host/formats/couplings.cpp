@@ -93,10 +93,11 @@ template <class M>
 void Couplings<M>::build_tables(const DiagonalStorage<M>& storage) {
   const Device& device = tiles_.device();
   Layout layout = storage.layout();
+  std::vector<Tile> tiles = layout.tiles();
   std::vector<Segment> segments;
   std::map<std::pair<kernels::Word, int>, Tile> by_list;
   stored_values_ = 0;
-  for (Tile& tile : layout.tiles) {
+  for (Tile& tile : tiles) {
     const auto [found, is_new] = by_list.try_emplace({tile.first_segment, tile.segments()});
     if (is_new) {
       found->second = drop_main(tile, std::span(layout.segments).subspan(tile.first_segment),
@@ -107,7 +108,7 @@ void Couplings<M>::build_tables(const DiagonalStorage<M>& storage) {
             like.stored,      like.full,   like.gapped};
     stored_values_ += Index{tile.stored} * kernels::tile_rows;
   }
-  tiles_ = Array<Tile>(device, layout.tiles);
+  tiles_ = Array<Tile>(device, tiles);
   segments_ = Array<Segment>(device, segments);
 
   reach_ = 0;

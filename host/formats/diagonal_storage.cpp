@@ -130,11 +130,9 @@ void DiagonalStorage<M>::plan(std::vector<bool> stored) {
   const Layout layout = lay_out(pattern_, format_, stored, sizeof(M), device_.kind());
   require_room(layout.values, layout.most_segments);
   const Index constant_diagonals = std::count(stored.begin(), stored.end(), false);
-  Tables tables{std::move(stored),
-                constant_diagonals,
+  Tables tables{std::move(stored), constant_diagonals,
                 layout.streamed_bytes + constant_diagonals * Index{sizeof(M)},
-                {device_, layout.tiles},
-                Array<M>(device_, layout.values)};
+                layout.tiles_on(device_), Array<M>(device_, layout.values)};
   if (segments_.size() == 0) segments_ = Array<kernels::Segment>(device_, layout.most_segments);
 
   device_.state().upload_table(segments_.data(), layout.segments.data(),
@@ -144,7 +142,7 @@ void DiagonalStorage<M>::plan(std::vector<bool> stored) {
   if (in_graph_.exchange(false)) {
     captured_.emplace_back(std::move(old.tiles), old.values.data(), std::move(old_shapes));
   }
-  for (CapturedTables<M>& held : captured_) held.redirect(layout.tiles, tables_.values.data());
+  for (CapturedTables<M>& held : captured_) held.redirect(layout.tiles(), tables_.values.data());
 }
 
 template <class M>

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/launch.hpp"
 #include "slant/error.hpp"
 
 namespace slant::detail {
@@ -51,19 +52,20 @@ public:
         value_bytes_(value_bytes),
         stored_below_(stored.size() + 1),
         lists_(pattern.shapes()),
-        first_diagonals_(pattern.shapes(), -1) {
+        first_diagonals_(pattern.shapes(), -1),
+        kinds_(pattern.shapes(), -1) {
     for (std::size_t d = 0; d < stored.size(); ++d) {
       stored_below_[d + 1] = stored_below_[d] + (stored[d] ? 1 : 0);
     }
   }
 
   Layout plan(Spacing spacing) && {
-    layout_.tiles.reserve(pattern_.tiles());
+    layout_.tile_kinds.resize(pattern_.tiles());
     for (Index first = 0, last = 0; first < pattern_.tiles(); first = last) {
       last = end_of_piece(first);
       add_piece(first, last, spacing);
     }
-    layout_.streamed_bytes += std::ssize(layout_.tiles) * Index{sizeof(Tile)} +
+    layout_.streamed_bytes += pattern_.tiles() * Index{sizeof(Tile)} +
                               std::ssize(layout_.segments) * Index{sizeof(kernels::Segment)};
     return std::move(layout_);
   }
@@ -117,8 +119,9 @@ private:
   }
 
   void add_piece(Index first, Index last, Spacing spacing) {
-    const auto [first_stream, last_stream] = streams_of(first);
-    const Index streams = last_stream - first_stream;
+    const std::pair<Index, Index> range = streams_of(first);
+    const Index first_stream = range.first;
+    const Index streams = range.second - first_stream;
     const bool interleaved = streams > spacing.max_long_streams;
     const bool skewed = !interleaved && streams > 1 && last - first >= tiles_worth_skewing;
     const Index length = (last - first) * tile_rows + (skewed ? spacing.skew : 0);
@@ -126,19 +129,28 @@ private:
     const Index streams_passed = interleaved || streams == 0 ? streams : 1;
     const Index first_diagonal =
         format_ == Format::brcsd1 ? pattern_.diagonals_inside(first).first : 0;
-    for (Index number = first; number < last; ++number) {
+    const Index step = tile_rows * streams_passed;
+    const auto add_kind = [&](Index shape) {
       // With every diagonal stored, `first_stream` is that one.
-      if (std::exchange(first_diagonals_[pattern_.shape_of(number)], first_diagonal) !=
-          first_diagonal) {
-        layout_.most_segments += std::ssize(crossings(number));
-      }
-      SegmentList& list = lists_[pattern_.shape_of(number)];
-      if (list.first_stream != first_stream) list = write_segments(crossings(number), first_stream);
-      Tile& tile = layout_.tiles.emplace_back(list.tile);
-      tile.first_value = layout_.values + (number - first) * tile_rows * streams_passed;
+      if (std::exchange(first_diagonals_[shape], first_diagonal) != first_diagonal)
+        layout_.most_segments += std::ssize(pattern_.crossings(shape));
+      SegmentList& list = lists_[shape];
+      if (list.first_stream != first_stream)
+        list = write_segments(pattern_.crossings(shape), first_stream);
+      kinds_[shape] = static_cast<int>(layout_.kinds.size());
+      Tile& tile = layout_.kinds.emplace_back(kernels::TileKind{list.tile, step}).at_zero;
+      tile.first_value = layout_.values - first * step;
       tile.stride = static_cast<Word>(interleaved ? tile_rows : length);
-      layout_.streamed_bytes += list.sectors * sector_bytes;
+    };
+    const Index earlier_kinds = std::ssize(layout_.kinds);
+    Index sectors = 0;
+    for (Index number = first; number < last; ++number) {
+      const Index shape = pattern_.shape_of(number);
+      if (kinds_[shape] < earlier_kinds) add_kind(shape);
+      layout_.tile_kinds[number] = kinds_[shape];
+      sectors += lists_[shape].sectors;
     }
+    layout_.streamed_bytes += sectors * sector_bytes;
     layout_.values += streams * length;
   }
 
@@ -189,10 +201,25 @@ private:
   std::vector<Index> stored_below_;
   std::vector<SegmentList> lists_;
   std::vector<Index> first_diagonals_;  // Of the piece that last had each shape.
+  std::vector<int> kinds_;              // Of the tile that last had each shape.
   Layout layout_;
 };
 
 }  // namespace
+
+std::vector<Tile> Layout::tiles() const {
+  std::vector<Tile> all(tile_kinds.size());
+  for (Index number = 0; number < std::ssize(all); ++number) all[number] = tile(number);
+  return all;
+}
+
+Array<Tile> Layout::tiles_on(const Device& device) const {
+  const Array<kernels::TileKind> kinds_there(device, kinds);
+  const Array<int> numbers(device, tile_kinds);
+  Array<Tile> all(device, numbers.size());
+  launch(device, kernels::WriteTiles{all.size(), kinds_there.data(), numbers.data(), all.data()});
+  return all;
+}
 
 Layout lay_out(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
                Index value_bytes, DeviceKind device) {

@@ -9,7 +9,8 @@ namespace slant::detail {
 
 /// Where a format puts each value: the tables that kernels read, still on the host.
 struct Layout {
-  std::vector<kernels::Tile> tiles;
+  std::vector<kernels::TileKind> kinds;
+  std::vector<int> tile_kinds;
   std::vector<kernels::Segment> segments;
   Index values = 0;
 
@@ -18,6 +19,12 @@ struct Layout {
 
   /// What a product reads of the matrix: the tables, and each 32-byte sector that holds an entry.
   Index streamed_bytes = 0;
+
+  kernels::Tile tile(Index number) const { return kinds[tile_kinds[number]].at(number); }
+  std::vector<kernels::Tile> tiles() const;
+
+  /// The same, written by a kernel.
+  Array<kernels::Tile> tiles_on(const Device& device) const;
 };
 
 /// Cuts the rows into the format's pieces. Each piece has a stream of values for each of its

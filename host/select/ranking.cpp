@@ -106,7 +106,8 @@ Ranking rank(const Analysis& analysis, DeviceKind device, const MatrixOptions& o
       ranking.confidence = std::min(ranking.confidence, 0.5);
       ranking.reason += fmt::format(", but '{}' is less work", label_names[leanest]);
     }
-  } else if (leanest == diagonal_label && analysis.features.tile_fill >= stencil_fill) {
+  } else if ((leanest == diagonal_label && analysis.features.tile_fill >= stencil_fill) ||
+             (leanest == indexbdia_label && analysis.features.block_fill >= stencil_fill)) {
     // It reads no index and gathers nothing, so a format that also moves more cannot beat it.
     ranking.reason = fmt::format(
         "its diagonals are nearly full, and a product is the least work, {:.2g} of CSR's", least);

@@ -85,6 +85,7 @@ int run(const Operation& operation, CUstream_st* stream);
   X(ClaimShapes)                           \
   X(FindLeaders)                           \
   X(GatherTables)                          \
+  X(WriteTiles)                            \
   X(SubtractOne)                           \
   X(CheckCoo)                              \
   X(FindCooOffsets)                        \

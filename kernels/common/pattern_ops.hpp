@@ -148,8 +148,9 @@ struct MarkDiagonals {
     return !Team::any(k < length);
   }
 
-  template <class Team, class Column>
-  SLANT_INLINE void mark(Index row, const Column* all_columns) const {
+  /// Calls `set(word, bits)` with what the row adds to `occupied`.
+  template <class Team, class Column, class Set>
+  SLANT_INLINE void mark(Index row, const Column* all_columns, Set set) const {
     const Index first = csr.offsets[row];
     const Index length = csr.offsets[row + 1] - first;
     const Column* columns = all_columns + first;
@@ -170,13 +171,13 @@ struct MarkDiagonals {
       has_diagonal |= column == row;
       const auto bit = static_cast<Word>(first_bit + column);
       if (bit / 32 != word && bits != 0) {
-        atomic_set_bits(occupied + word, bits);
+        set(word, bits);
         bits = 0;
       }
       word = bit / 32;
       bits |= 1U << (bit % 32);
     }
-    if (bits != 0) atomic_set_bits(occupied + word, bits);
+    if (bits != 0) set(word, bits);
     if (Team::any(has_diagonal) || Team::place() != 0) return;
     // Every row may lack one, and most of them need not take the cache line.
     unsigned long long* const first_without = &findings->row_without_diagonal;
@@ -185,7 +186,8 @@ struct MarkDiagonals {
   }
 
   SLANT_INLINE void operator()(Index row) const {
-    csr.columns.visit([&](const auto* columns) { mark<OneThread>(row, columns); });
+    const auto set = [&](Word word, Word bits) { atomic_set_bits(occupied + word, bits); };
+    csr.columns.visit([&](const auto* columns) { mark<OneThread>(row, columns, set); });
   }
 };
 

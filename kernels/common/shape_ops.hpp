@@ -1,7 +1,6 @@
 #pragma once
 
-// Functions that boil a pattern's marks down, so that the host reads only a short list of its
-// diagonals and one tile of each shape.
+// Functions that let the host deal with a short list of diagonals, and with one tile of each shape.
 
 #include "common/pattern_ops.hpp"
 #include "common/sorting.hpp"
@@ -125,6 +124,27 @@ struct GatherTables {
     const Index diagonals = table.diagonals;
     gathered[i] = table.presence[tiles[i / diagonals] * diagonals + i % diagonals];
   }
+};
+
+/// Tiles of one shape in one piece, whose records differ only in where their values start.
+struct TileKind {
+  Tile at_zero;  ///< As if it were tile 0.
+  Index step;
+
+  SLANT_INLINE Tile at(Index number) const {
+    Tile tile = at_zero;
+    tile.first_value += number * step;
+    return tile;
+  }
+};
+
+struct WriteTiles {
+  Index size;
+  const TileKind* kinds;
+  const int* tile_kinds;
+  Tile* tiles;
+
+  SLANT_INLINE void operator()(Index tile) const { tiles[tile] = kinds[tile_kinds[tile]].at(tile); }
 };
 
 }  // namespace slant::kernels

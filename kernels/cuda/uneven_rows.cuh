@@ -14,20 +14,42 @@ struct WholeWarp {
   __device__ __forceinline__ static bool any(bool own) { return __any_sync(~0U, own) != 0; }
 };
 
-/// A lane takes a short row. It would wait for memory at each entry of a long one.
+/// A lane takes a short row. It would wait for memory at each entry of a long one. All blocks
+/// would contend for the few words around the main diagonal, so each gathers its own first.
 template <class Column>
 __global__ void __launch_bounds__(vector_threads, vector_blocks)
     mark_diagonals_kernel(const __grid_constant__ MarkDiagonals op) {
   constexpr Index longest_short_row = 64;
+  constexpr Word near_words = 2 * vector_threads;
+  __shared__ Word near[near_words];
   if (op.skips()) return;
+  near[threadIdx.x] = near[threadIdx.x + vector_threads] = 0;
+  __syncthreads();
+  const Word first_near = static_cast<Word>(op.csr.rows) / 32 - near_words / 2;  // It may wrap.
+  const auto set = [&](Word word, Word bits) {
+    if (word - first_near < near_words) {
+      atomicOr(near + (word - first_near), bits);
+    } else {
+      atomic_set_bits(op.occupied + word, bits);
+    }
+  };
+
   const auto* columns = static_cast<const Column*>(op.csr.columns.data);
   const Index row = Index{blockIdx.x} * vector_threads + threadIdx.x;
   const bool is_long =
       row < op.size && op.csr.offsets[row + 1] - op.csr.offsets[row] > longest_short_row;
   Word long_rows = __ballot_sync(~0U, is_long);
-  if (row < op.size && !is_long) op.mark<OneThread>(row, columns);
+  if (row < op.size && !is_long) op.mark<OneThread>(row, columns, set);
   for (; long_rows != 0; long_rows &= long_rows - 1) {
-    op.mark<WholeWarp>(row - WholeWarp::place() + __ffs(static_cast<int>(long_rows)) - 1, columns);
+    op.mark<WholeWarp>(row - WholeWarp::place() + __ffs(static_cast<int>(long_rows)) - 1, columns,
+                       set);
+  }
+
+  __syncthreads();
+#pragma unroll
+  for (Word k = 0; k < near_words; k += vector_threads) {
+    const Word bits = near[k + threadIdx.x];
+    if (bits != 0) atomic_set_bits(op.occupied + (first_near + k + threadIdx.x), bits);
   }
 }
 

@@ -59,8 +59,9 @@ TEST_P(SetUpCost, AStencilGetsItsDiagonalFormatInAFewPasses) {
     if (!built) FAIL();
     EXPECT_LE(per_entry(cost.warp_instructions, built->nnz()), 6);
     EXPECT_LE(cost.host_waits, 8U);
-    EXPECT_LE(cost.launches, 28U);
-    EXPECT_LT(per_entry(cost.contended_atomics, built->nnz()), 0.001);
+    EXPECT_LE(cost.launches, 30U);
+    EXPECT_LT(per_entry(cost.contended_atomics, built->nnz()), 0.01);
+    EXPECT_LT(per_entry(cost.busiest_address, built->nnz()), 0.001);
     EXPECT_LT(per_entry(cost.bytes_to_host, built->nnz()), 1);
     EXPECT_EQ(built->format(), Format::dia);
     for (const Candidate& candidate : built->selection().candidates)
@@ -69,13 +70,13 @@ TEST_P(SetUpCost, AStencilGetsItsDiagonalFormatInAFewPasses) {
   }
 }
 
-TEST_P(SetUpCost, TheHostReadsANumberForEachTileAndWritesItsRecordsOnce) {
-  constexpr Index tiles = 400;
+TEST_P(SetUpCost, TheHostMovesOnlyAFewBytesForEachTile) {
+  constexpr Index tiles = 800;
   constexpr std::uint64_t fixed_bytes = 6000;
-  const Csr csr = banded(128 * tiles, 1'000'000, {0, 1, 2, 500, 900'000});
+  const Csr csr = banded(128 * tiles, 1'100'000, {0, 1, 900'000});
   EXPECT_LE(cost_of_building(csr, {.format = Format::dia}).bytes_to_host, 4 * tiles + fixed_bytes);
   const simulator::Counters chosen = cost_of_building(csr, {});
-  EXPECT_LE(chosen.bytes_to_device, 40 * tiles + fixed_bytes);
+  EXPECT_LE(chosen.bytes_to_device, 12 * tiles + fixed_bytes);
   EXPECT_LE(chosen.host_waits, 7U);
 }
 
@@ -87,6 +88,12 @@ TEST_P(SetUpCost, TheHostReadsOnlyASmallSampleOfAScatteredMatrix) {
 
   const simulator::Counters sell = cost_of_building(csr, {.format = Format::sell});
   EXPECT_LE(sell.bytes_to_host + sell.bytes_to_device, 5000U);
+}
+
+TEST_P(SetUpCost, FullBlocksAreNotTimedAgainstOtherFormats) {
+  const Matrix<double> a(device, narrow<double>(block_banded(7000, 7000, 7, {-300, 0, 300})));
+  EXPECT_EQ(a.format(), Format::indexbdia);
+  EXPECT_EQ(a.selection().confidence, 1);
 }
 
 TEST_P(SetUpCost, NoLaneWalksALongRowAlone) {

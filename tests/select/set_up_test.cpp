@@ -34,6 +34,15 @@ TEST_P(Building, DiagonalsAreListedWhetherOrNotTheFirstReadHoldsThem) {
   }
 }
 
+TEST_P(Building, DiagonalsAreFoundAroundTheEndsOfTheWordsThatABlockGathers) {
+  std::vector<Index> offsets = offsets_from(-8241, 5, 24);
+  for (const Index offset : offsets_from(8143, 5, 24)) offsets.push_back(offset);
+  const Csr csr = banded(8400, 8400, offsets);
+  const Matrix<double> a = make(csr, {.format = Format::brcsd2});
+  EXPECT_EQ(a.structure().diagonals, 10);
+  expect_kept(a, csr);
+}
+
 TEST_P(Building, LongRowsAreCheckedAtEveryEntry) {
   for (const Index length : {64, 65, 130}) {
     const Csr band = banded(40, 200, offsets_from(0, length));

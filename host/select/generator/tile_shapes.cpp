@@ -42,8 +42,8 @@ using Members = std::vector<Index>;
 
 std::vector<Members> group_by_shape(const Layout& layout) {
   std::map<Tile, Members, ByShape> groups(ByShape{&layout});
-  for (Index number = 0; number < std::ssize(layout.tiles); ++number) {
-    const Tile& tile = layout.tiles[number];
+  for (Index number = 0; number < std::ssize(layout.tile_kinds); ++number) {
+    const Tile tile = layout.tile(number);
     if (tile.segments() > 0 && tile.segments() <= max_terms) groups[tile].push_back(number);
   }
   std::vector<Members> all;
@@ -53,7 +53,7 @@ std::vector<Members> group_by_shape(const Layout& layout) {
 }
 
 TileShape describe(const Layout& layout, const Members& members) {
-  const Tile& first = layout.tiles[members.front()];
+  const Tile first = layout.tile(members.front());
   TileShape shape{{}, std::ssize(members)};
   for (const Segment& segment : segments_of(layout, first)) {
     const Index place = std::ssize(shape.terms);
@@ -62,7 +62,7 @@ TileShape describe(const Layout& layout, const Members& members) {
     shape.terms.push_back({place < first.stored ? TermGroup::stored : constant, segment});
   }
   for (const Index number : members) {
-    const Segment* segment = segments_of(layout, layout.tiles[number]).data();
+    const Segment* segment = segments_of(layout, layout.tile(number)).data();
     for (Term& term : shape.terms) {
       term.same_presence &=
           std::ranges::equal(term.segment.presence.words, segment++->presence.words);
@@ -84,14 +84,14 @@ Index DominantShapes::terms() const {
 }
 
 DominantShapes find_dominant_shapes(const Layout& layout) {
-  const auto length = [&](const Members& members) { return layout.tiles[members[0]].segments(); };
+  const auto length = [&](const Members& members) { return layout.tile(members[0]).segments(); };
   const auto work = [&](const Members& members) { return std::ssize(members) * length(members); };
   std::vector<Members> groups = group_by_shape(layout);
   std::ranges::stable_sort(groups, std::greater{}, work);
 
-  const double all_work = std::transform_reduce(layout.tiles.begin(), layout.tiles.end(), 0.0,
-                                                std::plus{}, std::mem_fn(&Tile::segments));
-  DominantShapes dominant{{}, std::vector<unsigned char>(layout.tiles.size())};
+  double all_work = 0;
+  for (const int kind : layout.tile_kinds) all_work += layout.kinds[kind].at_zero.segments();
+  DominantShapes dominant{{}, std::vector<unsigned char>(layout.tile_kinds.size())};
   for (const Members& members : groups) {
     const double share = static_cast<double>(work(members)) / all_work;
     if (share < least_share || std::ssize(dominant.shapes) == max_shapes) break;
