@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <unordered_map>
 #include <utility>
 
 #include "core/launch.hpp"
@@ -42,6 +43,23 @@ Spacing spacing_for(DeviceKind device, Index value_bytes) {
   return {0, std::numeric_limits<Index>::max()};
 }
 
+/// For each shape, the first that has the same diagonals.
+std::vector<Index> first_with_same_diagonals(const TilePattern& pattern) {
+  std::vector<Index> firsts(pattern.shapes());
+  std::unordered_map<kernels::Key, Index> by_hash;
+  for (Index shape = 0; shape < pattern.shapes(); ++shape) {
+    const std::span<const Crossing> own = pattern.crossings(shape);
+    kernels::Key hash = 0;
+    for (const Crossing& crossing : own) hash = kernels::mix(hash + crossing.diagonal + 1);
+    const Index first = by_hash.try_emplace(hash, shape).first->second;
+    // Two sets of diagonals with one hash only make more pieces.
+    const bool same = std::ranges::equal(own, pattern.crossings(first), {}, &Crossing::diagonal,
+                                         &Crossing::diagonal);
+    firsts[shape] = same ? first : shape;
+  }
+  return firsts;
+}
+
 class Planner {
 public:
   Planner(const TilePattern& pattern, Format format, const std::vector<bool>& stored,
@@ -51,9 +69,8 @@ public:
         stored_(stored),
         value_bytes_(value_bytes),
         stored_below_(stored.size() + 1),
-        lists_(pattern.shapes()),
-        first_diagonals_(pattern.shapes(), -1),
-        kinds_(pattern.shapes(), -1) {
+        shapes_(pattern.shapes()) {
+    if (format_ == Format::brcsd2) families_ = first_with_same_diagonals(pattern);
     for (std::size_t d = 0; d < stored.size(); ++d) {
       stored_below_[d + 1] = stored_below_[d] + (stored[d] ? 1 : 0);
     }
@@ -78,9 +95,13 @@ private:
     Index sectors = 0;
   };
 
-  std::span<const Crossing> crossings(Index tile) const {
-    return pattern_.crossings(pattern_.shape_of(tile));
-  }
+  /// What the last tile of a shape had.
+  struct LastUse {
+    SegmentList list;
+    Index first_diagonal = -1;
+    Index piece = -1;  ///< By its first tile.
+    int kind = -1;
+  };
 
   Index end_of_piece(Index first) const {
     Index last = pattern_.tiles();
@@ -99,11 +120,8 @@ private:
       }
       return last;
     }
-    while (next < last && (pattern_.shape_of(next) == pattern_.shape_of(next - 1) ||
-                           std::ranges::equal(crossings(first), crossings(next), {},
-                                              &Crossing::diagonal, &Crossing::diagonal))) {
-      ++next;
-    }
+    const Index family = families_[pattern_.shape_of(first)];
+    while (next < last && families_[pattern_.shape_of(next)] == family) ++next;
     return next;
   }
 
@@ -114,7 +132,10 @@ private:
       const auto [first, last] = pattern_.diagonals_inside(tile);
       return {stored_below_[first], stored_below_[last]};
     }
-    return {0, std::ranges::count_if(crossings(tile),
+    const Index shape = pattern_.shape_of(tile);
+    if (const SegmentList& list = shapes_[shape].list; list.first_stream == 0)
+      return {0, list.tile.stored};
+    return {0, std::ranges::count_if(pattern_.crossings(shape),
                                      [&](const Crossing& c) { return stored_[c.diagonal]; })};
   }
 
@@ -126,29 +147,37 @@ private:
     const bool skewed = !interleaved && streams > 1 && last - first >= tiles_worth_skewing;
     const Index length = (last - first) * tile_rows + (skewed ? spacing.skew : 0);
     // Kernels form a tile's address even if it has no stream, so that must not leave the array.
-    const Index streams_passed = interleaved || streams == 0 ? streams : 1;
+    // A run of pieces that have one tile each is interleaved too.
+    const Index streams_passed = interleaved || streams == 0 || last - first == 1 ? streams : 1;
     const Index first_diagonal =
         format_ == Format::brcsd1 ? pattern_.diagonals_inside(first).first : 0;
     const Index step = tile_rows * streams_passed;
-    const auto add_kind = [&](Index shape) {
+    const Index origin = layout_.values - first * step;
+    const auto stride = static_cast<Word>(interleaved ? tile_rows : length);
+    const auto enter_piece = [&](Index shape, LastUse& use) {
+      use.piece = first;
       // With every diagonal stored, `first_stream` is that one.
-      if (std::exchange(first_diagonals_[shape], first_diagonal) != first_diagonal)
+      if (std::exchange(use.first_diagonal, first_diagonal) != first_diagonal)
         layout_.most_segments += std::ssize(pattern_.crossings(shape));
-      SegmentList& list = lists_[shape];
-      if (list.first_stream != first_stream)
-        list = write_segments(pattern_.crossings(shape), first_stream);
-      kinds_[shape] = static_cast<int>(layout_.kinds.size());
-      Tile& tile = layout_.kinds.emplace_back(kernels::TileKind{list.tile, step}).at_zero;
-      tile.first_value = layout_.values - first * step;
-      tile.stride = static_cast<Word>(interleaved ? tile_rows : length);
+      if (use.list.first_stream != first_stream) {
+        use.list = write_segments(pattern_.crossings(shape), first_stream);
+      } else if (const kernels::TileKind& kind = layout_.kinds[use.kind];
+                 kind.at_zero.first_value == origin && kind.at_zero.stride == stride &&
+                 kind.step == step) {
+        return;
+      }
+      use.kind = static_cast<int>(layout_.kinds.size());
+      Tile& tile = layout_.kinds.emplace_back(kernels::TileKind{use.list.tile, step}).at_zero;
+      tile.first_value = origin;
+      tile.stride = stride;
     };
-    const Index earlier_kinds = std::ssize(layout_.kinds);
     Index sectors = 0;
     for (Index number = first; number < last; ++number) {
       const Index shape = pattern_.shape_of(number);
-      if (kinds_[shape] < earlier_kinds) add_kind(shape);
-      layout_.tile_kinds[number] = kinds_[shape];
-      sectors += lists_[shape].sectors;
+      LastUse& use = shapes_[shape];
+      if (use.piece != first) enter_piece(shape, use);
+      layout_.tile_kinds[number] = use.kind;
+      sectors += use.list.sectors;
     }
     layout_.streamed_bytes += sectors * sector_bytes;
     layout_.values += streams * length;
@@ -199,9 +228,8 @@ private:
   const std::vector<bool>& stored_;
   Index value_bytes_;
   std::vector<Index> stored_below_;
-  std::vector<SegmentList> lists_;
-  std::vector<Index> first_diagonals_;  // Of the piece that last had each shape.
-  std::vector<int> kinds_;              // Of the tile that last had each shape.
+  std::vector<LastUse> shapes_;
+  std::vector<Index> families_;  // By shape. BRCSD-II cuts where it changes.
   Layout layout_;
 };
 

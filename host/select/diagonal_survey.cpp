@@ -12,6 +12,7 @@ namespace slant::detail {
 namespace {
 
 using kernels::Key;
+using kernels::mix;
 using Stretch = Sample::Stretch;
 
 /// Of one diagonal. No count exceeds the rows.

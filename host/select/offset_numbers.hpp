@@ -3,15 +3,10 @@
 #include <bit>
 #include <vector>
 
-#include "common/sorting.hpp"
+#include "common/shape_ops.hpp"
 #include "slant/device.hpp"
 
 namespace slant::detail {
-
-inline kernels::Key mix(kernels::Key bits) {
-  bits *= 0x9E3779B97F4A7C15ULL;
-  return bits ^ (bits >> 29U);
-}
 
 /// Numbers offsets as they first appear. A node-based map would cost more than several products.
 class OffsetNumbers {
@@ -27,7 +22,7 @@ public:
   std::vector<int> offsets() && { return std::move(offsets_); }
 
   int operator()(int offset) {
-    for (kernels::Key slot = mix(offset);; ++slot) {
+    for (kernels::Key slot = kernels::mix(offset);; ++slot) {
       int& number = slots_[slot & (slots_.size() - 1)];
       if (number < 0) {
         number = static_cast<int>(offsets_.size());

@@ -48,6 +48,12 @@ struct ListMarks {
   }
 };
 
+/// A step of a hash.
+SLANT_INLINE Key mix(Key bits) {
+  bits *= 0x9E3779B97F4A7C15ULL;
+  return bits ^ (bits >> 29U);
+}
+
 /// The tables of `MarkPresence` that have a slot for each diagonal, and a hash table over them.
 struct ShapeTable {
   const Presence* presence;
@@ -60,12 +66,8 @@ struct ShapeTable {
     Key bits = 0;
     for (Index d = 0; d < diagonals; ++d) {
       const Presence p = presence[tile * diagonals + d];
-      const auto add = [&](Word low, Key high) {
-        bits = (bits + (high << 32U | low) + 1) * 0x9E3779B97F4A7C15ULL;
-        bits ^= bits >> 29U;
-      };
-      add(p.words[0], p.words[1]);
-      add(p.words[2], p.words[3]);
+      bits = mix(bits + (Key{p.words[1]} << 32U | p.words[0]) + 1);
+      bits = mix(bits + (Key{p.words[3]} << 32U | p.words[2]) + 1);
     }
     return bits;
   }
@@ -126,7 +128,7 @@ struct GatherTables {
   }
 };
 
-/// Tiles of one shape in one piece, whose records differ only in where their values start.
+/// Tiles whose records differ only in where their values start, which rises evenly.
 struct TileKind {
   Tile at_zero;  ///< As if it were tile 0.
   Index step;

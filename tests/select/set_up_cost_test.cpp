@@ -78,6 +78,12 @@ TEST_P(SetUpCost, TheHostMovesOnlyAFewBytesForEachTile) {
   const simulator::Counters chosen = cost_of_building(csr, {});
   EXPECT_LE(chosen.bytes_to_device, 12 * tiles + fixed_bytes);
   EXPECT_LE(chosen.host_waits, 7U);
+
+  const auto in_odd_tiles = [](Index row) { return row / 128 % 2 == 1; };
+  const Csr a_piece_a_tile =
+      from_diagonals(128 * tiles, 129 * tiles,
+                     {{0, false, in_odd_tiles}, {1}, {2, false, std::not_fn(in_odd_tiles)}});
+  EXPECT_LE(cost_of_building(a_piece_a_tile, {}).bytes_to_device, 12 * tiles + fixed_bytes);
 }
 
 TEST_P(SetUpCost, TheHostReadsOnlyASmallSampleOfAScatteredMatrix) {
