@@ -242,6 +242,8 @@ std::vector<Tile> Layout::tiles() const {
 }
 
 Array<Tile> Layout::tiles_on(const Device& device) const {
+  constexpr Index tiles_worth_a_launch = 512;
+  if (std::ssize(tile_kinds) < tiles_worth_a_launch) return {device, tiles()};
   const Array<kernels::TileKind> kinds_there(device, kinds);
   const Array<int> numbers(device, tile_kinds);
   Array<Tile> all(device, numbers.size());

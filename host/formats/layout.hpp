@@ -23,7 +23,7 @@ struct Layout {
   kernels::Tile tile(Index number) const { return kinds[tile_kinds[number]].at(number); }
   std::vector<kernels::Tile> tiles() const;
 
-  /// The same, written by a kernel.
+  /// The same on a device, where a kernel writes them if they are many.
   Array<kernels::Tile> tiles_on(const Device& device) const;
 };
 

@@ -74,6 +74,13 @@ TEST_P(Building, TilesThatDifferInOneEntryKeepTheirOwnShapes) {
     expect_kept(make(csr, {.format = format}), csr);
 }
 
+TEST_P(Building, ManyTilesGetTheirRecordsFromAKernel) {
+  const auto in_odd_tiles = [](Index row) { return row / 128 % 2 == 1 && row < 30'000; };
+  const Csr csr = from_diagonals(66'000, 66'000, {{-40'000}, {0, false, in_odd_tiles}, {50'000}});
+  for (const Format format : {Format::dia, Format::brcsd1, Format::brcsd2})
+    expect_kept(make(csr, {.format = format}), csr);
+}
+
 TEST_P(Building, ConstantsAreFoundWithAndWithoutAFirstGlance) {
   Csr csr = real64.matrix(from_diagonals(8000, 8002, {{0}, {1, true}, {2, true}}));
   csr.values.back() += 1;
