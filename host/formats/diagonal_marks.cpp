@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/scratch.hpp"
+#include "formats/offsets.hpp"
 
 namespace slant::detail {
 namespace {
@@ -31,9 +31,9 @@ kernels::Findings* DiagonalMarks::findings() const noexcept {
 
 std::pair<kernels::Findings, OffsetList> DiagonalMarks::read() const {
   const Device& device = words_.device();
-  const Array<Index> starts(device, groups_ > 0 ? groups_ + 1 : 0);
-  launch(device, kernels::CountMarks{starts.size(), occupied(), starts.data()});
-  launch_with_scratch(device, kernels::Scan{starts.size(), starts.data()});
+  const Array<int> counts(device, groups_ > 0 ? groups_ + 1 : 0);
+  launch(device, kernels::CountMarks{counts.size(), occupied(), counts.data()});
+  const Array<Index> starts = running_sums(counts);
   const auto list = [&](Index room, int* offsets) {
     launch(device, kernels::ListMarks{groups_, occupied(), starts.data(), first_offset_, room,
                                       offsets, words_.data() + findings_words});

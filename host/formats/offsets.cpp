@@ -12,6 +12,17 @@ bool fits_narrow(const Device& device, Index total) {
 
 }  // namespace
 
+Array<Index> running_sums(const Array<int>& counts) {
+  const Device& device = counts.device();
+  Array<Index> sums(device, counts.size());
+  if (counts.size() == 0) return sums;
+  const kernels::Stripes stripes{counts.size()};
+  const Array<Index> totals(device, stripes.count());
+  launch(device, kernels::AddUpStripes{stripes, counts.data(), totals.data()});
+  launch(device, kernels::WriteOffsets{stripes, counts.data(), totals.data(), {sums.data(), true}});
+  return sums;
+}
+
 Offsets::Offsets(const Device& device, Index size, Index total)
     : Offsets(device, size, total, !fits_narrow(device, total)) {}
 

@@ -14,6 +14,9 @@ void clear(const Device& device, Record* record) {
          kernels::Fill<Word>{sizeof(Record) / sizeof(Word), 0, reinterpret_cast<Word*>(record)});
 }
 
+/// Queues the sums of the counts before each, with no wait.
+Array<Index> running_sums(const Array<int>& counts);
+
 /// Positions from 0 to a total, in 32 bits where the total fits.
 class Offsets {
 public:

@@ -1,7 +1,7 @@
 #include "formats/sell_storage.hpp"
 
 #include "core/checks.hpp"
-#include "core/scratch.hpp"
+#include "formats/offsets.hpp"
 
 namespace slant::detail {
 
@@ -14,11 +14,11 @@ namespace {
 std::pair<Index, Index> plan_slices(const kernels::CsrPattern& csr, const Array<Slice>& slices) {
   if (slices.size() == 0) return {0, 0};
   const Device& device = slices.device();
-  const Array<Index> sizes(device, 2 * slices.size());
+  const Array<int> widths(device, 2 * slices.size());
   const Array<Index> totals(device, 2);
-  launch(device, kernels::MeasureSlices{slices.size(), csr, slices.data(), sizes.data()});
-  launch_with_scratch(device, kernels::Scan{sizes.size(), sizes.data()});
-  launch(device, kernels::PlaceSlices{slices.size(), sizes.data(), slices.data(), totals.data()});
+  launch(device, kernels::MeasureSlices{slices.size(), csr, slices.data(), widths.data()});
+  const Array<Index> starts = running_sums(widths);
+  launch(device, kernels::PlaceSlices{slices.size(), starts.data(), slices.data(), totals.data()});
   const std::vector<Index> found = totals.to_host();
   return {found[0], found[1]};
 }

@@ -158,6 +158,7 @@ struct MarkDiagonals {
 
     const Index first_bit = csr.rows - 1 - block_start(row, block);
     bool has_diagonal = row >= csr.cols;
+    Index previous = -1;
     // Near columns share a word, for which all rows contend.
     Word word = 0;
     Word bits = 0;
@@ -167,7 +168,9 @@ struct MarkDiagonals {
         atomic_lower(&findings->stray_entry, first + k);
         break;
       }
-      if (k > 0 && column <= columns[k - 1]) atomic_set_bits(&findings->disordered, 1);
+      if (Team::size > 1 && k > 0) previous = columns[k - 1];
+      if (column <= previous) atomic_set_bits(&findings->disordered, 1);
+      previous = column;
       has_diagonal |= column == row;
       const auto bit = static_cast<Word>(first_bit + column);
       if (bit / 32 != word && bits != 0) {

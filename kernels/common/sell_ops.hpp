@@ -12,7 +12,7 @@ struct MeasureSlices {
   Index size;
   CsrPattern csr;
   Slice* slices;
-  Index* sizes;  ///< Each slice's slots, then the bytes of each one's columns.
+  int* widths;  ///< Of each slice, and then again with 0 for those whose columns are short.
 
   SLANT_INLINE void operator()(Index slice) const {
     const Index last_row = smaller((slice + 1) * slice_rows, csr.rows);
@@ -28,12 +28,12 @@ struct MeasureSlices {
       occupied |= 1U << (row % slice_rows);
     }
     slices[slice] = {0, 0, static_cast<int>(width), span.base(), occupied};
-    sizes[slice] = width * slice_rows;
-    sizes[size + slice] = width * slice_rows * column_bytes(span.base());
+    widths[slice] = static_cast<int>(width);
+    widths[size + slice] = span.base() == no_base ? static_cast<int>(width) : 0;
   }
 };
 
-/// Takes the scan of the sizes that `MeasureSlices` wrote, and has its size.
+/// Takes the scan of the widths that `MeasureSlices` wrote, and has its size.
 struct PlaceSlices {
   Index size;
   const Index* starts;
@@ -42,10 +42,12 @@ struct PlaceSlices {
 
   SLANT_INLINE void operator()(Index number) const {
     Slice& slice = slices[number];
-    slice.first_value = starts[number];
-    slice.first_column_byte = starts[size + number] - starts[size];
+    const Index long_slots = (starts[size + number] - starts[size]) * slice_rows;
+    slice.first_value = starts[number] * slice_rows;
+    slice.first_column_byte =
+        (slice.first_value - long_slots) * Index{sizeof(Short)} + long_slots * Index{sizeof(int)};
     if (number < size - 1) return;
-    totals[0] = starts[size];
+    totals[0] = starts[size] * slice_rows;
     totals[1] =
         slice.first_column_byte + Index{slice.width} * slice_rows * column_bytes(slice.base);
   }

@@ -14,7 +14,7 @@ inline constexpr int group_words = 8;
 struct CountMarks {
   Index size;
   const Word* marks;
-  Index* counts;
+  int* counts;
 
   SLANT_INLINE void operator()(Index group) const {
     int count = 0;
