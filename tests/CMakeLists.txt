@@ -12,6 +12,7 @@ add_subdirectory(support)
 
 add_executable(slant-tests
   core/allocator_test.cpp
+  core/cpu_memory_test.cpp
   core/thread_test.cpp
   core/vector_test.cpp
   core/workloads.cpp

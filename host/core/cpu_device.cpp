@@ -1,11 +1,10 @@
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
 #include "core/checks.hpp"
+#include "core/cpu_memory.hpp"
 #include "core/device_state.hpp"
 #include "core/host_limits.hpp"
 #include "cpu/team.hpp"
@@ -13,8 +12,9 @@
 namespace slant {
 namespace {
 
+using detail::huge_page;
+
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr int max_threads = 4096;
 
 #ifdef __SANITIZE_ADDRESS__  // It must know where a block really begins.
@@ -45,21 +45,24 @@ void free_small(void* block) {
 class CpuState final : public detail::DeviceState {
 public:
   CpuState(int threads, std::shared_ptr<Allocator> allocator)
-      : DeviceState({}, nullptr, threads, std::move(allocator)) {}
-  explicit CpuState(const DeviceState& whole) : DeviceState(whole, nullptr) {}
+      : DeviceState({}, nullptr, threads, std::move(allocator)),
+        large_blocks_(std::make_shared<detail::LargeBlocks>(detail::free_host_memory)) {}
+  CpuState(const DeviceState& whole, std::shared_ptr<detail::LargeBlocks> large_blocks)
+      : DeviceState(whole, nullptr), large_blocks_(std::move(large_blocks)) {}
   CpuState(const CpuState&) = delete;
   CpuState& operator=(const CpuState&) = delete;
   ~CpuState() override { drop_reducer(); }
 
   std::shared_ptr<DeviceState> new_lane() const override {
-    return std::make_shared<CpuState>(static_cast<const DeviceState&>(*this));
+    return std::make_shared<CpuState>(*this, large_blocks_);
   }
 
   std::string description() const override {
     return fmt::format("CPU, {} thread{}", threads(), threads() == 1 ? "" : "s");
   }
 
-  std::size_t available_memory() const override { return detail::free_host_memory(); }
+  std::size_t available_memory() const override { return large_blocks_->available_bytes(); }
+  std::size_t idle_memory() const override { return large_blocks_->idle_bytes(); }
 
   void synchronize() const override {}
 
@@ -79,23 +82,15 @@ public:
 
 private:
   void* system_allocate(std::size_t bytes) override {
-    if (bytes < huge_page) return allocate_small(bytes);
-    // On huge pages, arrays that start alike would meet in the same cache sets all the way along.
-    const std::size_t stagger = large_blocks_++ % 12 * 5 * cache_line;
-    void* pages =
-        mmap(nullptr, bytes + stagger, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) return nullptr;
-    madvise(pages, bytes + stagger, MADV_HUGEPAGE);
-    return static_cast<char*>(pages) + stagger;
+    return bytes < huge_page ? allocate_small(bytes) : large_blocks_->allocate(bytes);
   }
 
   void system_deallocate(void* block, std::size_t bytes) noexcept override {
     if (bytes < huge_page) return free_small(block);
-    const std::size_t stagger = reinterpret_cast<std::uintptr_t>(block) % 4096;
-    munmap(static_cast<char*>(block) - stagger, bytes + stagger);
+    large_blocks_->deallocate(block, bytes);
   }
 
-  std::atomic<std::size_t> large_blocks_ = 0;
+  std::shared_ptr<detail::LargeBlocks> large_blocks_;
 };
 
 }  // namespace
