@@ -13,6 +13,7 @@ add_executable(slant-event-tests
   plan_test.cpp
   random_expression_test.cpp
   real_pairs_test.cpp
+  regular_rows_test.cpp
   shared_cores_test.cpp
   stream_test.cpp)
 if(SLANT_HAS_CUDA)
@@ -21,7 +22,9 @@ if(SLANT_HAS_CUDA)
   target_link_libraries(slant-event-tests PRIVATE CUDA::cudart)
 endif()
 slant_compile_by_folder(slant-event-tests)
-target_include_directories(slant-event-tests PRIVATE ${PROJECT_SOURCE_DIR}/host)
+target_include_directories(slant-event-tests PRIVATE
+  ${PROJECT_SOURCE_DIR}/host ${PROJECT_SOURCE_DIR}/kernels)
+target_compile_options(slant-event-tests PRIVATE -Wno-psabi)
 target_link_libraries(slant-event-tests PRIVATE slant_event_references GTest::gtest_main)
 
 function(add_event_cases name filter)

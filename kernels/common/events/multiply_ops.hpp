@@ -122,7 +122,8 @@ struct SurveyRows {
   ProductTally* tally;
 };
 
-/// Aligned memory whose contents do not outlast an operation.
+/// Aligned memory. The CPU's `CountEntries` leaves notes in it, so each `FillEntries` needs the
+/// same.
 struct Workspace {
   void* memory;
   Index bytes;

@@ -1,5 +1,9 @@
+#include <algorithm>
+
 #include "common/events/operations.hpp"
+#include "cpu/events/regions.hpp"
 #include "cpu/events/source_writer.hpp"
+#include "cpu/events/tuning.hpp"
 #include "cpu/parallel.hpp"
 
 #ifdef __x86_64__
@@ -10,6 +14,39 @@ namespace slant::kernels::cpu {
 namespace {
 
 using Cut = MergeCut<Index>;
+
+template <class Body>
+void for_each_tile(Index tiles, int threads, const Body& body) {
+  const Index run = std::clamp<Index>(tiles / threads, 1, tiles_per_task);
+  Regions regions(ceil_div(tiles, run), threads);
+  with_team(tiles > 1 ? threads : 1, [&](Member member) {
+    regions.take_tasks(member, [&](Index task) {
+      with_best_isa([&] {
+        for (Index tile = task * run; tile < smaller((task + 1) * run, tiles); ++tile) body(tile);
+      });
+    });
+  });
+}
+
+/// Operands often have one pattern, which takes no merge to see. Notes the tile if they do there.
+bool match_tile(const MergeColumns op, Cut first, Cut last, SourceWriter& out) {
+  const StreamPair& streams = op.streams;
+  const Index entries = last.a - first.a;
+  if (last.b - first.b != entries ||
+      !std::equal(streams.a + first.a, streams.a + last.a, streams.b + first.b)) {
+    return false;
+  }
+  for (Index row = first.row; row < last.row; ++row) {
+    const Index end = streams.a_offsets[row + 1] - first.a;
+    if (streams.b_offsets[row + 1] - first.b != end) return false;
+    op.row_ends[row] = static_cast<int>(end);
+  }
+  for (Index left = entries; left > 0; left -= 32) {
+    const auto results = static_cast<int>(smaller(left, 32));
+    out.append(~0U >> (32 - results), ~0U >> (32 - results), results);
+  }
+  return true;
+}
 
 void merge_tile(const MergeColumns op, Cut at, Cut last, SourceWriter& out) {
   const StreamPair& streams = op.streams;
@@ -31,9 +68,10 @@ void merge_tile(const MergeColumns op, Cut at, Cut last, SourceWriter& out) {
 }
 
 void launch(const MergeColumns& op, int threads) {
-  for_each_task(op.tiles, threads, [&](Index tile) {
+  for_each_tile(op.tiles, threads, [&](Index tile) {
     SourceWriter out(op.sources + tile * cpu_tile_words);
-    merge_tile(op, op.cuts[tile], op.cuts[tile + 1], out);
+    const Cut first = op.cuts[tile], last = op.cuts[tile + 1];
+    if (!match_tile(op, first, last, out)) merge_tile(op, first, last, out);
     op.counts[tile] = out.finish();
   });
 }
@@ -46,6 +84,12 @@ void add_word(const AddValues<T>& op, Sources sources, Cut at, Index result) {
   const Cut end = op.cuts[op.tiles];
   if (has_avx2() && (sources.a | sources.b) == ~0U && at.a + reach <= end.a &&
       at.b + reach <= end.b) {
+    if ((sources.a & sources.b) == ~0U) {
+      avx2::add_matches(op.alpha, op.a + at.a, op.beta, op.b + at.b, op.values + result);
+      if (op.columns != nullptr)
+        std::memcpy(op.columns + result, op.streams.a + at.a, 32 * sizeof(int));
+      return;
+    }
     avx2::add_word(sources, op.alpha, op.a + at.a, op.beta, op.b + at.b, op.values + result);
     if (op.columns != nullptr)
       avx2::merge_word(sources, op.streams.a + at.a, op.streams.b + at.b, op.columns + result);
@@ -80,7 +124,7 @@ void add_tile(const AddValues<T> op, Index tile) {
 
 template <class T>
 void launch(const AddValues<T>& op, int threads) {
-  for_each_task(op.tiles, threads, [&](Index tile) { add_tile(op, tile); });
+  for_each_tile(op.tiles, threads, [&](Index tile) { add_tile(op, tile); });
 }
 
 }  // namespace

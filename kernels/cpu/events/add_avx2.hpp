@@ -141,6 +141,14 @@ SLANT_AVX2 void add_word(Sources sources, T alpha, const T* a, T beta, const T* 
   }
 }
 
+/// The same where each result has both operands.
+template <class T>
+SLANT_AVX2 void add_matches(T alpha, const T* a, T beta, const T* b, T* values) {
+#pragma GCC unroll 4
+  for (int first = 0; first < 32; first += pack_size<T>)
+    store(values + first, scale(alpha, load(a + first)) + scale(beta, load(b + first)));
+}
+
 SLANT_AVX2 void merge_word(Sources sources, const int* a, const int* b, int* columns) {
 #pragma GCC unroll 4
   for (int first = 0; first < 32; first += lanes) {

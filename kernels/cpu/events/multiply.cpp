@@ -1,11 +1,12 @@
-// A thread takes a row, in a dense window or a merge pyramid. A row that fits neither is halved by
-// columns until its parts do.
-#include <atomic>
+// A thread takes a row by its recipe, or in a dense window or a merge pyramid. A row that fits
+// neither is halved by columns until its parts do.
 #include <functional>
 #include <span>
 
 #include "common/events/operations.hpp"
 #include "cpu/events/pyramid.hpp"
+#include "cpu/events/recipe_batches.hpp"
+#include "cpu/events/regions.hpp"
 #include "cpu/events/windows.hpp"
 #include "cpu/team.hpp"
 
@@ -79,15 +80,19 @@ template <class T>
 
 class RowCounter {
 public:
-  RowCounter(const CountEntries& op, Workspace workspace, int team_size)
-      : RowCounter(op, team_size,
+  RowCounter(const CountEntries& op, RecipeBook book, Workspace workspace, int team_size,
+             RecipeIndex& index)
+      : RowCounter(op, book, index, team_size,
                    Scratch(workspace, Pyramid::slot_bytes,
                            op.factors.b.cols * Index{sizeof(StampWindow::Stamp)})) {}
+
+  Index take_by_recipes(Index row, Index last) { return finder_.follow(row, last, counts_); }
 
   void operator()(Index row, const RowRuns<false>& runs) {
     look_ahead<int>(runs, nullptr);
     if (runs.last_entry - runs.first_entry == 1) {
       counts_[row] = static_cast<int>(runs.factors.run_of(runs.first_entry).length());
+      if (notes_ != nullptr) notes_[row] = 0;
       return;
     }
     // The rows of one node of a mesh often have the same columns, and so the same count.
@@ -96,12 +101,14 @@ public:
     const std::span earlier = std::exchange(last_columns_, columns);
     if (!std::equal(columns.begin(), columns.end(), earlier.begin(), earlier.end(),
                     std::equal_to())) {
-      count_ = skips_extents_ ? window_.count(runs, all_columns_) : 0;
-      overflowed_ = !skips_extents_ && take_row(*this, runs, runs.extent());
+      count(runs);
     }
     counts_[row] = count_;
+    if (notes_ != nullptr) notes_[row] = note_;
     if (overflowed_) atomic_add(&tally_->overflowed_rows, 1);
   }
+
+  void finish() {}
 
   template <class Runs>
   bool take(const Runs& runs, const Extent& extent) {
@@ -110,9 +117,8 @@ public:
     } else if (window_.holds(extent)) {
       count_ += window_.count(runs, extent);
     } else if (pyramid_.holds(extent)) {
-      const Pyramid::Key* keys = pyramid_.sort(runs, [](Index, Run, Index) {});
-      for (Index k = 0; k < extent.products; ++k)
-        count_ += Pyramid::column_of(keys[k]) != Pyramid::column_of(keys[k - 1]);
+      count_ +=
+          Pyramid::count_columns(pyramid_.sort(runs, [](Index, Run, Index) {}), extent.products);
     } else {
       return false;
     }
@@ -120,8 +126,12 @@ public:
   }
 
 private:
-  RowCounter(const CountEntries& op, int team_size, const Scratch& scratch)
-      : counts_(op.counts),
+  RowCounter(const CountEntries& op, RecipeBook book, RecipeIndex& index, int team_size,
+             const Scratch& scratch)
+      : book_(book),
+        finder_(op.factors, book, index),
+        notes_(book.notes()),
+        counts_(op.counts),
         tally_(op.tally),
         pyramid_(scratch.memory, scratch.slots),
         window_(scratch.window, scratch.window_bytes),
@@ -129,6 +139,22 @@ private:
         skips_extents_(window_.holds(all_columns_) &&
                        all_columns_.span() * team_size <= op.products) {}
 
+  void count(const RowRuns<false>& runs) {
+    note_ = finder_.find(runs, pyramid_);
+    overflowed_ = false;
+    if (note_ != 0) {
+      count_ = book_[note_].entries;
+    } else if (skips_extents_) {
+      count_ = window_.count(runs, all_columns_);
+    } else {
+      count_ = 0;
+      overflowed_ = take_row(*this, runs, runs.extent());
+    }
+  }
+
+  RecipeBook book_;
+  RecipeFinder finder_;
+  Note* notes_;
   int* counts_;
   ProductTally* tally_;
   Pyramid pyramid_;
@@ -137,6 +163,7 @@ private:
   bool skips_extents_;  // Clearing a window of all columns costs less than finding them.
   std::span<const int> last_columns_{};
   int count_ = 0;
+  Note note_ = 0;
   bool overflowed_ = false;
 };
 
@@ -159,9 +186,13 @@ struct RowShape {
 template <class T>
 class RowFiller {
 public:
-  RowFiller(const FillEntries<T>& op, Workspace workspace, int /*team_size*/)
-      : RowFiller(op, Scratch(workspace, Pyramid::slot_bytes + sizeof(T),
-                              SumWindow<T>::bytes_for(op.factors.b.cols))) {}
+  RowFiller(const FillEntries<T>& op, RecipeBook book, Workspace workspace, int /*team_size*/)
+      : RowFiller(op, book,
+                  Scratch(workspace, Pyramid::slot_bytes + sizeof(T),
+                          SumWindow<T>::bytes_for(op.factors.b.cols))) {}
+
+  Index take_by_recipes(Index row, Index last) { return batches_.take(row, last); }
+  void finish() { batches_.finish(); }
 
   void operator()(Index row, const RowRuns<false>& runs) {
     next_ = op_.offsets[row];
@@ -189,8 +220,9 @@ public:
   }
 
 private:
-  RowFiller(const FillEntries<T>& op, const Scratch& scratch)
-      : op_(op),
+  RowFiller(const FillEntries<T>& op, RecipeBook book, const Scratch& scratch)
+      : batches_(op, book),
+        op_(op),
         products_(reinterpret_cast<T*>(scratch.memory)),
         pyramid_(scratch.memory + scratch.slots * sizeof(T), scratch.slots),
         window_(scratch.window, scratch.window_bytes) {}
@@ -249,6 +281,7 @@ private:
         });
   }
 
+  RecipeBatches<T> batches_;
   FillEntries<T> op_;
   T* products_;
   Pyramid pyramid_;
@@ -258,28 +291,32 @@ private:
   Index last_span_ = 0;
 };
 
-/// Tasks have equal shares of A's entries and rows, and threads take them as they become free.
-template <class Worker, class Operation>
-void for_each_row(const Operation& op, int threads) {
+/// Tasks have equal shares of A's entries and rows.
+template <class Worker, class Operation, class... Shared>
+void for_each_row(const Operation& op, int threads, Shared&... shared) {
+  const RecipeBook book(op.factors.a, op.workspace);
+  char* const memory = static_cast<char*>(op.workspace.memory) + book.bytes();
+  const Index bytes = op.workspace.bytes - book.bytes();
   const Index steps = op.factors.a.entries + op.factors.a.rows;
   const Index worthwhile =
-      smaller(op.workspace.bytes / least_thread_workspace, (op.products + steps) / min_part_size);
+      smaller(bytes / least_thread_workspace, (op.products + steps) / min_part_size);
   const auto workers = static_cast<int>(std::clamp<Index>(worthwhile, 1, threads));
-  const Index share = op.workspace.bytes / workers / cache_line * cache_line;
+  const Index share = bytes / workers / cache_line * cache_line;
   const Index tasks = workers == 1 ? 1 : smaller(workers * tasks_per_thread, op.factors.a.rows);
-  std::atomic<Index> next_task = 0;
+  Regions regions(tasks, workers);
   with_team(workers, [&](Member member) {
     const ProductPatterns factors = op.factors;
     const auto first_row = [&](Index task) {
       return rows_ended(task * ceil_div(steps, tasks), factors.a.rows,
                         [&](Index row) { return factors.a.offsets[row + 1]; });
     };
-    Worker worker(op, {static_cast<char*>(op.workspace.memory) + member.number * share, share},
-                  member.team_size);
-    for (Index task = next_task++; task < tasks; task = next_task++) {
-      for (Index row = first_row(task), last = first_row(task + 1); row < last; ++row)
+    Worker worker(op, book, {memory + member.number * share, share}, member.team_size, shared...);
+    regions.take_tasks(member, [&](Index task) {
+      const Index last = first_row(task + 1);
+      for (Index row = first_row(task); (row = worker.take_by_recipes(row, last)) < last; ++row)
         worker(row, {factors, factors.a.offsets[row], factors.a.offsets[row + 1]});
-    }
+    });
+    worker.finish();
   });
 }
 
@@ -287,7 +324,9 @@ void for_each_row(const Operation& op, int threads) {
 void launch(const SurveyRows&, int) {}
 
 void launch(const CountEntries& op, int threads) {
-  for_each_row<RowCounter>(op, threads);
+  RecipeBook(op.factors.a, op.workspace).clear();
+  RecipeIndex index{};
+  for_each_row<RowCounter>(op, threads, index);
 }
 
 template <class T>
@@ -298,7 +337,9 @@ void launch(const FillEntries<T>& op, int threads) {
 }  // namespace
 
 Index useful_workspace(const ProductPatterns& factors, Index value_bytes, int threads) {
-  return threads * thread_workspace(factors.b.cols, value_bytes);
+  const Index book = RecipeBook::useful_bytes(factors.a);
+  return larger(book + threads * thread_workspace(factors.b.cols, value_bytes),
+                RecipeBook::workspace_per_byte * book);
 }
 
 template <class Operation>

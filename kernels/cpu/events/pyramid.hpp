@@ -19,6 +19,13 @@ public:
   static int column_of(Key key) { return static_cast<int>(key >> 32); }
   static int number_of(Key key) { return static_cast<int>(key & past_columns); }
 
+  /// The distinct ones among the keys that `sort` returned.
+  static int count_columns(const Key* keys, Index products) {
+    int count = 0;
+    for (Index k = 0; k < products; ++k) count += column_of(keys[k]) != column_of(keys[k - 1]);
+    return count;
+  }
+
   Pyramid(char* memory, Index slots)
       : slots_(slots),
         keys_(reinterpret_cast<Key*>(memory)),

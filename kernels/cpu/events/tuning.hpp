@@ -1,6 +1,6 @@
 #pragma once
 
-// Tuning constants of sparse products.
+// Tuning constants of sparse sums and products.
 
 #include "common/arithmetic.hpp"
 
@@ -19,6 +19,20 @@ inline constexpr Index widest_span_per_entry = 8192;
 /// The shapes of rows that a thread remembers.
 inline constexpr int recent_rows = 64;
 
+/// Recipes. A thread keeps four rows' products, and the rows that wait, on its stack.
+inline constexpr Index least_rows_for_recipes = 1024;
+inline constexpr int most_recipes = 512;
+inline constexpr int most_recipe_products = 1024;
+inline constexpr Index most_recipe_bytes = Index{1} << 20;
+inline constexpr int recipe_probes = 8;
+
+/// More than the unknowns at a node of a mesh, whose rows are alike and never come again.
+inline constexpr int sightings_before_recipe = 8;
+
+/// After this many rows without a recipe, a thread skips some before it looks again.
+inline constexpr int misses_before_rest = 64;
+inline constexpr int longest_rest = 2048;
+
 /// What a pyramid holds where the window is wide enough for any row.
 inline constexpr Index pyramid_slots = 4096;
 
@@ -33,5 +47,8 @@ inline constexpr Index most_runs_fetched = 256;
 inline constexpr int nearby_rows = 64;
 
 inline constexpr Index tasks_per_thread = 256;
+
+/// Of a sum. A thread that has finished its own takes so many from another at a time.
+inline constexpr Index tiles_per_task = 4;
 
 }  // namespace slant::kernels::cpu
