@@ -198,7 +198,10 @@ void time_arithmetic(const Device& device, const Settings& settings, Operation o
   if (rivals.first_call) row.peer_timing = *next++;
   if (rivals.values_only) {
     row.details.push_back({"values_only_peer_seconds", next->median});
-    row.details.push_back({"values_only_speedup", next++->median / values_seconds});
+    // Another library may multiply anew faster than this one reuses.
+    const double best = std::min(next->median, row.peer_timing.value_or(*next).median);
+    row.details.push_back({"values_only_speedup", best / values_seconds});
+    ++next;
   }
   if (probe) {
     const double bandwidth = probe->bandwidth({next, timings.end()});

@@ -59,7 +59,7 @@ inline constexpr const char* missing_arithmetic_peers_note =
 template <Scalar T>
 std::vector<Entrant> arithmetic_entrants(const Problem<T>& problem);
 
-/// Those that compute the values alone, once prepared. Only cuSPARSE's product has them.
+/// Those that compute the values alone, once prepared. cuSPARSE's and MKL's products have them.
 template <Scalar T>
 std::vector<Entrant> values_only_entrants(const Problem<T>& problem);
 

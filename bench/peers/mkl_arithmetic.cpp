@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "peers/mkl_calls.hpp"
 #include "peers/vendors.hpp"
 
@@ -26,24 +29,25 @@ void multiply_by_spmm(sparse_matrix_t a, sparse_matrix_t b, sparse_matrix_t* c) 
   check(mkl_sparse_spmm(as_it_is, a, b, c), "mkl_sparse_spmm");
 }
 
+template <sparse_request_t Stage = SPARSE_STAGE_FULL_MULT>
 void multiply_by_sp2m(sparse_matrix_t a, sparse_matrix_t b, sparse_matrix_t* c) {
   constexpr matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL,
                                  SPARSE_DIAG_NON_UNIT};
-  check(mkl_sparse_sp2m(as_it_is, general, a, as_it_is, general, b, SPARSE_STAGE_FULL_MULT, c),
-        "mkl_sparse_sp2m");
+  check(mkl_sparse_sp2m(as_it_is, general, a, as_it_is, general, b, Stage, c), "mkl_sparse_sp2m");
 }
 
 template <Scalar T>
 std::vector<Method> methods_for(Operation operation) {
   if (operation == Operation::multiply) {
-    return {{"spmm, order", multiply_by_spmm}, {"sp2m, order", multiply_by_sp2m}};
+    return {{"spmm, order", multiply_by_spmm}, {"sp2m, order", multiply_by_sp2m<>}};
   }
   // A sum is not promised to be sorted, but it counts without the sort if it passes the check.
   return {{"add", add_handles<T>, false}, {"add, order", add_handles<T>}};
 }
 
+/// MKL's own arrays.
 template <Scalar T>
-Csr<T> export_csr(const Handle& matrix) {
+CsrView<T> arrays_of(const Handle& matrix) {
   constexpr auto expose = mkl::pick<T>(mkl_sparse_s_export_csr, mkl_sparse_d_export_csr,
                                        mkl_sparse_c_export_csr, mkl_sparse_z_export_csr);
   sparse_index_base_t base{};
@@ -57,19 +61,28 @@ Csr<T> export_csr(const Handle& matrix) {
         "mkl_sparse_export_csr");
   if (ends != starts + 1) throw Error("MKL's result is not CSR in three arrays");
   const Device host = Device::cpu();
-  return download(host, CsrView<T>{rows,
-                                   cols,
-                                   IndexView(host, starts, rows + Index{1}),
-                                   IndexView(host, columns, starts[rows]),
-                                   {host, values, starts[rows]}});
+  return {rows,
+          cols,
+          IndexView(host, starts, rows + Index{1}),
+          IndexView(host, columns, starts[rows]),
+          {host, values, starts[rows]}};
+}
+
+template <Scalar T>
+Outcome outcome_of(const Handle& result) {
+  return [result] { return download(Device::cpu(), arrays_of<T>(result)); };
+}
+
+template <Scalar T>
+std::vector<Handle> handles_of(const Problem<T>& problem) {
+  return problem.wrapped([](const Csr<T>& a) {
+    return Handle(mkl::describe_csr(*a.pattern, a.values.data()), mkl_sparse_destroy);
+  });
 }
 
 template <Scalar T>
 Computation prepare(const Problem<T>& problem, const Method& method) {
-  const auto operands = problem.wrapped([](const Csr<T>& a) {
-    return Handle(mkl::describe_csr(*a.pattern, a.values.data()), mkl_sparse_destroy);
-  });
-  return [operands, method]() -> Outcome {
+  return [operands = handles_of(problem), method]() -> Outcome {
     const Handle result =
         fold_from_right(operands, [&](const Handle& a, const Handle& b, bool last) {
           sparse_matrix_t raw = nullptr;
@@ -78,7 +91,35 @@ Computation prepare(const Problem<T>& problem, const Method& method) {
           if (last && method.orders) check(mkl_sparse_order(raw), "mkl_sparse_order");
           return c;
         });
-    return [result] { return export_csr<T>(result); };
+    return outcome_of<T>(result);
+  };
+}
+
+/// On a result that has its pattern, sp2m's last stage computes the values alone. MKL does not
+/// promise that this keeps an order of the columns, so `orders_again` sorts them each time.
+template <Scalar T>
+Computation prepare_reuse(const Problem<T>& problem, bool orders_again) {
+  std::vector<std::array<Handle, 3>> steps;
+  const Handle result =
+      fold_from_right(handles_of(problem), [&](const Handle& a, const Handle& b, bool last) {
+        sparse_matrix_t raw = nullptr;
+        multiply_by_sp2m(a.get(), b.get(), &raw);
+        steps.push_back({a, b, Handle(raw, mkl_sparse_destroy)});
+        if (last) check(mkl_sparse_order(raw), "mkl_sparse_order");
+        return steps.back()[2];
+      });
+  // So that only computing them again can pass the check.
+  for (const auto& [a, b, c] : steps) {
+    const auto values = arrays_of<T>(c).values;
+    std::fill_n(const_cast<T*>(values.data()), values.size(), T{1});
+  }
+  return [steps, result, orders_again] {
+    for (const auto& [a, b, c] : steps) {
+      sparse_matrix_t raw = c.get();
+      multiply_by_sp2m<SPARSE_STAGE_FINALIZE_MULT>(a.get(), b.get(), &raw);
+    }
+    if (orders_again) check(mkl_sparse_order(result.get()), "mkl_sparse_order");
+    return outcome_of<T>(result);
   };
 }
 
@@ -95,6 +136,16 @@ std::vector<Entrant> mkl_entrants(const Problem<T>& problem) {
   return entrants;
 }
 
+template <Scalar T>
+std::vector<Entrant> mkl_reuse_entrants(const Problem<T>& problem) {
+  mkl::match_slant(problem.device());
+  return {{mkl_name(), "sp2m FINALIZE_MULT", [&problem] { return prepare_reuse(problem, false); }},
+          {mkl_name(), "sp2m FINALIZE_MULT, order",
+           [&problem] { return prepare_reuse(problem, true); }}};
+}
+
+template std::vector<Entrant> mkl_reuse_entrants(const Problem<double>&);
+template std::vector<Entrant> mkl_reuse_entrants(const Problem<Complex>&);
 template std::vector<Entrant> mkl_entrants(const Problem<double>&);
 template std::vector<Entrant> mkl_entrants(const Problem<Complex>&);
 

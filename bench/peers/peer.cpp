@@ -107,8 +107,11 @@ std::vector<Entrant> arithmetic_entrants(const Problem<T>& problem) {
 
 template <Scalar T>
 std::vector<Entrant> values_only_entrants(const Problem<T>& problem) {
-  if (is_gpu(problem.device()) && problem.operation == Operation::multiply) {
+  if (problem.operation != Operation::multiply) return {};
+  if (is_gpu(problem.device())) {
     if constexpr (built_with_cuda) return cusparse_reuse_entrants(problem);
+  } else if constexpr (built_with_mkl) {
+    return mkl_reuse_entrants(problem);
   }
   return {};
 }

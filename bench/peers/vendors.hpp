@@ -52,6 +52,9 @@ template <Scalar T>
 std::vector<Entrant> mkl_entrants(const Problem<T>& problem);
 
 template <Scalar T>
+std::vector<Entrant> mkl_reuse_entrants(const Problem<T>& problem);
+
+template <Scalar T>
 std::vector<Entrant> graphblas_entrants(const Problem<T>& problem);
 
 template <Scalar T>
