@@ -203,6 +203,16 @@ TEST(Recipes, KeepMinusZeroAndIgnoreWhatFollowsARun) {
                                   [](double x) { return x == 0 && std::signbit(x); }));
 }
 
+// An empty row and one of two entries have as many together as two of one.
+TEST(SingleEntryRows, AreCopiedInStretchesThatOtherRowsEnd) {
+  const Csr a = random_rows(
+      9000, 700, [](Index row) { return row % 101 == 7    ? 0
+                                        : row % 101 == 20 ? 2
+                                                          : 1; }, 1);
+  const Csr b = random_rows(700, 500, [](Index row) { return row % 4; }, 2);
+  for (const Types types : event_types) expect_regular_product(a, b, types);
+}
+
 void expect_regular_sum(const Csr& given_a, const Csr& given_b) {
   for (const Types types : event_types) {
     const Csr a = types.matrix(given_a), b = types.matrix(given_b);

@@ -88,13 +88,17 @@ public:
 
   Index take_by_recipes(Index row, Index last) { return finder_.follow(row, last, counts_); }
 
+  /// From `row` on, each of the runs is a whole row.
+  void copy_runs(Index row, const RowRuns<false>& runs) {
+    look_ahead<int>(runs, nullptr);
+    runs.for_each([&](Index, Run run) {
+      if (notes_ != nullptr) notes_[row] = 0;
+      counts_[row++] = static_cast<int>(run.length());
+    });
+  }
+
   void operator()(Index row, const RowRuns<false>& runs) {
     look_ahead<int>(runs, nullptr);
-    if (runs.last_entry - runs.first_entry == 1) {
-      counts_[row] = static_cast<int>(runs.factors.run_of(runs.first_entry).length());
-      if (notes_ != nullptr) notes_[row] = 0;
-      return;
-    }
     // The rows of one node of a mesh often have the same columns, and so the same count.
     const std::span columns(runs.factors.a.columns + runs.first_entry,
                             runs.factors.a.columns + runs.last_entry);
@@ -194,12 +198,24 @@ public:
   Index take_by_recipes(Index row, Index last) { return batches_.take(row, last); }
   void finish() { batches_.finish(); }
 
+  void copy_runs(Index row, const RowRuns<false>& runs) {
+    look_ahead(runs, op_.b);
+    Index next = op_.offsets[row];
+    int* const columns = op_.columns_known ? nullptr : op_.columns;
+    runs.for_each([&](Index entry, Run run) {
+      const T factor = op_.a[entry];
+      for (Index k = run.first; k < run.last; ++k, ++next) {
+        if (columns != nullptr) columns[next] = op_.factors.b.columns[k];
+        op_.values[next] = times(factor, op_.b[k]);
+      }
+    });
+  }
+
   void operator()(Index row, const RowRuns<false>& runs) {
     next_ = op_.offsets[row];
     const Index count = op_.offsets[row + 1] - next_;
     if (count == 0) return;
     look_ahead(runs, op_.b);
-    if (runs.last_entry - runs.first_entry == 1) return copy_run(runs.first_entry);
     if (op_.columns_known) return refill(runs, count);
     const Extent extent = runs.extent();
     if (!fill_like_recent(runs, extent, count)) take_row(*this, runs, extent);
@@ -244,15 +260,6 @@ private:
     }
   }
 
-  void copy_run(Index entry) {
-    const Run run = op_.factors.run_of(entry);
-    const T factor = op_.a[entry];
-    for (Index k = 0; k < run.length(); ++k) {
-      if (!op_.columns_known) op_.columns[next_ + k] = op_.factors.b.columns[run.first + k];
-      op_.values[next_ + k] = times(factor, op_.b[run.first + k]);
-    }
-  }
-
   /// Rows that agree in their counts and their span nearly always have one shape.
   bool fill_like_recent(const RowRuns<false>& runs, const Extent& extent, Index count) {
     const RowShape shape{count, extent.products, extent.span()};
@@ -291,6 +298,17 @@ private:
   Index last_span_ = 0;
 };
 
+/// How many rows to copy together, from one that has a single entry. A diagonal or a permutation
+/// has stretches of them. Elsewhere a look at the next row would be a branch that is often
+/// mistaken.
+Index single_entry_rows(IndexArray offsets, Index row, Index last) {
+  const Index first_entry = offsets[row];
+  if (last - row < copied_rows || offsets[row + copied_rows] - first_entry != copied_rows) return 1;
+  Index rows = 1;
+  while (rows < copied_rows && offsets[row + rows + 1] - first_entry == rows + 1) ++rows;
+  return rows;
+}
+
 /// Tasks have equal shares of A's entries and rows.
 template <class Worker, class Operation, class... Shared>
 void for_each_row(const Operation& op, int threads, Shared&... shared) {
@@ -313,8 +331,17 @@ void for_each_row(const Operation& op, int threads, Shared&... shared) {
     Worker worker(op, book, {memory + member.number * share, share}, member.team_size, shared...);
     regions.take_tasks(member, [&](Index task) {
       const Index last = first_row(task + 1);
-      for (Index row = first_row(task); (row = worker.take_by_recipes(row, last)) < last; ++row)
-        worker(row, {factors, factors.a.offsets[row], factors.a.offsets[row + 1]});
+      for (Index row = first_row(task); (row = worker.take_by_recipes(row, last)) < last;) {
+        const Index first_entry = factors.a.offsets[row];
+        const Index last_entry = factors.a.offsets[row + 1];
+        if (last_entry - first_entry != 1) {
+          worker(row++, {factors, first_entry, last_entry});
+          continue;
+        }
+        const Index rows = single_entry_rows(factors.a.offsets, row, last);
+        worker.copy_runs(row, {factors, first_entry, first_entry + rows});
+        row += rows;
+      }
     });
     worker.finish();
   });

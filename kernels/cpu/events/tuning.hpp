@@ -46,6 +46,9 @@ inline constexpr Index most_runs_fetched = 256;
 /// Rows of B further apart than this are not found by the processor's own prefetching.
 inline constexpr int nearby_rows = 64;
 
+/// Rows of one entry that are taken together. A diagonal's are still nearby.
+inline constexpr Index copied_rows = nearby_rows / 2;
+
 inline constexpr Index tasks_per_thread = 256;
 
 /// Of a sum. A thread that has finished its own takes so many from another at a time.
