@@ -237,7 +237,7 @@ private:
     int count;
   };
 
-  void succeed() { misses_ = resting_ = rest_ = 0; }
+  void succeed() { resting_ = misses_ = rest_ = 0; }
 
   /// Compares every product's column. The last few of B, which no pack can load, never fit.
   template <class Offset>

@@ -24,7 +24,7 @@ public:
       const int region = (own + turn) % count_;
       std::atomic<Index>& next = cursors_[region].next;
       const Index last = start(region + 1);
-      for (Index task = 0; next < last && (task = next++) < last;) body(task);
+      for (Index task = next++; task < last; task = next++) body(task);
     }
   }
 
