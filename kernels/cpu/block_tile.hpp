@@ -63,18 +63,21 @@ public:
   /// The elements of x that `spread` may read.
   Index span() const { return starts_[tile_rows] + pack_size<T>; }
 
-  /// `x` is the first block's operand.
+  /// `x` is the first block's operand, or what `gather` wrote.
   template <Spread How>
   Pack<T> spread(const T* x, Index pack) const {
-    const T* first = x + starts_[pack * pack_size<T>];
-    if constexpr (How == Spread::one) {
+    const Index row = pack * pack_size<T>;
+    const T* first = x + (How == Spread::gather ? row : starts_[row]);
+    if constexpr (How == Spread::gather) {
+      return load(first);
+    } else if constexpr (How == Spread::one) {
       return broadcast(*first);
     } else if constexpr (How == Spread::window) {
       return reinterpret_cast<Pack<T>>(
           permute(reinterpret_cast<PackWords>(load(first)), lanes_[pack]));
     } else {
       const auto bits_of = [](T value) { return reinterpret_cast<Pack<float>>(broadcast(value)); };
-      const T* next = x + starts_[(pack + 1) * pack_size<T>];
+      const T* next = x + starts_[row + pack_size<T>];
       return reinterpret_cast<Pack<T>>(lanes_[pack] < 0 ? bits_of(*next) : bits_of(*first));
     }
   }
@@ -94,7 +97,8 @@ private:
 };
 
 /// Multiplies an IndexBDIA matrix, all of whose segments are stored. They are many, so a tile is
-/// summed in the first-level cache, which lets its values be read in address order.
+/// summed in the first-level cache. Its values are cut into a few runs, which are read side by side
+/// and each in address order: memory serves that faster than one run, or than adjacent segments.
 template <class M, class T>
 class BlockTiles {
 public:
@@ -104,7 +108,7 @@ public:
   void operator()(const DiagonalView<M>& a, const Tile& tile, const Tile& ahead, Index first_row,
                   const T* x, Strip<T>& sums) {
     const Index strip = first_row % tile_rows / strip_rows<T>;
-    if (strip == 0) multiply_tile(a, tile, ahead, first_row, x);
+    if (strip == 0) multiply_tile(a, tile, ahead.first_value - tile.first_value, first_row, x);
 #pragma GCC unroll 8
     for (int p = 0; p < packs_per_strip; ++p)
       sums[p] = std::exchange(sums_[strip * packs_per_strip + p], Pack<T>{});
@@ -112,63 +116,56 @@ public:
 
 private:
   static constexpr int strips = tile_rows / strip_rows<T>;
-  static constexpr int segments_ahead = prefetch_bytes / (tile_rows * sizeof(M));
-  static constexpr int group = 4;
+  static constexpr int runs = 3;
   static constexpr int remembered = 16;
 
-  /// The values of the kth segment in address order, going on into the next tile.
-  static const M* values_of(const DiagonalView<M>& a, const Tile& tile, const Tile& ahead, int k) {
-    const auto within = [&](const Tile& t, int place) {
-      return a.stream(t, a.segments[t.first_segment + t.stored - 1 - place].stream);
-    };
-    if (k < tile.stored) return within(tile, k);
-    return ahead.stored == 0 ? a.values : within(ahead, (k - tile.stored) % ahead.stored);
-  }
+  /// A segment, ready to be added.
+  struct Term {
+    const Presence* presence;
+    const M* values;
+    const T* x;
+  };
 
-  void multiply_tile(const DiagonalView<M> a, const Tile tile, const Tile ahead, Index first_row,
+  void multiply_tile(const DiagonalView<M> a, const Tile tile, Index ahead, Index first_row,
                      const T* x) {
     const Index first_block = block_start(first_row, a.block);
     const TileBlocks<T>& blocks = blocks_from(static_cast<int>(first_row - first_block), a.block);
     const Index last_safe_column = how_ == Spread::gather ? -1 : a.cols - blocks.span();
 
+    // Places count in address order, in which offsets rise.
     const Segment* last = a.segments + tile.first_segment + tile.stored;
-    const auto segment = [&](int k) -> const Segment& { return last[-1 - k]; };
-    const auto column = [&](int k) { return first_block + segment(k).offset; };
-    const auto is_inside = [&](int k) { return column(k) >= 0 && column(k) <= last_safe_column; };
-    const auto starts_full_group = [&](int k) {
-      if (k + group > tile.stored || !is_inside(k) || !is_inside(k + group - 1)) return false;
-      Word everywhere = ~Word{0};
-      for (int g = 0; g < group; ++g) {
-        for (const Word word : segment(k + g).presence.words) everywhere &= word;
-      }
-      return everywhere == ~Word{0};
+    const auto segment = [&](int place) -> const Segment& { return last[-1 - place]; };
+    const auto column = [&](int place) { return first_block + segment(place).offset; };
+    const auto are_inside = [&](int least, int greatest) {
+      return column(least) >= 0 && column(greatest) <= last_safe_column;
+    };
+    const auto term = [&](int place, const T* operands) {
+      return Term{&segment(place).presence, a.stream(tile, segment(place).stream), operands};
     };
 
-    for (int k = 0; k < tile.stored;) {
-      const M* later = values_of(a, tile, ahead, k + segments_ahead);
-      if (starts_full_group(k)) {
-        const M* values[group];
-        const T* operands[group];
-        for (int g = 0; g < group; ++g, ++k) {
-          values[g] = a.stream(tile, segment(k).stream);
-          operands[g] = x + column(k);
+    const int length = tile.stored / runs;
+    const int last_run = (runs - 1) * length;  // It also takes what is left.
+    for (int step = 0; last_run + step < tile.stored; ++step) {
+      if (step < length && are_inside(step, last_run + step)) {
+        Term terms[runs];
+        for (int run = 0, place = step; run < runs; ++run, place += length) {
+          terms[run] = term(place, x + column(place));
         }
-        with_spread([&]<Spread How>() { add_group<How>(blocks, values, operands, later); });
+        with_spread([&]<Spread How>() { add<How>(blocks, terms, ahead); });
         continue;
       }
-      const M* values = a.stream(tile, segment(k).stream);
-      const Presence& presence = segment(k).presence;
-      if (is_inside(k)) {
-        with_spread([&, from = x + column(k)]<Spread How>() {
-          add(presence, values, later,
-              [&blocks, from](Index p) { return blocks.template spread<How>(from, p); });
-        });
-      } else {
-        alignas(pack_bytes) T operands[tile_rows];
-        blocks.gather(x, column(k), presence, operands);
-        add(presence, values, later, [&](Index p) { return load(operands + p * pack_size<T>); });
+#pragma GCC unroll 1
+      for (int run = step < length ? 0 : runs - 1; run < runs; ++run) {
+        const int place = run * length + step;
+        if (are_inside(place, place)) {
+          const Term alone[] = {term(place, x + column(place))};
+          with_spread([&]<Spread How>() { add<How>(blocks, alone, ahead); });
+        } else {
+          alignas(pack_bytes) T operands[tile_rows];
+          blocks.gather(x, column(place), segment(place).presence, operands);
+          add<Spread::gather>(blocks, {term(place, operands)}, ahead);
+        }
       }
-      ++k;
     }
   }
 
@@ -183,47 +180,43 @@ private:
     }
   }
 
-  /// Full segments, which share the work of finding a pack's blocks and of keeping its sum.
-  template <Spread How>
-  void add_group(const TileBlocks<T>& blocks, const M* const (&values)[group],
-                 const T* const (&operands)[group], const M* later) {
-#pragma GCC unroll 2
-    for (Index p = 0; p < tile_rows / pack_size<T>; ++p) {
-      prefetch<group * pack_size<T> * sizeof(M)>(later, p * group * pack_size<T> * sizeof(M));
-      Pack<T> sum = sums_[p];
-#pragma GCC unroll 8
-      for (int g = 0; g < group; ++g) {
-        sum = Factors<M>::template from<T>(values[g] + p * pack_size<T>)
-                  .multiply_add(blocks.template spread<How>(operands[g], p), sum);
-      }
-      sums_[p] = sum;
+  /// The terms share the work of finding a pack's blocks and of keeping its sum. The next tile's
+  /// values lie `ahead` of theirs.
+  template <Spread How, int Count>
+  void add(const TileBlocks<T>& blocks, const Term (&terms)[Count], Index ahead) {
+    constexpr Index together = cache_line / pack_bytes;
+    constexpr Index rows_together = together * pack_size<T>;
+    const auto added = [&](const Term& term, Index pack, Pack<T> sum) {
+      return Factors<M>::template from<T>(term.values + pack * pack_size<T>)
+          .multiply_add(blocks.template spread<How>(term.x, pack), sum);
+    };
+    Presence in_all = *terms[0].presence;
+    for (const Term& term : terms) {
+      for (int w = 0; w < presence_words; ++w) in_all.words[w] &= term.presence->words[w];
     }
-  }
-
-  template <class Operands>
-  void add(const Presence& presence, const M* values, const M* later, const Operands operands) {
 #pragma GCC unroll 1
-    for (Index strip = 0; strip < strips; ++strip) {
-      prefetch<strip_rows<T> * sizeof(M)>(later + strip * strip_rows<T>, 0);
-      const std::uint64_t present =
-          strip_presence<T>(presence, static_cast<int>(strip) * strip_rows<T>);
-      Pack<T>* sums = sums_ + strip * packs_per_strip;
-      const auto added = [&](int p) {
-        const Index pack = strip * packs_per_strip + p;
-        return Factors<M>::template from<T>(values + pack * pack_size<T>)
-            .multiply_add(operands(pack), sums[p]);
-      };
-      if (present == full_strip<T>) [[likely]] {
-        Strip<T> all;  // With the stores last, operands that two packs share are loaded once.
-#pragma GCC unroll 8
-        for (int p = 0; p < packs_per_strip; ++p) all[p] = added(p);
-#pragma GCC unroll 8
-        for (int p = 0; p < packs_per_strip; ++p) sums[p] = all[p];
-      } else if (present != 0) {
-#pragma GCC unroll 2
-        for (int p = 0; p < packs_per_strip; ++p) {
-          sums[p] = lane_masks<T>.select(present >> (p * pack_size<T>), added(p), sums[p]);
+    for (Index first = 0; first < tile_rows / pack_size<T>; first += together) {
+      const Index row = first * pack_size<T>;
+      for (const Term& term : terms) prefetch<1>(term.values, (ahead + row) * Index{sizeof(M)});
+      if (has_all<rows_together>(in_all, row)) [[likely]] {
+        Pack<T> sums[together];  // With the stores last, an operand that they share is loaded once.
+        for (Index p = 0; p < together; ++p) sums[p] = sums_[first + p];
+#pragma GCC unroll 4
+        for (const Term& term : terms) {
+          for (Index p = 0; p < together; ++p) sums[p] = added(term, first + p, sums[p]);
         }
+        for (Index p = 0; p < together; ++p) sums_[first + p] = sums[p];
+        continue;
+      }
+#pragma GCC unroll 1
+      for (Index pack = first; pack < first + together; ++pack) {
+        Pack<T> sum = sums_[pack];
+#pragma GCC unroll 4
+        for (const Term& term : terms) {
+          const Word present = presence_from(*term.presence, pack * pack_size<T>);
+          sum = lane_masks<T>.select(present, added(term, pack, sum), sum);
+        }
+        sums_[pack] = sum;
       }
     }
   }

@@ -31,6 +31,18 @@ std::uint64_t strip_presence(const Presence& presence, int first_row) {
   return bits;
 }
 
+/// The bits of a tile's rows from `row` to the end of its word.
+inline Word presence_from(const Presence& presence, Index row) {
+  const auto place = static_cast<Word>(row);
+  return presence.words[place / 32] >> (place % 32);
+}
+
+/// `Count` divides `row`, and 32.
+template <int Count>
+bool has_all(const Presence& presence, Index row) {
+  return (~presence_from(presence, row) & ((1U << Count) - 1)) == 0;
+}
+
 /// For each pattern of presence bits in a pack, all ones in the lanes of the present rows.
 template <class T>
 struct LaneMasks {
