@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 
 #include "common/several.hpp"
 #include "core/checks.hpp"
 #include "core/machine.hpp"
+#include "cpu/several_copy.hpp"
 #include "cpu/tuning.hpp"
 
 namespace slant::detail {
@@ -56,18 +58,44 @@ Index row_span(const Storage<M>& storage, const StorageParts<M>& parts, Index ro
   return total / samples;
 }
 
+constexpr Index vectors_together = 16;
+
 /// In column order each vector takes a cache line of its own for an entry. Where those lines do not
-/// stay in cache, that costs more than reading the matrix again for each vector.
+/// stay in cache, that costs more than reading the matrix again for each of `count` vectors.
 template <class M, class T>
 bool gathers_miss(const Storage<M>& storage, const StorageParts<M>& parts, Index rows,
-                  DenseView<const T> x, DeviceKind device) {
-  constexpr Index vectors_together = 16;
+                  DenseView<const T> x, Index count, DeviceKind device) {
   const Index cache_bytes =
       device == DeviceKind::cuda ? gpu_machine.cache_bytes : kernels::cpu::own_cache_bytes;
   const Index cached_rows =
-      cache_bytes / 2 / (std::min(x.cols(), vectors_together) * Index{sizeof(T)});
+      cache_bytes / 2 / (std::min(count, vectors_together) * Index{sizeof(T)});
   return parts.entries.diagonals.rows == 0 && x.rows() > cached_rows &&
          row_span(storage, parts, rows, x.rows(), device) > cached_rows;
+}
+
+/// How many of the `left` vectors in column order the CPU should first copy in row order, into the
+/// columns of Y that the others will fill. 0 if no copy fits there, or none would pay.
+template <class M, class T>
+Index vectors_to_copy(const Storage<M>& storage, const StorageParts<M>& parts, Index nnz,
+                      Index rows, DenseView<const T> x, Index left) {
+  constexpr Index narrowest = std::max(Index{2}, Index{16 / sizeof(T)});
+  constexpr Index reads_that_repay = 12;  // Of each element of X, where gathers hit the cache.
+  const bool in_strips = parts.entries.diagonals.rows > 0 && parts.entries.diagonals.block == 1;
+  Index width = vectors_together;
+  while (width >= narrowest && width * x.rows() > (left - width) * rows) width /= 2;
+  if (in_strips || nnz == 0 || width < narrowest) return 0;
+  const bool pays = (width >= 4 && nnz >= reads_that_repay * x.rows()) ||
+                    gathers_miss(storage, parts, rows, x, left, DeviceKind::cpu);
+  return pays ? width : 0;
+}
+
+/// Where to put `size` elements in [first, last): at the start of a cache line, if they fit there.
+template <class T>
+T* place_between(T* first, T* last, Index size) {
+  void* place = first;
+  std::size_t room = (last - first) * sizeof(T);
+  std::align(kernels::cpu::cache_line, size * sizeof(T), place, room);
+  return static_cast<T*>(place);
 }
 
 }  // namespace
@@ -108,17 +136,41 @@ void multiply_several(MatrixState<M>& a, Op op, DenseView<const T> x, DenseView<
       x_rows > 0 ? lower_several(x) : kernels::Several<const Lowered<T>>{nullptr, 1, 0};
   const auto to = lower_several(y);
   const StorageParts<Lowered<M>> parts = storage.parts();
-  if (from.row_step == 1 && to.row_step == 1 &&
-      (x.cols() == 1 || gathers_miss(storage, parts, y_rows, x, a.device().kind()))) {
-    for (Index v = 0; v < x.cols(); ++v) {
-      storage.multiply(Axpby<Lowered<T>>{lower(alpha), from.at(0, v), lower(beta), to.at(0, v)});
-    }
-    return;
-  }
   const T csr_beta = parts.entries.csr.row_numbers == nullptr ? beta : T{1};
-  launch(a.device(), kernels::SeveralProduct<Lowered<M>, Lowered<T>>{
-                         parts.entries, parts.split_row_count, parts.split_rows, parts.carry_count,
-                         x.cols(), lower(alpha), lower(beta), lower(csr_beta), from, to});
+  const auto multiply = [&](kernels::Several<const Lowered<T>> some, Index first, Index count) {
+    launch(a.device(), kernels::SeveralProduct<Lowered<M>, Lowered<T>>{
+                           parts.entries,
+                           parts.split_row_count,
+                           parts.split_rows,
+                           parts.carry_count,
+                           count,
+                           lower(alpha),
+                           lower(beta),
+                           lower(csr_beta),
+                           some,
+                           {to.at(0, first), to.row_step, to.vector_step}});
+  };
+  if (from.row_step != 1 || to.row_step != 1) return multiply(from, 0, x.cols());
+
+  Index done = 0;
+  const auto rest = [&] { return decltype(from){from.at(0, done), 1, from.vector_step}; };
+  const DeviceKind device = a.device().kind();
+  if (device == DeviceKind::cpu && beta == T{0} && to.vector_step == y_rows) {
+    while (const Index width =
+               vectors_to_copy(storage, parts, a.nnz(), y_rows, x, x.cols() - done)) {
+      auto* copy = place_between(to.at(0, done + width), to.at(0, x.cols()), width * x_rows);
+      multiply(kernels::cpu::copy_in_row_order(rest(), x_rows, width, copy, a.device().threads()),
+               done, width);
+      done += width;
+    }
+  }
+  const Index left = x.cols() - done;
+  if (left > 1 && !gathers_miss(storage, parts, y_rows, x, left, device)) {
+    return multiply(rest(), done, left);
+  }
+  for (Index v = done; v < x.cols(); ++v) {
+    storage.multiply(Axpby<Lowered<T>>{lower(alpha), from.at(0, v), lower(beta), to.at(0, v)});
+  }
 }
 
 #define SLANT_INSTANTIATE(M, T) \

@@ -77,9 +77,14 @@ void multiply_rows(const CsrProduct<M, T>& op, const CsrPart& part,
   const bool streaming = is_zero(op.beta) && should_stream(op.y, op.a.rows);
   const Index last_row = Index{part.first_row} + part.rows;
   Index entry = 0;
+  Index front = are_close<Column> ? beyond_front(op.a, part) - part.base : 0;
   alignas(pack_bytes) T sums[batch_rows<T>] = {};
   for (Index row = part.first_row; row < last_row;) {
     const Index count = smaller(round_up(row + 1, batch_rows<T>), last_row) - row;
+    if constexpr (are_close<Column>) {
+      prefetch<front_speed * batch_packs * pack_bytes>(entries.x, front * Index{sizeof(T)});
+      front += front_speed * count;
+    }
     const Short* ends = op.a.row_ends + row;
     for (Index k = 0; k < count; ++k) {
       const Index end = ends[k];

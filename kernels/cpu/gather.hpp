@@ -2,6 +2,7 @@
 
 // What the CSR and Sliced ELL kernels share.
 
+#include <algorithm>
 #include <utility>
 
 #include "cpu/parallel.hpp"
@@ -33,6 +34,38 @@ Pack<T> gather(const T* x, const Column* columns) {
 template <class M, class T, class Column>
 Pack<T> add_gathered(const M* values, const Column* columns, const T* x, Pack<T> sum) {
   return Factors<M>::template from<T>(values).multiply_add(gather(x, columns), sum);
+}
+
+template <class Column>
+inline constexpr bool are_close = std::is_same_v<Column, Short>;
+
+/// Where columns are close, rows reach new parts of x at a front that moves with them, but in no
+/// order that the processor could foresee. So each row fetches this many elements from beyond it:
+/// more than one, since it moves unevenly.
+inline constexpr int front_speed = 2;
+
+/// A little past the greatest of the close columns [first, last). 0 if they are not close.
+inline Index beyond_greatest(PackedColumns columns, Index first, Index last) {
+  constexpr Index margin = 128;
+  if (columns.base == no_base) return 0;
+  const auto* indices = static_cast<const Short*>(columns.data);
+  Short greatest = 0;
+  for (Index k = first; k < last; ++k) greatest = std::max(greatest, indices[k]);
+  return margin + columns.base + greatest;
+}
+
+/// As its first rows show it.
+template <class M>
+Index beyond_front(const CsrView<M>& a, const CsrPart& part) {
+  constexpr Index sample = 256;
+  return beyond_greatest(a.columns_of(part), 0, smaller(part.entries, sample));
+}
+
+/// A slice's last slots have the last column of each row.
+template <class M>
+Index beyond_front(const SellView<M>& a, const Slice& slice) {
+  const Index slots = Index{slice.width} * slice_rows;
+  return beyond_greatest(a.columns_of(slice), larger(slots - slice_rows, 0), slots);
 }
 
 /// y = alpha sums + beta y, from `first_row` up to `last_row` at most.

@@ -1,6 +1,9 @@
 // A product with several vectors. A task is a tile, a CSR part or a slice: it stays in the core's
 // cache while one window of vectors after another passes over it.
+#include "cpu/several_copy.hpp"
+#include "cpu/several_rows.hpp"
 #include "cpu/several_strips.hpp"
+#include "cpu/several_tiles.hpp"
 #include "cpu/several_writer.hpp"
 
 namespace slant::kernels::cpu {
@@ -23,7 +26,7 @@ Index sum_adjacent(const SeveralProduct<M, T>& op, const View& a, Index task, In
       return sum_adjacent<Bytes / 2>(op, a, task, first, y);
   }
   const Index count = smaller(left, width);
-  y.select(first, count, width - count);
+  y.select(width, first, count, width - count);
   sum_task(a, task,
            AdjacentWindow<M, Bytes>{reinterpret_cast<const M*>(op.x.at(0, first + count - width)),
                                     op.x.row_step * components<T> / components<M>},
@@ -40,7 +43,7 @@ Index sum_spread(const SeveralProduct<M, T>& op, const View& a, Index task, Inde
   for (int v = 0; v < Width; ++v) {
     x.vectors[v] = reinterpret_cast<const M*>(op.x.at(0, first + smaller(v, count - 1)));
   }
-  y.select(first, count, 0);
+  y.select(Width, first, count, 0);
   sum_task(a, task, x, y);
   return count;
 }
@@ -83,6 +86,26 @@ void execute(const SeveralProduct<M, T>& op, int threads) {
 }
 
 }  // namespace
+
+template <class T>
+Several<const T> copy_in_row_order(Several<const T> x, Index rows, Index count, T* to,
+                                   int threads) {
+  Partition(rows).for_each(threads, [=](const Part& part) {
+    for (Index row = part.first; row < part.last; ++row) {
+      for (Index v = 0; v < count; ++v) to[row * count + v] = *x.at(row, v);
+    }
+  });
+  return {to, count, 1};
+}
+
+#define SLANT_INSTANTIATE(T)                                                  \
+  template Several<const T> copy_in_row_order(Several<const T>, Index, Index, \
+                                              std::add_pointer_t<T>, int);
+SLANT_INSTANTIATE(float)
+SLANT_INSTANTIATE(double)
+SLANT_INSTANTIATE(Complex<float>)
+SLANT_INSTANTIATE(Complex<double>)
+#undef SLANT_INSTANTIATE
 
 SLANT_RUN_BY_EXECUTE
 SLANT_SEVERAL_OPERATIONS(SLANT_RUN_ON_CPU)

@@ -3,6 +3,8 @@
 // A window is the vectors whose sums for one row stay in registers. It sees X as numbers of the
 // matrix's type, so a real matrix has the same code for real and complex vectors.
 
+#include <array>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 
@@ -43,10 +45,34 @@ public:
     }
   }
 
-  void store(std::byte* to) const {
+  void add(const WindowRow& other) {
+#pragma GCC unroll 8
+    for (int p = 0; p < Count; ++p) pieces_[p] += other.pieces_[p];
+  }
+
+  /// Also true where infinities of both signs meet.
+  bool may_hold_nan() const {
+    Piece total = pieces_[0];
+#pragma GCC unroll 8
+    for (int p = 1; p < Count; ++p) total += pieces_[p];
+    const auto lanes = std::bit_cast<std::array<Real<M>, Bytes / sizeof(Real<M>)>>(total);
+    return __builtin_isnan(std::reduce(lanes.begin(), lanes.end()));
+  }
+
+  /// Only whole packs are streamed.
+  void store(Real<M> scale, std::byte* to, bool streaming) const {
+    if constexpr (Bytes == pack_bytes) {
+      if (streaming) {
+#pragma GCC unroll 8
+        for (Index p = 0; p < Count; ++p) {
+          store_streaming(reinterpret_cast<M*>(to + p * Bytes), scale * pieces_[p] + Piece{});
+        }
+        return;
+      }
+    }
 #pragma GCC unroll 8
     for (Index p = 0; p < Count; ++p) {
-      const Piece piece = pieces_[p];
+      const Piece piece = scale * pieces_[p] + Piece{};
       std::memcpy(to + p * Bytes, &piece, Bytes);
     }
   }
@@ -78,8 +104,10 @@ struct AdjacentWindow {
   const M* x;
   Index row_step;
 
-  Row read(Index row) const {
-    const M* first = x + row * row_step;
+  /// The row `offset` after `base`, whose share of the address a loop can keep.
+  Row read(Index base, Index offset) const {
+    const Index origin = base * row_step;
+    const M* first = x + (origin + offset * row_step);
     return Row::read([&](Index p) { return first + p * (piece_bytes / Index{sizeof(M)}); });
   }
 
@@ -96,8 +124,8 @@ struct SpreadWindow {
   const M* vectors[Count];
   Index row_step;
 
-  Row read(Index row) const {
-    return Row::read([&](int p) { return vectors[p] + row * row_step; });
+  Row read(Index base, Index offset) const {
+    return Row::read([&](int p) { return vectors[p] + (base + offset) * row_step; });
   }
 
   /// A prefetch for each vector would cost as much as the product.

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "common/several.hpp"
 #include "cpu/parallel.hpp"
-#include "cpu/several_rows.hpp"
+#include "cpu/several_batches.hpp"
 
 namespace slant::kernels::cpu {
 
@@ -17,12 +18,23 @@ public:
         row_numbers_(row_numbers),
         may_stream_(is_zero(beta) && should_stream(y.data, y_size)) {}
 
-  /// The sums that follow are for `count` vectors from `first`, after `skipped` that are done.
-  void select(Index first, Index count, Index skipped) {
+  /// The sums that follow are of a window of `width` vectors. It has `count` from `first`, after
+  /// `skipped` that are done.
+  void select(Index width, Index first, Index count, Index skipped) {
     first_ = first;
     count_ = count;
     skipped_ = skipped;
+    direct_.reset();
+    const auto parts = std::bit_cast<std::array<Real<T>, components<T>>>(alpha_);
+    const bool only_scales = is_zero(beta_) && (!is_complex<T> || parts.back() == 0);
+    if (only_scales && count == width && y_.vector_step == 1 && row_numbers_ == nullptr) {
+      direct_ = Outlet{reinterpret_cast<std::byte*>(y_.at(0, first)),
+                       y_.row_step * Index{sizeof(T)}, parts.front(), streams_rows(), 0};
+    }
   }
+
+private:
+  static constexpr Index sums_step = widest_window / sizeof(T);
 
   void write(Index first_row, Index rows) override {
     with_best_isa([&] {
@@ -34,10 +46,7 @@ public:
     });
   }
 
-private:
-  static constexpr Index sums_step = widest_window / sizeof(T);
-
-  const T* sums_of(Index place) { return reinterpret_cast<const T*>(sums(place)) + skipped_; }
+  const T* first_sums() const { return reinterpret_cast<const T*>(sums_) + skipped_; }
 
   Index number_of(Index row) const { return row_numbers_ == nullptr ? row : row_numbers_[row]; }
 
@@ -47,23 +56,18 @@ private:
     return (reinterpret_cast<std::uintptr_t>(first) | bytes(count) | bytes(step)) % cache_line == 0;
   }
 
+  bool streams_rows() const {
+    return may_stream_ && ((y_.row_step == count_ && count_ % pack_size<T> == 0) ||
+                           fills_lines(y_.at(0, first_), count_, y_.row_step));
+  }
+
   void write_rows(Index first_row, Index rows) {
     const Scaling scaling(alpha_, beta_);
     const Several<T> y{y_.at(0, first_), y_.row_step, 1};
     const Index count = count_;
     const Index packed = count - count % pack_size<T>;
-    const bool streaming = may_stream_ && ((y.row_step == packed && count == packed) ||
-                                           fills_lines(y.data, count, y.row_step));
-    const T* from = sums_of(0);
-    if (streaming && count == sums_step) {  // The usual case has its loop unrolled.
-      for (Index k = 0; k < rows; ++k, from += sums_step) {
-        T* to = y.at(first_row + k, 0);
-        for (Index v = 0; v < sums_step; v += pack_size<T>) {
-          scaling.write_pack(load(from + v), to + v, true);
-        }
-      }
-      return;
-    }
+    const bool streaming = streams_rows();
+    const T* from = first_sums();
     for (Index k = 0; k < rows; ++k, from += sums_step) {
       T* to = y.at(number_of(first_row + k), 0);
       Index v = 0;
@@ -78,8 +82,11 @@ private:
     const bool streaming =
         may_stream_ && fills_lines(y_.at(first_row, first_), rows, y_.vector_step);
     for (Index v = 0, count = count_; v < count; ++v) {
-      const T* from = sums_of(0) + v;
+      const T* from = first_sums() + v;
       T* to = y_.at(0, first_ + v);
+      constexpr int batch_bytes = batch_rows * sizeof(T);
+      if (!streaming)
+        prefetch<batch_bytes>(to, number_of(first_row) * Index{sizeof(T)} + 2 * Index{batch_bytes});
       Index k = 0;
       for (; k < packed; k += pack_size<T>) {
         const Pack<T> pack = column_of(from + k * sums_step,

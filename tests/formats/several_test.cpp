@@ -200,7 +200,7 @@ INSTANTIATE_CASES(Formats, SeveralVectorsScattered, several_cases([](const Forma
 
 class SeveralVectorsFarApart : public SeveralVectors {};
 
-// In column order the CPU takes such vectors one at a time.
+// In column order the CPU takes such vectors one at a time, if Y has no room for a copy of two.
 TEST_P(SeveralVectorsFarApart, MatchesThePlainLoop) {
   const Csr csr = scattered(70, 80'000, [](Index row) { return 3 + row % 9; });
   expect_both_orders(prepare(csr), csr, 3);
@@ -208,6 +208,50 @@ TEST_P(SeveralVectorsFarApart, MatchesThePlainLoop) {
 
 INSTANTIATE_CASES(Formats, SeveralVectorsFarApart,
                   several_cases([](const FormatCase& c) { return c.format >= Format::csr; }));
+
+class SeveralVectorsCopied : public SeveralVectors {
+protected:
+  /// Long rows repay the copy.
+  static Csr long_rows(Index rows, Index cols) {
+    return block_banded(rows, cols, 5, {-9, -1, 0, 1, 2, 3, 7, 20}, 7);
+  }
+};
+
+// The CPU copies vectors in column order into the columns of Y that it has not filled yet.
+TEST_P(SeveralVectorsCopied, WhateverRoomYHas) {
+  for (const auto& [rows, cols] : {std::pair{285, 285}, {280, 330}, {300, 95}}) {
+    const Csr csr = long_rows(rows, cols);
+    const Multiplier multiply = prepare(csr);
+    for (const Index count : {7, 8, 16, 37}) {
+      EXPECT_TRUE(is_right(multiply, csr, {count, {by_columns, 3, 1}, {by_columns}, 1, 0}));
+      EXPECT_TRUE(
+          is_right(multiply, csr, {count, {by_columns}, {by_columns, 0, 1}, several_alpha, 0}));
+    }
+  }
+}
+
+TEST_P(SeveralVectorsCopied, SparesWhatYMustKeep) {
+  const Csr csr = long_rows(285, 285);
+  const Multiplier multiply = prepare(csr);
+  EXPECT_TRUE(is_right(multiply, csr, {16, {by_columns}, {by_columns, 2}, 1, 0}));
+  EXPECT_TRUE(is_right(multiply, csr, {16, {by_columns}, {by_columns}, 1, several_beta}));
+}
+
+TEST_P(SeveralVectorsCopied, NonFiniteXReachesOnlyRowsWithAnEntryInItsColumn) {
+  const Csr csr = long_rows(285, 285);
+  EXPECT_TRUE(is_right(prepare(csr), csr, variant(16, 1), false));
+}
+
+// Short rows repay it only if they span much of X, and then even for two vectors.
+TEST_P(SeveralVectorsCopied, ShortRowsFarApart) {
+  constexpr Index size = 18'000;
+  const Csr csr = from_diagonals(size, size, {{1 - size / 2}, {0}, {size / 2}});
+  EXPECT_TRUE(is_right(prepare(csr), csr, variant(9, 1)));
+}
+
+INSTANTIATE_CASES(Formats, SeveralVectorsCopied, several_cases([](const FormatCase& c) {
+                    return c.kind == DeviceKind::cpu && c.format >= Format::indexbdia;
+                  }));
 
 class SeveralVectorsAtScale : public SeveralVectors {};
 
@@ -237,6 +281,23 @@ TEST(FormatsOnCpu, ThreadCountDoesNotChangeABitOfSeveralVectors) {
       const auto multiply_with = [&](int threads) {
         return multiplier_of(Device::cpu({.threads = threads}), real64, csr, {.format = format})(
             x, x, {count, {order}, {order}, several_alpha, several_beta});
+      };
+      EXPECT_TRUE(same(multiply_with(3), multiply_with(1))) << to_string(format);
+    }
+  }
+}
+
+TEST(FormatsOnCpu, ThreadCountDoesNotChangeABitOfProductsWithBlocks) {
+  constexpr Index size = 9000;
+  Random random(2);
+  Csr csr = block_banded(size, size, 5, {-40, -1, 0, 1, 40}, 7);
+  csr.values = random.inexact_values(std::ssize(csr.values));
+  for (const Index count : {1, 16}) {
+    const Values x = random.inexact_values(size * count);
+    for (const Format format : {Format::indexbdia, Format::csr, Format::sell}) {
+      const auto multiply_with = [&](int threads) {
+        return multiplier_of(Device::cpu({.threads = threads}), real64, csr, {.format = format})(
+            x, x, {count, {by_columns}, {by_columns}, several_alpha, 0});
       };
       EXPECT_TRUE(same(multiply_with(3), multiply_with(1))) << to_string(format);
     }
