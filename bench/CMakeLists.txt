@@ -71,7 +71,7 @@ target_link_libraries(slant_bench_front
   PRIVATE slant_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(slant_bench_front PRIVATE -O0) # Runs once; optimising it is slow.
 
-add_library(slant_bench_peers STATIC peers/huge_pages.cpp peers/peer.cpp)
+add_library(slant_bench_peers STATIC peers/peer_malloc.cpp peers/peer.cpp)
 target_link_libraries(slant_bench_peers PRIVATE slant_bench)
 if(NOT SLANT_PORTABLE)
   include(peers/CpuPeers.cmake)

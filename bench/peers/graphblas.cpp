@@ -6,7 +6,7 @@ extern "C" {
 #include <algorithm>
 #include <cstdlib>
 
-#include "peers/huge_pages.hpp"
+#include "peers/peer_malloc.hpp"
 #include "peers/vendors.hpp"
 
 namespace slant::bench {
@@ -221,7 +221,7 @@ std::string graphblas_name() {
 Configuration<double> graphblas_several(Vectors vectors) {
   return {graphblas_name() + " CSR", [=](const Csr<double>& a, const double*, double*) {
             start_graphblas(a.device());
-            const HugePageMalloc for_the_copy;
+            const PeerMalloc for_the_copy;
             return std::make_unique<GraphblasProduct>(a, vectors);
           }};
 }

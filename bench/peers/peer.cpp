@@ -1,6 +1,6 @@
 #include "peers/peer.hpp"
 
-#include "peers/huge_pages.hpp"
+#include "peers/peer_malloc.hpp"
 #include "peers/vendors.hpp"
 #include "slant/error.hpp"
 
@@ -18,7 +18,7 @@ std::vector<Entrant> cpu_entrants(const Problem<T>& problem) {
   const auto enter = [&](const std::vector<Entrant>& more) {
     entrants.insert(entrants.end(), more.begin(), more.end());
   };
-  const HugePageMalloc for_copies_of_operands;
+  const PeerMalloc for_copies_of_operands;
   if constexpr (built_with_mkl) enter(mkl_entrants(problem));
   if constexpr (built_with_graphblas) enter(graphblas_entrants(problem));
   if constexpr (built_with_eigen) enter(eigen_entrants(problem));
@@ -26,7 +26,7 @@ std::vector<Entrant> cpu_entrants(const Problem<T>& problem) {
   for (Entrant& entrant : entrants) {
     entrant.prepare = [prepare = entrant.prepare]() -> Computation {
       return [compute = prepare()] {
-        const HugePageMalloc for_results_and_workspace;
+        const PeerMalloc for_results_and_workspace;
         return compute();
       };
     };

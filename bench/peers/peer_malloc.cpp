@@ -1,5 +1,5 @@
 // Takes the place of three of glibc's functions in the whole program, and passes their calls on.
-#include "peers/huge_pages.hpp"
+#include "peers/peer_malloc.hpp"
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -15,7 +15,6 @@ std::atomic<int> scopes = 0;
 void* advised(void* block, std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
   if (bytes < huge_page || block == nullptr || scopes == 0) return block;
-  // Advice for a part would split the mapping, which realloc could then no longer move as one.
   const std::size_t lead = reinterpret_cast<std::uintptr_t>(block) % getpagesize();
   madvise(static_cast<char*>(block) - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
   return block;
@@ -23,11 +22,13 @@ void* advised(void* block, std::size_t bytes) {
 
 }  // namespace
 
-slant::bench::HugePageMalloc::HugePageMalloc() {
+slant::bench::PeerMalloc::PeerMalloc() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   ++scopes;
 }
 
-slant::bench::HugePageMalloc::~HugePageMalloc() {
+slant::bench::PeerMalloc::~PeerMalloc() {
   --scopes;
 }
 
