@@ -45,7 +45,7 @@ inline constexpr bool are_close = std::is_same_v<Column, Short>;
 inline constexpr int front_speed = 2;
 
 /// A little past the greatest of the close columns [first, last). 0 if they are not close.
-inline Index beyond_greatest(PackedColumns columns, Index first, Index last) {
+[[gnu::noinline]] inline Index beyond_greatest(PackedColumns columns, Index first, Index last) {
   constexpr Index margin = 128;
   if (columns.base == no_base) return 0;
   const auto* indices = static_cast<const Short*>(columns.data);

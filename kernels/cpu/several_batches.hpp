@@ -55,8 +55,13 @@ protected:
   /// Takes the first `rows` of the sums to Y.
   virtual void write(Index first_row, Index rows) = 0;
 
-  /// Y from its first row, if the sums can go there from their registers. Such stores are spread
-  /// over the work, where those of a whole batch would hold it up.
+  const std::byte* sums() const { return sums_; }
+
+  /// Gives Y from its first row, if the sums can go there from their registers. Such stores are
+  /// spread over the work, where those of a whole batch would hold it up.
+  void set_direct(const std::optional<Outlet>& y) { direct_ = y; }
+
+private:
   std::optional<Outlet> direct_;
   alignas(cache_line) std::byte sums_[batch_rows * widest_window];
 };

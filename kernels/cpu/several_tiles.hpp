@@ -60,7 +60,7 @@ typename Window::Row sum_row_with_gaps(const DiagonalView<M>& a, const Tile& til
 }
 
 /// The rows that have an entry in each of the tile's segments.
-inline Presence full_rows(const Tile& tile, const Segment* all_segments) {
+[[gnu::noinline]] inline Presence full_rows(const Tile& tile, const Segment* all_segments) {
   Presence full{{~Word{0}, ~Word{0}, ~Word{0}, ~Word{0}}};
   for (int k = 0; k < tile.segments(); ++k) {
     const Presence& presence = all_segments[tile.first_segment + k].presence;
@@ -75,7 +75,7 @@ struct Bands {
   static constexpr Index least_gap = own_cache_bytes / 4 / widest_window;
   static constexpr int most = 8;
 
-  Bands(const Tile& tile, const Segment* all_segments) {
+  [[gnu::noinline]] Bands(const Tile& tile, const Segment* all_segments) {
     const Segment* segments = all_segments + tile.first_segment;
     Index above = 0;
     for (int k = tile.segments() - 1; k >= 0 && count < most; --k) {

@@ -24,13 +24,14 @@ public:
     first_ = first;
     count_ = count;
     skipped_ = skipped;
-    direct_.reset();
+    std::optional<Outlet> direct;
     const auto parts = std::bit_cast<std::array<Real<T>, components<T>>>(alpha_);
     const bool only_scales = is_zero(beta_) && (!is_complex<T> || parts.back() == 0);
     if (only_scales && count == width && y_.vector_step == 1 && row_numbers_ == nullptr) {
-      direct_ = Outlet{reinterpret_cast<std::byte*>(y_.at(0, first)),
-                       y_.row_step * Index{sizeof(T)}, parts.front(), streams_rows(), 0};
+      direct = Outlet{reinterpret_cast<std::byte*>(y_.at(0, first)), y_.row_step * Index{sizeof(T)},
+                      parts.front(), streams_rows(), 0};
     }
+    set_direct(direct);
   }
 
 private:
@@ -46,7 +47,7 @@ private:
     });
   }
 
-  const T* first_sums() const { return reinterpret_cast<const T*>(sums_) + skipped_; }
+  const T* first_sums() const { return reinterpret_cast<const T*>(sums()) + skipped_; }
 
   Index number_of(Index row) const { return row_numbers_ == nullptr ? row : row_numbers_[row]; }
 
