@@ -203,6 +203,21 @@ TEST(Recipes, KeepMinusZeroAndIgnoreWhatFollowsARun) {
                                   [](double x) { return x == 0 && std::signbit(x); }));
 }
 
+// The last row with entries would be the first of its shape to get one, and be read past B's end.
+TEST(Recipes, AreNotLearnedFromTheEndOfB) {
+  constexpr int rows = kernels::cpu::sightings_before_recipe;
+  Csr a = equal_rows(rows, {0, 1});
+  a.rows = kernels::cpu::least_rows_for_recipes;
+  a.row_offsets.resize(a.rows + 1, std::ssize(a.columns));
+  // A has room for a recipe only if it has entries enough.
+  for (int column = 0; column < 1000; ++column) a.columns.push_back(column);
+  a.row_offsets.back() = std::ssize(a.columns);
+  Csr b = equal_rows(rows + 1, {0, 1, 2});
+  b.rows = a.cols = 1000;
+  b.row_offsets.resize(b.rows + 1, std::ssize(b.columns));
+  EXPECT_EQ(share_with_recipes(a, b), 0);
+}
+
 // An empty row and one of two entries have as many together as two of one.
 TEST(SingleEntryRows, AreCopiedInStretchesThatOtherRowsEnd) {
   const Csr a = random_rows(

@@ -239,7 +239,12 @@ private:
 
   void succeed() { resting_ = misses_ = rest_ = 0; }
 
-  /// Compares every product's column. The last few of B, which no pack can load, never fit.
+  /// Runs are read in packs, so a row whose last one ends there has no recipe.
+  bool is_near_end_of_b(Index place) const {
+    return place > factors_.b.entries - pack_size<unsigned>;
+  }
+
+  /// Compares every product's column.
   template <class Offset>
   bool fits(const Recipe& recipe, Index first_entry, Index last_entry,
             const Offset* offsets) const {
@@ -248,7 +253,7 @@ private:
     if (last_entry - first_entry != recipe.runs) return false;
     const int* const rows = factors_.a.columns + first_entry;
     const auto* const columns = reinterpret_cast<const unsigned*>(factors_.b.columns);
-    if (offsets[rows[recipe.runs - 1] + 1] > factors_.b.entries - lanes) return false;
+    if (is_near_end_of_b(offsets[rows[recipe.runs - 1] + 1])) return false;
 
     const Columns base = Columns{} + columns[offsets[rows[recipe.anchor]]];
     const auto* expected = reinterpret_cast<const unsigned*>(recipe.product_columns());
@@ -293,7 +298,7 @@ private:
 
   Note look_up(const RowRuns<false>& row, Pyramid& pyramid) {
     const Hash hash = hash_of(row);
-    if (hash == 0) return 0;
+    if (hash == 0 || is_near_end_of_b(factors_.run_of(row.last_entry - 1).last)) return 0;
     for (int probe = 0; probe < recipe_probes; ++probe) {
       std::atomic<Hash>& slot = index_.entries[(hash + probe) % RecipeIndex::slots];
       const Hash entry = slot.load(std::memory_order_acquire);
