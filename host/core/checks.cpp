@@ -47,6 +47,9 @@ void require_memory(const Device& device, std::size_t bytes, std::string_view wh
   if (!on_host && bytes <= device.state().idle_memory()) return;
   std::size_t available = device.available_memory();
   if (on_host) {
+    // Idle blocks count as free, but what is asked for may come from malloc.
+    if (bytes > available - std::min(device.state().idle_memory(), available))
+      device.state().release_idle_memory();
     // What malloc keeps of freed blocks counts as used.
     if (bytes > available && malloc_trim(0) != 0) available = device.available_memory();
     const std::size_t left = available - std::min(bytes, available);

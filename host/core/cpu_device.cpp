@@ -1,4 +1,7 @@
+#include <pthread.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -42,27 +45,48 @@ void free_small(void* block) {
 }
 #endif
 
+/// For all devices, since a program may make one for each matrix, as Python does. They may end
+/// during `exit`.
+detail::LargeBlocks& large_blocks() {
+  static auto& blocks = *new detail::LargeBlocks(detail::free_host_memory);
+  return blocks;
+}
+
+// A child shares the idle pages with its parent, so they would save neither of them anything.
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork([] { large_blocks().mutex().lock(); }, [] { large_blocks().mutex().unlock(); },
+                   [] {
+                     large_blocks().mutex().unlock();
+                     large_blocks().give_back();
+                   });
+
+std::atomic<Index> live_devices = 0;
+
 class CpuState final : public detail::DeviceState {
 public:
   CpuState(int threads, std::shared_ptr<Allocator> allocator)
-      : DeviceState({}, nullptr, threads, std::move(allocator)),
-        large_blocks_(std::make_shared<detail::LargeBlocks>(detail::free_host_memory)) {}
-  CpuState(const DeviceState& whole, std::shared_ptr<detail::LargeBlocks> large_blocks)
-      : DeviceState(whole, nullptr), large_blocks_(std::move(large_blocks)) {}
+      : DeviceState({}, nullptr, threads, std::move(allocator)) {
+    ++live_devices;
+  }
+  explicit CpuState(const DeviceState& whole) : DeviceState(whole, nullptr) { ++live_devices; }
   CpuState(const CpuState&) = delete;
   CpuState& operator=(const CpuState&) = delete;
-  ~CpuState() override { drop_reducer(); }
+  ~CpuState() override {
+    drop_reducer();
+    if (--live_devices == 0) large_blocks().give_back();
+  }
 
   std::shared_ptr<DeviceState> new_lane() const override {
-    return std::make_shared<CpuState>(*this, large_blocks_);
+    return std::make_shared<CpuState>(static_cast<const DeviceState&>(*this));
   }
 
   std::string description() const override {
     return fmt::format("CPU, {} thread{}", threads(), threads() == 1 ? "" : "s");
   }
 
-  std::size_t available_memory() const override { return large_blocks_->available_bytes(); }
-  std::size_t idle_memory() const override { return large_blocks_->idle_bytes(); }
+  std::size_t available_memory() const override { return large_blocks().available_bytes(); }
+  std::size_t idle_memory() const override { return large_blocks().idle_bytes(); }
+  void release_idle_memory() const noexcept override { large_blocks().give_back(); }
 
   void synchronize() const override {}
 
@@ -82,15 +106,13 @@ public:
 
 private:
   void* system_allocate(std::size_t bytes) override {
-    return bytes < huge_page ? allocate_small(bytes) : large_blocks_->allocate(bytes);
+    return bytes < huge_page ? allocate_small(bytes) : large_blocks().allocate(bytes);
   }
 
   void system_deallocate(void* block, std::size_t bytes) noexcept override {
     if (bytes < huge_page) return free_small(block);
-    large_blocks_->deallocate(block, bytes);
+    large_blocks().deallocate(block, bytes);
   }
-
-  std::shared_ptr<detail::LargeBlocks> large_blocks_;
 };
 
 }  // namespace

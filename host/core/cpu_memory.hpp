@@ -84,6 +84,15 @@ public:
     return idle_bytes_;
   }
 
+  void give_back() noexcept {
+    const std::scoped_lock lock(mutex_);
+    keep_at_most(0);
+    most_lent_ = lent_;
+  }
+
+  /// For a fork, which must not copy the lock while another thread holds it.
+  std::mutex& mutex() const noexcept { return mutex_; }
+
 private:
   using Pages = std::span<char>;
 

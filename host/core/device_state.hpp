@@ -59,6 +59,9 @@ public:
   /// The part of the available memory that the default allocator holds already.
   virtual std::size_t idle_memory() const { return 0; }
 
+  /// Gives that part back to the host's system, so that malloc can have it too.
+  virtual void release_idle_memory() const noexcept {}
+
   /// For memory that was lent to streams which slant does not know, before it is freed.
   virtual void wait_for_all_streams() const noexcept {}
 

@@ -110,5 +110,14 @@ TEST(CpuMemory, IsSharedWithLanesAndEndsWithTheDevice) {
   EXPECT_FALSE(is_mapped(block));
 }
 
+TEST(CpuMemory, WhatOneDeviceFreedServesAnother) {
+  const Device first = Device::cpu();
+  const Device second = Device::cpu();
+  static_cast<void>(Buffer(first, huge_page));
+  const std::size_t idle = first.state().idle_memory();
+  const Buffer again(second, huge_page);
+  EXPECT_LT(first.state().idle_memory(), idle);
+}
+
 }  // namespace
 }  // namespace slant::test

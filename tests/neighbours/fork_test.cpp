@@ -2,6 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "threaded_product.hpp"
 
 namespace slant::test {
@@ -31,6 +33,18 @@ TEST(Fork, AChildCanMultiplyAfterTheProgramsOwnRegion) {
   ++threads;
   EXPECT_EQ(threads, 2);
   EXPECT_TRUE(holds_in_a_child([] { return ThreadedProduct(2).is_right(); }));
+}
+
+TEST(Fork, AChildCanAllocateWhileAnotherThreadUsedTheDevice) {
+  const Device device = Device::cpu();
+  const std::jthread asking([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      static_cast<void>(device.available_memory());
+      std::this_thread::sleep_for(std::chrono::microseconds(10));
+    }
+  });
+  for (int child = 0; child < 50; ++child)
+    ASSERT_TRUE(holds_in_a_child([&] { return Buffer(device, 4 << 20).data() != nullptr; }));
 }
 
 }  // namespace
