@@ -17,7 +17,7 @@ void scale_and_shift(const Operation& op, Index first_row, const Strip<T>& produ
 
 /// `op` is a copy, so that no store can be thought to change it.
 template <class M, class T, class AddStrip>
-void multiply_part(const Product<M, T> op, const Part& part, AddStrip add_strip) {
+void multiply_part(const Product<M, T> op, const Part& part, AddStrip&& add_strip) {
   const Index rows = op.a.rows;
   const bool streaming = op.y != op.z && should_stream(op.y, rows);
   for_each_strip(op.a, part.first, part.last, op.x, add_strip,

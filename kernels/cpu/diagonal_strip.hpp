@@ -191,7 +191,7 @@ inline int leading_offset(const Tile& tile, const Segment* all_segments) {
 /// `last`. An x that is `Distant` is not in the cache.
 template <bool Distant = true, class M, class T, class AddStrip, class Finish>
 void for_each_strip(const DiagonalView<M>& a, Index first, Index last, const T* x,
-                    AddStrip add_strip, const Finish& finish) {
+                    AddStrip&& add_strip, const Finish& finish) {
   const Index last_tile = a.tile_count() - 1;
   for (Index number = first / tile_rows; number * tile_rows < last; ++number) {
     const Index tile_row = number * tile_rows;

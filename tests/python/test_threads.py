@@ -162,6 +162,18 @@ assert (os.waitpid(child, 0)[1], (matrix @ x == x).all()) == (0, True)
     assert done.returncode == 0, done.stderr
 
 
+def test_a_thread_with_a_small_stack_multiplies():
+    script = """
+import threading, numpy, scipy.sparse, slant
+blocks = scipy.sparse.kron(scipy.sparse.eye_array(900), numpy.full((5, 5), 1j))
+tiles, rows = (slant.Matrix(blocks, format=name) for name in ("indexbdia", "csr"))
+threading.stack_size(128 << 10)
+threading.Thread(target=lambda: print((tiles @ numpy.ones(4500)).sum(), (rows @ rows).nnz)).start()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, b"22500j 22500\n"), done.stderr
+
+
 def test_a_solver_works_wherever_ctrl_c_stopped_a_loop_of_solves():
     solver, b = slant.TGmres(sp.eye_array(2)), np.ones(2)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
