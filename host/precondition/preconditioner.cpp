@@ -9,8 +9,8 @@
 namespace slant {
 
 std::string_view to_string(PreconditionerKind kind) {
-  constexpr std::array names{"auto",   "none",         "chebyshev", "fft",
-                             "jacobi", "block-jacobi", "custom"};
+  constexpr std::array names{"auto", "none", "chebyshev", "fft",          "jacobi",
+                             "amg",  "ilu",  "lu",        "block-jacobi", "custom"};
   const auto number = static_cast<int>(kind);
   detail::require(number >= 0 && number < std::ssize(names), "{} is no PreconditionerKind", number);
   return names[number];

@@ -18,11 +18,14 @@ enum class PreconditionerKind {
   chebyshev,
   fft,
   jacobi,
+  amg,
+  ilu,
+  lu,
   block_jacobi,  ///< Only in reports, like the next: to ask for one, give it.
   custom,        ///< The caller's own operator.
 };
 
-/// "auto", "none", "chebyshev", "fft", "jacobi", "block-jacobi" or "custom".
+/// "auto", "none", "chebyshev", "fft", "jacobi", "amg", "ilu", "lu", "block-jacobi" or "custom".
 SLANT_API std::string_view to_string(PreconditionerKind kind);
 
 inline constexpr Index max_jacobi_block_size = 128;
