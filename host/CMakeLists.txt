@@ -17,6 +17,10 @@ add_library(slant_host OBJECT
   operators/rounded_couplings.cpp
   precondition/chebyshev.cpp precondition/fft_inverse.cpp precondition/grid_stencil.cpp
   precondition/jacobi.cpp precondition/preconditioner.cpp
+  precondition/multigrid/aggregation.cpp precondition/multigrid/boxes.cpp
+  precondition/multigrid/coarsening.cpp precondition/multigrid/rounding.cpp
+  precondition/multigrid/cycle.cpp precondition/multigrid/hierarchy.cpp
+  precondition/multigrid/multigrid.cpp precondition/multigrid/pseudo_inverse.cpp
   solve/choice.cpp solve/driver.cpp solve/gmres.cpp solve/judge.cpp solve/order_selector.cpp
   solve/sequence.cpp solve/solve.cpp solve/strategy.cpp solve/tgmres.cpp
   solve/methods/bicgstab.cpp solve/methods/conjugate_gradients.cpp solve/methods/corrections.cpp
@@ -69,6 +73,9 @@ endif()
 # It adds up constant diagonals, to the bits of the event kernels.
 set_source_files_properties(events/diagonal/outline.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize" SKIP_PRECOMPILE_HEADERS ON)
+# It sets up Eigen in its own way.
+set_source_files_properties(precondition/multigrid/pseudo_inverse.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 slant_compile_by_folder(slant_host)
 target_precompile_headers(slant_host PRIVATE ../cmake/precompiled/library.hpp)
 

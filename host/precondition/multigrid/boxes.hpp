@@ -1,0 +1,13 @@
+#pragma once
+
+#include "precondition/multigrid/aggregation.hpp"
+
+namespace slant::detail::multigrid {
+
+/// Boxes of three nodes along each strong axis. Nothing unless the matrix ties only the neighbours
+/// on a grid, and each axis is strong throughout or weak throughout.
+template <class W>
+std::optional<Aggregates> aggregate_in_boxes(const LevelMatrix<W>& a, double strength,
+                                             Reducer& reducer);
+
+}  // namespace slant::detail::multigrid

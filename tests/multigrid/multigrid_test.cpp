@@ -1,0 +1,349 @@
+#include "slant/multigrid.hpp"
+
+#include "multigrid/problems.hpp"
+#include "support/devices.hpp"
+
+namespace slant::test {
+namespace {
+
+using Csr = CsrMatrix<double>;
+using Pair = std::complex<double>;
+
+/// Replaces each value by `change(row, column, value)`.
+template <class T = double, class Change>
+CsrMatrix<T> changed(const Csr& a, const Change& change) {
+  CsrMatrix<T> result{a.rows, a.cols, a.row_offsets, a.columns, {}};
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index k = a.row_offsets[i]; k < a.row_offsets[i + 1]; ++k) {
+      result.values.push_back(static_cast<T>(change(i, Index{a.columns[k]}, a.values[k])));
+    }
+  }
+  return result;
+}
+
+template <class T>
+std::vector<T> noise(Index size) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): tests repeat
+  std::uniform_real_distribution<RealOf<T>> uniform(0, 1);
+  std::vector<T> x(size);
+  for (T& value : x) value = uniform(random);
+  return x;
+}
+
+template <class T>
+std::vector<T> applied(const LinearOperator<T>& m) {
+  const Vector<T> r(m.device(), noise<T>(m.size()));
+  Vector<T> z(m.device(), m.size());
+  m.apply(r, z);
+  return z.to_host();
+}
+
+double distance(const std::vector<double>& x, const std::vector<double>& y) {
+  double apart = 0, whole = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    apart += (x[i] - y[i]) * (x[i] - y[i]);
+    whole += y[i] * y[i];
+  }
+  return std::sqrt(apart / whole);
+}
+
+template <class Action>
+std::string refusal(const Action& action) {
+  try {
+    action();
+  } catch (const InvalidArgument& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+#define EXPECT_REFUSAL(action, words) \
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, words, refusal([&] { action; }))
+
+class Multigrid : public DeviceTest<> {
+protected:
+  Index side() const { return small_or_large<Index>(26, 100); }
+
+  /// Of a solve for a random x, whose residual is then checked apart from the solver.
+  template <class T>
+  TGmresReport solved(const LinearOperator<T>& a, const LinearOperator<T>& m) const {
+    const double tolerance = sizeof(RealOf<T>) == sizeof(float) ? 1e-5 : 1e-8;
+    Vector<T> b(device, applied(a)), x(device, a.size()), ax(device, a.size());
+    TGmres<T> solver(
+        a, {.tolerance = tolerance, .max_iterations = 100, .history = 0, .preconditioner = m});
+    const TGmresReport report = solver.solve(b, x);
+    EXPECT_TRUE(report.converged());
+    a.apply(x, ax);
+    ax.axpby(1, b, -1);
+    EXPECT_LE(ax.norm(), 1.1 * tolerance * b.norm());
+    return report;
+  }
+
+  template <class T>
+  TGmresReport solved(const CsrMatrix<T>& csr, const MultigridOptions& options = {}) const {
+    const Matrix<T> a = matrix(csr);
+    return solved<T>(a, amg(a, options));
+  }
+
+  template <class T>
+  Matrix<T> matrix(const CsrMatrix<T>& csr) const {
+    return Matrix<T>(device, csr, {.allow_timing = false, .generation = Generation::never});
+  }
+};
+
+TEST_P(Multigrid, SolvesDiffusionByConjugateGradients) {
+  const Index cube = small_or_large<Index>(9, 24);
+  for (const Transport& problem :
+       {Transport{side()}, Transport{cube, 3}, Transport{side() * side(), 1},
+        Transport{.side = side(), .anisotropy = 1000},
+        Transport{.side = side(), .decades = 6, .anisotropy = 10}}) {
+    const TGmresReport report = solved(problem.assemble());
+    EXPECT_LE(report.iterations, 20) << problem.axes << " " << problem.anisotropy;
+    EXPECT_EQ(report.method, Method::cg);
+    EXPECT_EQ(report.preconditioner, PreconditionerKind::amg);
+  }
+}
+
+TEST_P(Multigrid, SolvesConvectionAndIdentityRows) {
+  EXPECT_LE(solved(Transport{.side = side(), .peclet = 1000}.assemble()).iterations, 26);
+  EXPECT_LE(solved(Transport{side(), 2, Walls::identity_rows}.assemble()).iterations, 18);
+}
+
+TEST_P(Multigrid, SolvesSingularSystemsThatAreConsistent) {
+  EXPECT_LE(solved(Transport{side(), 2, Walls::neumann, 3}.assemble()).iterations, 18);
+  EXPECT_LE(solved(Transport{side(), 2, Walls::periodic}.assemble()).iterations, 14);
+  EXPECT_LE(solved(Transport{8, 2, Walls::neumann}.assemble()).iterations, 2);
+}
+
+// Each becomes one aggregate, whose coarse row is only rounding.
+TEST_P(Multigrid, SolvesFloatingIslands) {
+  RowWriter writer;
+  for (Index i = 0; i < 600; ++i) {
+    const double first = 0.1 * static_cast<double>(i - i % 3 + 1), second = 0.7;
+    if (i % 3 > 0) writer.add(i - 1, i % 3 == 1 ? -first : -second);
+    if (i % 3 < 2) writer.add(i + 1, i % 3 == 0 ? -first : -second);
+    writer.add(i, (i % 3 < 2 ? first : 0) + (i % 3 > 0 ? second : 0));
+    writer.end_row();
+  }
+  EXPECT_LE(solved(writer.csr).iterations, 20);
+}
+
+TEST_P(Multigrid, ServesEveryTypeAndShift) {
+  const Csr csr = Transport{side()}.assemble();
+  const auto same = [](Index, Index, double value) { return value; };
+  EXPECT_LE(solved(changed<float>(csr, same)).iterations, 9);
+  EXPECT_LE(solved(changed<std::complex<float>>(csr, same)).iterations, 9);
+
+  const auto magnetic = [](Index i, Index j, double value) {
+    return value * std::polar(1.0, std::abs(i - j) == 1 ? 0.02 * static_cast<double>(i - j) : 0);
+  };
+  const TGmresReport hermitian = solved(changed<Pair>(csr, magnetic));
+  EXPECT_LE(hermitian.iterations, 14);
+  EXPECT_EQ(hermitian.method, Method::cg);
+
+  const Matrix<double> h = matrix(csr);
+  for (const auto& [sigma, alpha] :
+       {std::pair<Pair, Pair>{0, 1}, {1, {0, 200}}, {-1, -500}, {{0, 2}, 0}}) {
+    const auto a = LinearOperator<Pair>::shifted(sigma, alpha, h);
+    EXPECT_LE(solved(a, amg(a)).iterations, 15) << sigma << alpha;
+  }
+}
+
+TEST_P(Multigrid, TakesItsDiagonalFromAShift) {
+  RowWriter writer;
+  for (Index i = 0; i < 500; ++i) {
+    if (i > 0) writer.add(i - 1, 1);
+    if (i < 499) writer.add(i + 1, 1);
+    writer.end_row();
+  }
+  const auto a = LinearOperator<double>::shifted(2, -1, matrix(writer.csr));
+  EXPECT_LE(solved(a, amg(a)).iterations, 12);
+}
+
+TEST_P(Multigrid, ServesValuesBeyondSinglePrecision) {
+  const Csr csr = Transport{.side = side(), .decades = 2}.assemble();
+  const int plain = solved(csr).iterations;
+  for (const double factor : {0x1p400, -0x1p-400}) {
+    const auto scale = [&](Index, Index, double value) { return factor * value; };
+    EXPECT_EQ(solved(changed(csr, scale)).iterations, plain);
+  }
+  const auto penalty = [&](Index i, Index j, double value) {
+    return i == j && i < side() ? 1e30 : value;
+  };
+  const Matrix<double> a = matrix(changed(csr, penalty));
+  const Vector<double> b(device, a.rows(), 1.0);
+  Vector<double> x(device, a.rows());
+  TGmres<double> solver(a, {.tolerance = 1e-8, .max_iterations = 25, .preconditioner = amg(a)});
+  EXPECT_TRUE(solver.solve(b, x).converged());
+}
+
+TEST_P(Multigrid, RigidMotionsSpeedUpElasticity) {
+  const Truss truss{small_or_large<Index>(5, 12)};
+  const Csr csr = truss.assemble();
+  const int rigid = solved(csr, {.block_size = 3, .near_null = truss.rigid_motions()}).iterations;
+  EXPECT_LE(rigid, 18);
+  EXPECT_LT(rigid, solved(csr, {.block_size = 3}).iterations);
+}
+
+TEST_P(Multigrid, TakesNearNullVectorsThatDependOnEachOther) {
+  const Csr csr = Transport{side()}.assemble();
+  EXPECT_LE(solved(csr, {.near_null = std::vector<double>(2 * csr.rows, 1)}).iterations, 14);
+}
+
+TEST_P(Multigrid, RefreshGivesWhatASetUpWould) {
+  for (const bool expects_updates : {true, false}) {
+    const Csr csr = Transport{.side = side(), .peclet = expects_updates ? 0.5 : 0}.assemble();
+    Matrix<double> h = matrix(csr);
+    const auto a = LinearOperator<double>::shifted(expects_updates ? 0.001 : 0, 2, h);
+    const LinearOperator<double> m = amg(a, {.expects_updates = expects_updates});
+    for (const double factor : {2.0, 8.0}) {
+      const std::vector<double> before = applied(m);
+      const auto drift = [&](Index i, Index j, double value) {
+        return factor * (value + (i == j ? 0.01 / factor : 0));
+      };
+      h.update_values(changed(csr, drift).values);
+      const std::vector<double> after = applied(m);
+      EXPECT_GT(distance(before, after), 0.5);
+      EXPECT_LT(distance(after, applied(amg(a))), 1e-3);
+    }
+  }
+}
+
+TEST_P(Multigrid, AggregatesAgainWhenTheTiesChange) {
+  const Csr plain = Transport{side()}.assemble();
+  const auto heavy = [](Index i, Index j, double value) { return value + (i == j ? 100 : 0); };
+  Matrix<double> a = matrix(changed(plain, heavy));
+  const LinearOperator<double> m = amg(a, {.expects_updates = true});
+  for (const Csr& next : {plain, Transport{.side = side(), .anisotropy = 1000}.assemble()}) {
+    a.update_values(next.values);
+    EXPECT_LT(distance(applied(m), applied(amg(a))), 1e-4);
+  }
+}
+
+TEST_P(Multigrid, RecoversFromAnUpdateThatItRefuses) {
+  const Csr csr = Transport{side()}.assemble();
+  Matrix<double> a = matrix(csr);
+  const LinearOperator<double> m = amg(a, {.expects_updates = true});
+  const std::vector<double> before = applied(m);
+  a.update_diagonal(std::vector<double>(csr.rows, 0));
+  EXPECT_REFUSAL(applied(m), "row 0 ");
+  EXPECT_REFUSAL(applied(m), "row 0 ");
+  a.update_values(csr.values);
+  EXPECT_LT(distance(applied(m), before), 1e-4);
+}
+
+TEST_P(Multigrid, IsTheSameOnOneThreadOfTheCpu) {
+  const Csr csr = Transport{.side = side(), .decades = 4, .peclet = 1}.assemble();
+  const std::vector<double> here = applied(amg(matrix(csr)));
+  const Matrix<double> serial(Device::cpu({.threads = 1}), csr, {.allow_timing = false});
+  EXPECT_LE(distance(here, applied(amg(serial))), kind() == DeviceKind::cpu ? 0 : 1e-4);
+}
+
+TEST_P(Multigrid, ServesTheSmallestMatrices) {
+  EXPECT_TRUE(applied(amg(matrix(Csr{}))).empty());
+  EXPECT_EQ(solved(Transport{1, 1}.assemble()).iterations, 1);
+}
+
+TEST_P(Multigrid, SaysWhatItCannotServe) {
+  const Csr csr = Transport{20}.assemble();
+  for (const double bad : {0.0, std::nan(""), HUGE_VAL}) {
+    const auto spoil = [&](Index i, Index j, double value) {
+      return i == 77 && j == 77 ? bad : value;
+    };
+    EXPECT_REFUSAL(amg(matrix(changed(csr, spoil))), "row 77 ");
+  }
+  const Matrix<double> a = matrix(csr);
+  EXPECT_REFUSAL(amg(a, {.strength = 2}), "strength");
+  EXPECT_REFUSAL(amg(a, {.block_size = 0}), "block size");
+  EXPECT_REFUSAL(amg(a, {.block_size = 3}), "does not divide");
+  EXPECT_REFUSAL(amg(a, {.near_null = {1, 1}}), "2 values");
+  EXPECT_REFUSAL(amg(a, {.near_null = std::vector<double>(400, HUGE_VAL)}), "not finite");
+  EXPECT_REFUSAL(amg(LinearOperator<double>(device, 4, [](auto, auto) {})), "function");
+}
+
+INSTANTIATE_CASES(Multigrid, Multigrid, both_devices);
+
+/// These need sizes that the simulator is too slow for.
+class LargeMultigrid : public Multigrid {
+protected:
+  static double bytes_of(const Csr& csr) {
+    return static_cast<double>(4 * csr.rows + 12 * std::ssize(csr.values));
+  }
+};
+
+TEST_P(LargeMultigrid, IterationsHardlyGrowWithTenTimesTheRows) {
+  for (Transport problem : {Transport{60}, Transport{15, 3}, Transport{.side = 60, .peclet = 10},
+                            Transport{.side = 60, .decades = 6, .anisotropy = 10}}) {
+    const int few = solved(problem.assemble()).iterations;
+    problem.side = problem.axes == 2 ? 190 : 33;
+    EXPECT_LE(solved(problem.assemble()).iterations, 1.5 * few);
+  }
+}
+
+TEST_P(LargeMultigrid, HoldsAtMostTwiceTheMatrix) {
+  for (const Transport& problem : {Transport{30, 3}, Transport{.side = 150, .peclet = 10}}) {
+    const Csr csr = problem.assemble();
+    const Matrix<double> a = matrix(csr);
+    const std::size_t before = device.memory_use().current;
+    const LinearOperator<double> m = amg(a);
+    EXPECT_LT(static_cast<double>(device.memory_use().current - before), 2 * bytes_of(csr));
+  }
+}
+
+// Boxes leave the coarse levels few diagonals, and aggregates of 27 nodes.
+TEST_P(LargeMultigrid, HoldsLessOnAGrid) {
+  const auto held = [&](const Csr& csr) {
+    const Matrix<double> a = matrix(csr);
+    const std::size_t before = device.memory_use().current;
+    const LinearOperator<double> m = amg(a);
+    return static_cast<double>(device.memory_use().current - before);
+  };
+  const Csr grid = Transport{30, 3}.assemble();
+  const auto cut = [](Index i, Index j, double value) { return i + j == 1 ? 0 : value; };
+  EXPECT_LT(held(grid), 0.85 * held(changed(grid, cut)));
+}
+
+TEST_P(LargeMultigrid, ASequenceRefreshesOnlyWhenThatPays) {
+  const auto at_step = [](int step) {
+    return Transport{.side = 60, .decades = 1 + 0.25 * step}.assemble();
+  };
+  Matrix<double> a = matrix(at_step(0));
+  TGmres<double> solver(
+      a, {.tolerance = 1e-8, .history = 0, .preconditioner = amg(a, {.expects_updates = true})});
+  const Vector<double> b(device, a.rows(), 1.0), zero(device, a.rows());
+  int refreshes = 0;
+  for (int step = 0; step < 16; ++step) {
+    a.update_values(at_step(step).values);
+    const TGmresReport report = solver.advance(b, zero);
+    EXPECT_TRUE(report.converged());
+    EXPECT_LE(report.iterations, 30);
+    refreshes += report.refreshed ? 1 : 0;
+  }
+  EXPECT_GE(refreshes, 1);
+  EXPECT_LE(refreshes, 8);
+}
+
+// A smoothed prolongator would make the coarse level dense.
+TEST_P(LargeMultigrid, AHubDoesNotFillTheCoarseLevels) {
+  constexpr Index rows = 20000;
+  RowWriter writer;
+  for (Index i = 0; i < rows; ++i) {
+    const auto tie = [&](Index j, double weight) {
+      writer.add(i, weight);
+      writer.add(j, -weight);
+    };
+    writer.add(i, 1e-3);
+    if (i > 1) tie(i - 1, 1);
+    if (i > 0 && i < rows - 1) tie(i + 1, 1);
+    if (i > 0) tie(0, 0.01);
+    for (Index j = 1; i == 0 && j < rows; ++j) tie(j, 0.01);
+    writer.end_row();
+  }
+  EXPECT_LE(solved(writer.csr).iterations, 40);
+  EXPECT_LT(static_cast<double>(device.memory_use().peak), 20 * bytes_of(writer.csr));
+}
+
+INSTANTIATE_CASES(Multigrid, LargeMultigrid, std::vector<Case>{{DeviceKind::cpu}});
+
+}  // namespace
+}  // namespace slant::test
