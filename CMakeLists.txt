@@ -49,6 +49,7 @@ endif()
 if(NOT TARGET ZLIB::ZLIB)
   find_package(ZLIB REQUIRED)
 endif()
+include(cmake/SuperLu.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(host)

@@ -9,7 +9,8 @@ BUNDLE_PYTHON ?= $(if $(shell command -v micromamba),build/python3.12/bin/python
 
 BUILD_PACKAGES = cmake ninja-build g++ libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev \
                  zlib1g-dev libfftw3-dev libtomlplusplus-dev libgtest-dev libgmock-dev \
-                 libeigen3-dev librapidcheck-dev liblua5.4-dev libgraphviz-dev pkgconf
+                 libeigen3-dev librapidcheck-dev liblua5.4-dev libgraphviz-dev pkgconf \
+                 libsuperlu-dev libblas-dev
 LINT_PACKAGES = clang-22 clang-format-22 clang-tidy-22 libomp-22-dev
 PYTHON_PACKAGES = python3-dev python3-venv
 PYTHON_BIN = build/python/bin

@@ -10,7 +10,11 @@ file(RELATIVE_PATH slant_lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INS
 function(slant_carry_libraries set destination)
   if(SLANT_PORTABLE)
     install(RUNTIME_DEPENDENCY_SET ${set} DESTINATION ${destination}
-      PRE_INCLUDE_REGEXES "^lib(cdt|cgraph|cudart|fmt|lua[-.0-9]*|tomlplusplus)\\." PRE_EXCLUDE_REGEXES ".")
+      PRE_INCLUDE_REGEXES "^lib(cdt|cgraph|cudart|fmt|lua[-.0-9]*|superlu|tomlplusplus)\\."
+      PRE_EXCLUDE_REGEXES ".")
+    file(REAL_PATH ${SLANT_REFERENCE_BLAS} blas)
+    install(FILES ${blas} DESTINATION ${destination} RENAME libblas.so.3)
+    install(FILES cmake/superlu-notice.txt DESTINATION ${destination})
   endif()
 endfunction()
 
@@ -21,6 +25,12 @@ function(slant_set_search_path target libraries)
   # RUNPATH, unlike RPATH, lets the library path bring in the simulator.
   target_link_options(${target} PRIVATE LINKER:--enable-new-dtags)
 endfunction()
+
+if(SLANT_PORTABLE)
+  # Our search path does not serve SuperLU's own needs, so the library asks for BLAS too.
+  target_link_options(slant PRIVATE
+    LINKER:--push-state,--no-as-needed,${SLANT_REFERENCE_BLAS},--pop-state)
+endif()
 
 slant_set_search_path(slant $ORIGIN)
 slant_set_search_path(slant_flow $ORIGIN)

@@ -80,19 +80,21 @@ slant_compile_by_folder(slant_host)
 target_precompile_headers(slant_host PRIVATE ../cmake/precompiled/library.hpp)
 
 add_subdirectory(fft)
+add_subdirectory(precondition/lu)
 
 # Links the host code and the CPU kernels into a target, with the CUDA kernels' objects, if any.
 function(slant_link_objects target)
   target_sources(${target} PRIVATE
     $<TARGET_OBJECTS:slant_host> $<TARGET_OBJECTS:slant_cpu_kernels> ${ARGN})
-  target_link_libraries(${target} PRIVATE slant_fft fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
+  target_link_libraries(${target} PRIVATE slant_fft slant_lu fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
   if(SLANT_HAS_CUDA)
     target_link_libraries(${target} PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
   endif()
 endfunction()
 
 function(slant_export_public_names target)
-  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+  slant_export_superlu_hooks(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map ${exports})
   target_link_options(${target} PRIVATE LINKER:--no-undefined,--version-script=${exports})
   # Options and reports are plain structs that grow, so programs are rebuilt for a minor release.
   set_target_properties(${target} PROPERTIES

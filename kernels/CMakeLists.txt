@@ -14,7 +14,7 @@ slant_add_kernels(slant_cpu_kernels
   cpu/combine.cpp cpu/diagonal.cpp cpu/elementwise.cpp cpu/sorting.cpp cpu/values.cpp cpu/csr.cpp
   cpu/sell.cpp cpu/kgs/pointwise.cpp cpu/solve/diagonal_survey.cpp cpu/solve/gram_schmidt.cpp
   cpu/solve/polynomial.cpp cpu/solve/residual.cpp cpu/solve/rows.cpp cpu/spectral/lines.cpp
-  cpu/several.cpp cpu/several_strips.cpp cpu/team.cpp ${cpu_event_kernels})
+  cpu/several.cpp cpu/several_strips.cpp cpu/team.cpp cpu/triangular.cpp ${cpu_event_kernels})
 set_source_files_properties(cpu/solve/diagonal_survey.cpp PROPERTIES
   COMPILE_OPTIONS "-ffinite-math-only;-fno-signed-zeros;-fno-trapping-math")
 # Sums and products of matrices give the same bits on every path and device, so nothing is fused.
@@ -46,7 +46,7 @@ if(SLANT_HAS_CUDA)
     cuda/events/add.cu cuda/events/columns.cu cuda/events/multiply.cu cuda/events/offsets.cu
     cuda/events/stream.cu cuda/kgs/pointwise.cu cuda/solve/gram_schmidt.cu cuda/solve/lanczos.cu
     cuda/solve/polynomial.cu cuda/solve/residual.cu cuda/solve/rows.cu cuda/several.cu
-    cuda/events/diagonals.cu)
+    cuda/triangular.cu cuda/events/diagonals.cu)
   target_sources(slant_cuda_kernels PRIVATE cuda/multigrid/rows.cu)
   set_source_files_properties(cuda/multigrid/rows.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   slant_add_kernels(slant_cuda_flow_kernels cuda/flow/lattice.cu)

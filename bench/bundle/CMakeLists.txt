@@ -8,7 +8,7 @@ set_target_properties(slant-bench-for-bundle PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(programs slant-bench-for-bundle slant-tests slant-event-tests slant-generator-tests
-  slant-fft-tests slant-capi-tests slant-sim-instruction-tests)
+  slant-fft-tests slant-lu-tests slant-capi-tests slant-sim-instruction-tests)
 if(SLANT_CLI)
   list(APPEND programs slant-cli)
 endif()
@@ -41,9 +41,13 @@ if(TARGET slant-python-for-bundle)
   set(module $<TARGET_FILE:slant-python-for-bundle>)
 endif()
 
+cmake_path(GET SLANT_REFERENCE_BLAS PARENT_PATH blas_folder)
 add_custom_target(gpu-bundle
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble.sh ${PROJECT_BINARY_DIR}/gpu-bundle
+  COMMAND ${CMAKE_COMMAND} -E env --modify LD_LIBRARY_PATH=path_list_prepend:${blas_folder}
+          ${CMAKE_CURRENT_SOURCE_DIR}/assemble.sh ${PROJECT_BINARY_DIR}/gpu-bundle
           $<TARGET_SONAME_FILE_NAME:slant> ${module} ${programs} --variants ${variants}
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/cmake/superlu-notice.txt
+          ${PROJECT_BINARY_DIR}/gpu-bundle/lib
   COMMAND_EXPAND_LISTS VERBATIM)
 # For the rehearsal.
 add_dependencies(gpu-bundle slant-sim slant_stand_in_cublas slant_stand_in_cusparse)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "precondition/lu/compressed.hpp"
+#include "slant/factorisation.hpp"
+
+namespace slant::detail {
+
+// SuperLU counts the bytes of its work arrays, and the entries of its factors, in an int.
+inline constexpr Index max_factorised_rows = 14'000'000;
+inline constexpr Index max_factorised_entries = Index{1} << 28;
+
+/// LU is the matrix with its rows and columns scaled and reordered. All is in the new order.
+template <class W>
+struct Factors {
+  Compressed<W, Index> lower;  ///< By rows, without its diagonal of ones.
+  Compressed<W, Index> upper;  ///< By rows, without its diagonal.
+  std::vector<W> pivots;
+  std::vector<int> rows;
+  std::vector<int> columns;
+  std::vector<double> row_scales;
+  std::vector<double> column_scales;
+  double operations = 0;
+};
+
+/// The multiple of a matrix's entries that SuperLU first takes room for.
+double first_fill(Index rows, Index entries, const std::optional<IluOptions>& incomplete);
+
+/// Of a matrix by columns, which must be finite and of full structural rank. W is double or its
+/// complex type.
+template <class W>
+Factors<W> factorise(Compressed<W, int> a, const std::optional<IluOptions>& incomplete);
+
+}  // namespace slant::detail
