@@ -40,7 +40,8 @@ step_tests() {
   gpu_tests "graphs, memory, vectors" 20 $((smoke ? 5 : 1)) slant-tests \
     '*cuda*-Simulated*:Solve*:Kgs*:Formats*'
   gpu_tests "solvers and KGS" 45 $nth slant-tests 'Solve*cuda*:Kgs*cuda*'
-  gpu_tests FFT 15 1 slant-fft-tests '*cuda*'
+  gpu_tests FFT 10 1 slant-fft-tests '*cuda*'
+  gpu_tests LU 5 1 slant-lu-tests '*cuda*-Simulated*'
   gpu_tests "generated kernels" 25 1 slant-generator-tests "$generated"
   gpu_tests "formats and set-up" 45 $nth slant-tests 'Formats*cuda*'
   gpu_tests "C interface" 15 1 slant-capi-tests '*cuda*'

@@ -1,6 +1,8 @@
 #include "capi/any_matrix.hpp"
 #include "capi/any_operator.hpp"
 #include "capi/coefficient.hpp"
+#include "slant/factorisation.hpp"
+#include "slant/multigrid.hpp"
 #include "slant/preconditioners.hpp"
 
 namespace slant::capi {
@@ -121,6 +123,32 @@ slant_status slant_operator_create_fft_inverse(const slant_operator* a, int dime
     const FftOptions options{std::vector(points, points + dimensions)};
     return preconditioner_of(a, [&](const auto& own) { return fft_inverse(own, options); });
   });
+}
+
+slant_status slant_operator_create_amg(const slant_operator* a, int64_t block_size, int64_t vectors,
+                                       const double* near_null, slant_operator** result) {
+  return create(__func__, result, [&] {
+    require(vectors >= 0 && vectors <= max_near_null_vectors,
+            "vectors is {}; it must be from 0 to {}", vectors, max_near_null_vectors);
+    return preconditioner_of(a, [&](const auto& own) {
+      const auto given = array<const double>("near_null", {}, near_null, vectors * own.size());
+      return amg(own, {.block_size = block_size,
+                       .near_null = std::vector(given.data(), given.data() + given.size())});
+    });
+  });
+}
+
+slant_status slant_operator_create_ilu(const slant_operator* a, double drop_tolerance,
+                                       double fill_limit, slant_operator** result) {
+  return create(__func__, result, [&] {
+    const IluOptions options{drop_tolerance, fill_limit};
+    return preconditioner_of(a, [&](const auto& own) { return ilu(own, options); });
+  });
+}
+
+slant_status slant_operator_create_lu(const slant_operator* a, slant_operator** result) {
+  return create(__func__, result,
+                [&] { return preconditioner_of(a, [](const auto& own) { return lu(own); }); });
 }
 
 slant_status slant_operator_destroy(slant_operator* a) {

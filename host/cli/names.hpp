@@ -97,13 +97,16 @@ inline constexpr Names<Method, 6> method_names{{
     {"cocg", Method::cocg},
 }};
 
-inline constexpr Names<PreconditionerKind, 6> preconditioner_names{{
+inline constexpr Names<PreconditionerKind, 9> preconditioner_names{{
     {"auto", PreconditionerKind::automatic},
     {"none", PreconditionerKind::none},
     {"jacobi", PreconditionerKind::jacobi},
     {"block-jacobi", PreconditionerKind::block_jacobi},
     {"chebyshev", PreconditionerKind::chebyshev},
     {"fft", PreconditionerKind::fft},
+    {"amg", PreconditionerKind::amg},
+    {"ilu", PreconditionerKind::ilu},
+    {"lu", PreconditionerKind::lu},
 }};
 
 inline constexpr Names<PlanMethod, 2> plan_method_names{{

@@ -10,6 +10,7 @@
 #include "cli/stopwatch.hpp"
 #include "io/csv.hpp"
 #include "slant/error.hpp"
+#include "slant/multigrid.hpp"
 #include "slant/preconditioners.hpp"
 
 namespace slant::cli {
@@ -58,9 +59,12 @@ TGmresOptions<T> solver_options(const SolveCommand& command, const LinearOperato
                            .history = 0,
                            .method = command.restart ? Method::gmres : command.method};
   options.restart = command.restart.value_or(options.restart);
+  const Index block_size = command.matrix.options.block_size;
   if (command.preconditioner == PreconditionerKind::block_jacobi) {
-    const Index named = command.matrix.options.block_size;
-    options.preconditioner = block_jacobi(a, named > 0 ? named : default_jacobi_block_size);
+    options.preconditioner =
+        block_jacobi(a, block_size > 0 ? block_size : default_jacobi_block_size);
+  } else if (command.preconditioner == PreconditionerKind::amg && block_size > 0) {
+    options.preconditioner = amg(a, {.block_size = block_size});
   } else {
     options.preconditioner_kind = command.preconditioner;
   }

@@ -2,6 +2,8 @@
 
 #include "array.hpp"
 #include "device.hpp"
+#include "slant/factorisation.hpp"
+#include "slant/multigrid.hpp"
 #include "turn.hpp"
 
 namespace slant::python {
@@ -47,6 +49,27 @@ nb::object fft_operator(nb::handle a, std::string_view type, const std::vector<I
   return preconditioner_of(a, type, [&](const auto& own) { return fft_inverse(own, {grid}); });
 }
 
+nb::object amg_operator(nb::handle a, std::string_view type, double strength, Index block_size,
+                        nb::handle near_null) {
+  const Array held(near_null);
+  const VectorView<const double> vectors = held.as<const double>();
+  const MultigridOptions options{
+      .strength = strength,
+      .block_size = block_size,
+      .near_null = std::vector(vectors.data(), vectors.data() + vectors.size())};
+  return preconditioner_of(a, type, [&](const auto& own) { return amg(own, options); });
+}
+
+nb::object ilu_operator(nb::handle a, std::string_view type, double drop_tolerance,
+                        double fill_limit) {
+  const IluOptions options{drop_tolerance, fill_limit};
+  return preconditioner_of(a, type, [&](const auto& own) { return ilu(own, options); });
+}
+
+nb::object lu_operator(nb::handle a, std::string_view type) {
+  return preconditioner_of(a, type, [](const auto& own) { return lu(own); });
+}
+
 /// `function()` returns the product with `argument`. Python never sees the solver's own memory,
 /// which it could keep for longer than the solver lives.
 nb::object function_operator(const Queue& queue, nb::handle argument, nb::handle function) {
@@ -90,6 +113,9 @@ void bind_operator(nb::module_& module) {
       .def_static("jacobi", &jacobi_operator)
       .def_static("chebyshev", &chebyshev_operator)
       .def_static("fft_inverse", &fft_operator)
+      .def_static("amg", &amg_operator)
+      .def_static("ilu", &ilu_operator)
+      .def_static("lu", &lu_operator)
       .def_static("calling", &function_operator);
   module.def("apply", &apply_operator);
 }

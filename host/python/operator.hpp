@@ -6,8 +6,8 @@
 namespace slant::python {
 
 /// Those that a solver makes for itself.
-inline constexpr Names<PreconditionerKind, 5> preconditioner_names{
-    "preconditioner", {"auto", "none", "chebyshev", "fft", "jacobi"}};
+inline constexpr Names<PreconditionerKind, 8> preconditioner_names{
+    "preconditioner", {"auto", "none", "chebyshev", "fft", "jacobi", "amg", "ilu", "lu"}};
 
 /// It does not own a Python function that it calls: the object that it was copied from does.
 struct Operator {

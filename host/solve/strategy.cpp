@@ -3,6 +3,8 @@
 #include "core/checks.hpp"
 #include "precondition/chebyshev.hpp"
 #include "precondition/jacobi.hpp"
+#include "precondition/lu/factorisation.hpp"
+#include "precondition/multigrid/multigrid.hpp"
 
 namespace slant::detail {
 namespace {
@@ -12,7 +14,7 @@ constexpr std::size_t workspace_alignment = 256;
 template <class T>
 void check_preconditioner(const std::optional<LinearOperator<T>>& given, PreconditionerKind kind,
                           const LinearOperator<T>& a) {
-  require(kind <= PreconditionerKind::jacobi,
+  require(kind < PreconditionerKind::block_jacobi,
           "the preconditioner's kind is {}, which the solver cannot make; give it one instead",
           to_string(kind));
   if (!given) return;
@@ -200,6 +202,9 @@ void Strategy<T>::build_preconditioner(PreconditionerKind kind) {
   Analysis<T>& analysis = s.a.analysis();
   if (kind == PreconditionerKind::chebyshev) s.preconditioner = make_chebyshev(analysis, {});
   if (kind == PreconditionerKind::fft) s.preconditioner = make_fft_inverse(analysis, {});
+  if (kind == PreconditionerKind::amg) s.preconditioner = make_multigrid(analysis, {});
+  if (kind == PreconditionerKind::ilu) s.preconditioner = make_ilu(analysis, {});
+  if (kind == PreconditionerKind::lu) s.preconditioner = make_lu(analysis);
   if (kind != PreconditionerKind::jacobi) return;
   try {
     s.preconditioner = make_block_jacobi(analysis, 1);

@@ -101,6 +101,8 @@ TEST_P(Choices, SwapKindsOfPreconditioner) {
   for (const auto& [kind, name] :
        {std::pair(SLANT_PRECONDITIONER_FFT, "fft"), std::pair(SLANT_PRECONDITIONER_NONE, "none"),
         std::pair(SLANT_PRECONDITIONER_JACOBI, "jacobi"),
+        std::pair(SLANT_PRECONDITIONER_AMG, "amg"), std::pair(SLANT_PRECONDITIONER_ILU, "ilu"),
+        std::pair(SLANT_PRECONDITIONER_LU, "lu"),
         std::pair(SLANT_PRECONDITIONER_CHEBYSHEV, "chebyshev")}) {
     if (kind == SLANT_PRECONDITIONER_FFT && has_fft == 0) {
       EXPECT_INVALID(slant_solver_set_preconditioner_kind(solver, kind), "FFT");
@@ -118,11 +120,19 @@ TEST_P(Choices, SwapKindsOfPreconditioner) {
 
 TEST_P(Choices, SwapTheCallersPreconditionersInEitherSolver) {
   const int64_t grid[] = {side, side};
-  Operator blocks, polynomial, transforms;
+  Operator blocks, polynomial, transforms, cycle, incomplete, complete;
+  const std::vector<double> constant(points, 1);
+  ASSERT_OK(slant_operator_create_amg(op, 1, 1, constant.data(), cycle.out()));
+  ASSERT_OK(slant_operator_create_ilu(op, 1e-2, 3, incomplete.out()));
+  ASSERT_OK(slant_operator_create_lu(op, complete.out()));
   ASSERT_OK(slant_operator_create_jacobi(op, side, blocks.out()));
   ASSERT_OK(slant_operator_create_chebyshev(op, 6, polynomial.out()));
   std::vector<std::pair<slant_operator*, slant_preconditioner_kind>> given{
-      {blocks, SLANT_PRECONDITIONER_BLOCK_JACOBI}, {polynomial, SLANT_PRECONDITIONER_CHEBYSHEV}};
+      {blocks, SLANT_PRECONDITIONER_BLOCK_JACOBI},
+      {polynomial, SLANT_PRECONDITIONER_CHEBYSHEV},
+      {cycle, SLANT_PRECONDITIONER_AMG},
+      {incomplete, SLANT_PRECONDITIONER_ILU},
+      {complete, SLANT_PRECONDITIONER_LU}};
   if (has_fft != 0) {
     EXPECT_INVALID(slant_operator_create_fft_inverse(op, 2, std::array<int64_t, 2>{4, 5}.data(),
                                                      transforms.out()),

@@ -124,6 +124,12 @@ TEST_P(Refusals, CoverEveryArgumentOfTheSolverCalls) {
   EXPECT_INVALID(slant_operator_create_fft_inverse(nullptr, 0, nullptr, made.out()), "a is NULL");
   EXPECT_INVALID(slant_operator_create_fft_inverse(op, 2, nullptr, made.out()), "grid is NULL");
   EXPECT_INVALID(slant_operator_create_fft_inverse(op, 4, nullptr, made.out()), "dimensions is 4");
+  EXPECT_INVALID(slant_operator_create_amg(nullptr, 1, 0, nullptr, made.out()), "a is NULL");
+  EXPECT_INVALID(slant_operator_create_amg(op, 1, 1, nullptr, made.out()), "near_null is NULL");
+  EXPECT_INVALID(slant_operator_create_amg(op, 1, -1, nullptr, made.out()), "vectors is -1");
+  EXPECT_INVALID(slant_operator_create_ilu(nullptr, 1e-4, 10, made.out()), "a is NULL");
+  EXPECT_INVALID(slant_operator_create_ilu(op, -1, 10, made.out()), "drop tolerance");
+  EXPECT_GUARDED(slant_operator_create_lu, op, made.out());
   slant_operator_properties properties{};
   EXPECT_GUARDED(slant_operator_get_properties, op, &properties, sizeof properties);
   EXPECT_GUARDED(slant_operator_apply, op, SLANT_DOUBLE, 2, x, y);

@@ -101,7 +101,8 @@ TEST_F(Solve, TakesWhatIsNamed) {
     solve_poisson("--method " + method);
     EXPECT_EQ(entry("method"), method);
   }
-  for (const std::string kind : {"none", "jacobi", "block-jacobi", "chebyshev", "fft"}) {
+  for (const std::string kind :
+       {"none", "jacobi", "block-jacobi", "chebyshev", "fft", "amg", "ilu", "lu"}) {
     if (kind == "fft" && !has_fft(Device::cpu())) continue;
     solve_poisson("--device cpu --precond " + kind);
     EXPECT_EQ(entry("precond"), kind);

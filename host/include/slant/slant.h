@@ -377,6 +377,19 @@ SLANT_C_API slant_status slant_operator_create_fft_inverse(const slant_operator*
                                                            const int64_t* grid,
                                                            slant_operator** result);
 
+/* A cycle of algebraic multigrid. A node has `block_size` consecutive unknowns. `near_null` has
+ * `vectors` vectors of the operator's size on the host, one after another, and may have none. */
+SLANT_C_API slant_status slant_operator_create_amg(const slant_operator* a, int64_t block_size,
+                                                   int64_t vectors, const double* near_null,
+                                                   slant_operator** result);
+
+/* The inverse of incomplete LU factors. 1e-4 and 10 suit most matrices. */
+SLANT_C_API slant_status slant_operator_create_ilu(const slant_operator* a, double drop_tolerance,
+                                                   double fill_limit, slant_operator** result);
+
+/* The inverse, by complete LU factors. */
+SLANT_C_API slant_status slant_operator_create_lu(const slant_operator* a, slant_operator** result);
+
 /* ---- GMRES and T-GMRES ---- */
 
 typedef struct slant_solver slant_solver;

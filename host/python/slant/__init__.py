@@ -7,7 +7,7 @@ from slant._errors import DeviceError, NumericalError, ParseError
 from slant._gmres import gmres
 from slant._matrix import Matrix, read_matrix_market
 from slant._operators import Operator, shifted
-from slant._preconditioners import chebyshev, fft_inverse, jacobi
+from slant._preconditioners import amg, chebyshev, fft_inverse, ilu, jacobi, lu
 from slant._tgmres import SolverChoice, SolveReport, TGmres
 from slant._vectors import axpby, dot, norm
 
@@ -24,14 +24,17 @@ __all__ = [
     "SolveReport",
     "SolverChoice",
     "TGmres",
+    "amg",
     "axpby",
     "chebyshev",
     "dot",
     "fft_inverse",
     "flow",
     "gmres",
+    "ilu",
     "jacobi",
     "kgs",
+    "lu",
     "norm",
     "read_matrix_market",
     "shifted",

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TypeVarTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from slant import _core
 from slant._matrix import Matrix
 from slant._operators import Acting, Operator, as_operator
 from slant._scalars import NAMES, DType
 
-_Option = TypeVar("_Option")
+_Options = TypeVarTuple("_Options")
 
 
 def _preconditioner(
-    build: Callable[[Acting, str, _Option], _core.Operator], given: object, option: _Option
+    build: Callable[[Acting, str, *_Options], _core.Operator], given: object, *options: *_Options
 ) -> Operator:
     if not isinstance(given, (Matrix, Operator)):
         raise TypeError(f"A must be a slant.Matrix or a shifted one, not {type(given).__name__}")
@@ -23,7 +26,7 @@ def _preconditioner(
 
     @functools.cache
     def make(dtype: DType) -> _core.Operator:
-        return build(a._on(dtype), NAMES[dtype], option)
+        return build(a._on(dtype), NAMES[dtype], *options)
 
     make(a.dtype)  # A matrix that it cannot serve is refused here, rather than in a solve.
     return Operator(make, a.device, a.shape[0], a.dtype)
@@ -46,3 +49,36 @@ def fft_inverse(A: Matrix | Operator, grid: Sequence[int] = ()) -> Operator:
     symmetric stencil along the axes of a 2D or 3D grid, plus any diagonal. `grid` has the points on
     each axis, the last fastest; by default the matrix shows them."""
     return _preconditioner(_core.Operator.fft_inverse, A, tuple(grid))
+
+
+def amg(
+    A: Matrix | Operator,
+    *,
+    strength: float = 0.25,
+    block_size: int = 1,
+    near_null: ArrayLike | None = None,
+) -> Operator:
+    """A cycle of algebraic multigrid by smoothed aggregation, in single precision. A node has
+    `block_size` consecutive unknowns. The columns of `near_null` are real vectors that A nearly
+    annihilates, such as the rigid motions of an elastic body."""
+    vectors = np.empty(0)
+    if near_null is not None:
+        columns = np.asarray(near_null).astype(np.float64, casting="same_kind", copy=False)
+        if columns.ndim not in (1, 2) or len(columns) != A.shape[0]:
+            raise ValueError(
+                f"near_null has the shape {columns.shape}; each of its columns must be a vector "
+                f"of {A.shape[0]} elements"
+            )
+        vectors = columns.flatten("F")
+    return _preconditioner(_core.Operator.amg, A, strength, block_size, vectors)
+
+
+def ilu(A: Matrix | Operator, *, drop_tolerance: float = 1e-4, fill_limit: float = 10) -> Operator:
+    """The inverse of incomplete LU factors. They drop entries below `drop_tolerance` of their row
+    or column, and more to stay near `fill_limit` times A's entries."""
+    return _preconditioner(_core.Operator.ilu, A, drop_tolerance, fill_limit)
+
+
+def lu(A: Matrix | Operator) -> Operator:
+    """The inverse of A, by complete LU factors."""
+    return _preconditioner(_core.Operator.lu, A)

@@ -31,7 +31,9 @@ from slant._scalars import NAMES, DType, Factor, promoted, real_part, with_facto
 Method: TypeAlias = Literal[
     "auto", "gmres", "cg", "minres", "bicgstab", "cocg", "short-recurrence", "corrections"
 ]
-Precond: TypeAlias = Literal["auto", "none", "jacobi", "block-jacobi", "chebyshev", "fft"]
+Precond: TypeAlias = Literal[
+    "auto", "none", "jacobi", "block-jacobi", "chebyshev", "fft", "amg", "ilu", "lu"
+]
 
 _DEFAULT_ITERATIONS = 10000
 _DEFAULT_BLOCK_SIZE = 4

@@ -1,0 +1,70 @@
+"""Multigrid and the factorisations, as Python reaches them."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import scipy.sparse.linalg as spla
+from samples import dense, poisson
+
+import slant
+
+P = poisson(60, 50)
+B = dense(3000)
+KINDS = ["amg", "ilu", "lu"]
+
+
+def iterations(solver, source, b=B):
+    x, report = solver.solve(b, np.zeros(len(b)))
+    assert np.linalg.norm(b - source @ x) <= 1.001e-10 * np.linalg.norm(b)
+    return report.iterations
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_named_or_given_they_shorten_a_solve(kind):
+    a = slant.Matrix(P)
+    plain = iterations(slant.TGmres(a, precond="none"), P)
+    for solver in slant.TGmres(a, precond=kind), slant.TGmres(a, M=getattr(slant, kind)(a)):
+        assert solver.choice.preconditioner == kind
+        assert iterations(solver, P) < plain / 5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_real_matrix_serves_complex_vectors(kind):
+    a = slant.Matrix(P)
+    assert iterations(slant.TGmres(a, M=getattr(slant, kind)(a)), P, B + 1j * B[::-1]) < 40
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_scipy_takes_them_as_m(kind):
+    m = getattr(slant, kind)(slant.Matrix(P))
+    x, info = spla.gmres(P, B, M=m, rtol=1e-6, restart=20, maxiter=3)
+    assert info == 0
+    assert np.linalg.norm(B - P @ x) <= 1e-6 * np.linalg.norm(B)
+
+
+def test_lu_follows_an_update():
+    a = slant.Matrix(P)
+    inverse = slant.lu(a)
+    a.update_diagonal(P.diagonal() + 1)
+    np.testing.assert_allclose((P + sp.eye_array(3000)) @ (inverse @ B), B, atol=1e-10)
+
+
+def test_ilu_heeds_its_options():
+    a = slant.Matrix(P)
+    rough, fine = (slant.ilu(a, drop_tolerance=tolerance) for tolerance in (0.1, 1e-6))
+    assert iterations(slant.TGmres(a, M=fine), P) < iterations(slant.TGmres(a, M=rough), P) / 3
+    with pytest.raises(ValueError, match="fill limit is 0"):
+        slant.ilu(a, fill_limit=0)
+
+
+def test_near_null_vectors_are_columns():
+    # Scaled like this, the constants are no longer smooth for either of a node's unknowns.
+    signs = np.random.default_rng(1).choice([-1.0, 1.0], 6000)
+    source = sp.diags_array(signs) @ sp.kron(P, sp.eye_array(2), "csr") @ sp.diags_array(signs)
+    vectors = signs[:, None] * np.tile(np.eye(2), (3000, 1))
+    a, b = slant.Matrix(source), dense(6000)
+    told, untold = (slant.amg(a, block_size=2, near_null=given) for given in (vectors, None))
+    slow = iterations(slant.TGmres(a, M=untold), source, b)
+    assert iterations(slant.TGmres(a, M=told), source, b) < slow / 2
+    with pytest.raises(ValueError, match=r"shape \(2, 6000\)"):
+        slant.amg(a, block_size=2, near_null=vectors.T)
