@@ -27,13 +27,14 @@ function(slant_set_search_path target libraries)
 endfunction()
 
 if(SLANT_PORTABLE)
-  # Our search path does not serve SuperLU's own needs, so the library asks for BLAS too.
-  target_link_options(slant PRIVATE
+  # Our search path does not serve SuperLU's own needs, so its module asks for BLAS too.
+  target_link_options(slant_superlu PRIVATE
     LINKER:--push-state,--no-as-needed,${SLANT_REFERENCE_BLAS},--pop-state)
 endif()
 
 slant_set_search_path(slant $ORIGIN)
 slant_set_search_path(slant_flow $ORIGIN)
+slant_set_search_path(slant_superlu $ORIGIN)
 if(SLANT_PYTHON)
   slant_set_search_path(slant-python $ORIGIN)
 endif()
@@ -45,13 +46,15 @@ if(SKBUILD)
   set_target_properties(slant slant_flow PROPERTIES VERSION ${slant_soversion})
   # Where NVIDIA's own wheels put cuFFT and NVRTC.
   set_property(TARGET slant APPEND PROPERTY INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib)
-  install(TARGETS slant slant_flow slant-python RUNTIME_DEPENDENCY_SET slant_needs
+  install(TARGETS slant slant_flow slant_superlu slant-python RUNTIME_DEPENDENCY_SET slant_needs
     LIBRARY DESTINATION slant NAMELINK_SKIP)
   slant_carry_libraries(slant_needs slant/slant)
   return()
 endif()
 
 install(TARGETS slant slant_flow EXPORT slant RUNTIME_DEPENDENCY_SET slant_needs)
+install(TARGETS slant_superlu RUNTIME_DEPENDENCY_SET slant_needs
+  LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY host/include/slant TYPE INCLUDE)
 
 # The libraries' own dependencies are all private, so the exported targets are the whole package.

@@ -9,14 +9,3 @@ find_file(SLANT_REFERENCE_BLAS libblas.so.3
 if(SLANT_PORTABLE AND NOT SLANT_REFERENCE_BLAS)
   message(FATAL_ERROR "Install libblas3, or set SLANT_REFERENCE_BLAS to the libblas.so.3 to carry")
 endif()
-
-# Writes a copy of a version script that also exports the functions of SuperLU's that
-# host/precondition/lu/superlu_session.cpp replaces.
-function(slant_export_superlu_hooks script copy)
-  set(hooks "superlu_malloc; superlu_free; superlu_abort_and_exit; sp_ienv;
-    dpivotL; zpivotL; ilu_dpivotL; ilu_zpivotL;")
-  file(READ ${script} text)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
-  string(REPLACE "global:" "global:\n    ${hooks}" text "${text}")
-  file(CONFIGURE OUTPUT ${copy} CONTENT "${text}" @ONLY)
-endfunction()

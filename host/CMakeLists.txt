@@ -93,8 +93,7 @@ function(slant_link_objects target)
 endfunction()
 
 function(slant_export_public_names target)
-  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
-  slant_export_superlu_hooks(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map ${exports})
+  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
   target_link_options(${target} PRIVATE LINKER:--no-undefined,--version-script=${exports})
   # Options and reports are plain structs that grow, so programs are rebuilt for a minor release.
   set_target_properties(${target} PROPERTIES
@@ -116,6 +115,16 @@ else()
   slant_add_library(slant)
 endif()
 add_library(slant::slant ALIAS slant)
+
+# libslant opens this from its own folder, at the first factorisation.
+add_library(slant_superlu MODULE precondition/lu/superlu_module.cpp precondition/lu/superlu_session.cpp)
+target_include_directories(slant_superlu PRIVATE . include ../kernels)
+target_link_libraries(slant_superlu PRIVATE fmt::fmt superlu::superlu ${CMAKE_DL_LIBS})
+target_link_options(slant_superlu PRIVATE LINKER:--no-undefined)
+set_target_properties(slant_superlu PROPERTIES
+  OUTPUT_NAME slant_superlu-${PROJECT_VERSION} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+add_dependencies(slant slant_superlu)
+
 # A parent project in C has no C++ compiler to ask this of.
 target_compile_features(slant INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_include_directories(slant INTERFACE

@@ -8,7 +8,7 @@ set_target_properties(slant-bench-for-bundle PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(programs slant-bench-for-bundle slant-tests slant-event-tests slant-generator-tests
-  slant-fft-tests slant-lu-tests slant-capi-tests slant-sim-instruction-tests)
+  slant-fft-tests slant-lu-tests slant-multigrid-tests slant-capi-tests slant-sim-instruction-tests)
 if(SLANT_CLI)
   list(APPEND programs slant-cli)
 endif()
@@ -45,7 +45,8 @@ cmake_path(GET SLANT_REFERENCE_BLAS PARENT_PATH blas_folder)
 add_custom_target(gpu-bundle
   COMMAND ${CMAKE_COMMAND} -E env --modify LD_LIBRARY_PATH=path_list_prepend:${blas_folder}
           ${CMAKE_CURRENT_SOURCE_DIR}/assemble.sh ${PROJECT_BINARY_DIR}/gpu-bundle
-          $<TARGET_SONAME_FILE_NAME:slant> ${module} ${programs} --variants ${variants}
+          $<TARGET_SONAME_FILE_NAME:slant> $<TARGET_FILE:slant_superlu> ${module}
+          ${programs} --variants ${variants}
   COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/cmake/superlu-notice.txt
           ${PROJECT_BINARY_DIR}/gpu-bundle/lib
   COMMAND_EXPAND_LISTS VERBATIM)

@@ -1,7 +1,7 @@
 #!/bin/bash
-# Usage: assemble.sh BUNDLE SONAME MODULE PROGRAM... --variants LIBRARY...
-# Writes the bundle for a GPU machine. MODULE is the Python extension, or "none". A variant is named
-# after the folder that holds it.
+# Usage: assemble.sh BUNDLE SONAME SUPERLU MODULE PROGRAM... --variants LIBRARY...
+# Writes the bundle for a GPU machine. SUPERLU is what the library opens for factorisations, and
+# MODULE the Python extension, or "none". A variant is named after the folder that holds it.
 set -euo pipefail
 
 size_limit=50000000
@@ -10,8 +10,9 @@ of_toolkit='^lib(cuda|cublas|cufft|cusparse|nvJitLink|nvrtc)'
 
 bundle=$1
 soname=$2
-module=$3
-shift 3
+superlu=$3
+module=$4
+shift 4
 source=$(dirname "$0")/../..
 
 carry_libraries_of() {
@@ -32,6 +33,9 @@ while [[ $1 != --variants ]]; do
   shift
 done
 shift
+
+strip --strip-unneeded -o "$bundle/packed/lib/${superlu##*/}" "$superlu"
+carry_libraries_of "$superlu"
 
 if [[ $module == none ]]; then
   echo "warning: no Python tests, for want of Python 3.12 or later; see BUNDLE_PYTHON" >&2

@@ -42,8 +42,9 @@ step_tests() {
   gpu_tests "solvers and KGS" 45 $nth slant-tests 'Solve*cuda*:Kgs*cuda*'
   gpu_tests FFT 10 1 slant-fft-tests '*cuda*'
   gpu_tests LU 5 1 slant-lu-tests '*cuda*-Simulated*'
-  gpu_tests "generated kernels" 25 1 slant-generator-tests "$generated"
-  gpu_tests "formats and set-up" 45 $nth slant-tests 'Formats*cuda*'
+  gpu_tests multigrid 10 $((smoke ? 5 : 1)) slant-multigrid-tests '*cuda*-Simulated*'
+  gpu_tests "generated kernels" 23 1 slant-generator-tests "$generated"
+  gpu_tests "formats and set-up" 35 $nth slant-tests 'Formats*cuda*'
   gpu_tests "C interface" 15 1 slant-capi-tests '*cuda*'
   gpu_tests instructions 10 1 slant-sim-instruction-tests '*'
 }

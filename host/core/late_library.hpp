@@ -9,8 +9,8 @@
 
 namespace slant::detail {
 
-/// A large library of the CUDA toolkit, opened on first use so that slant runs without it. It stays
-/// open until the process ends.
+/// A large library, opened on first use so that slant runs without it. It stays open until the
+/// process ends.
 class LateLibrary {
 public:
   /// Throws `DeviceError` if the file cannot be opened.

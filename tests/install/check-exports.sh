@@ -4,8 +4,6 @@
 set -euo pipefail
 
 symbols=$(nm --dynamic --defined-only --demangle --format=just-symbols "${@:2}" | grep -v '^$\|\.so:$')
-# But for those of SuperLU's functions that libslant replaces.
-symbols=$(grep -vxE 'superlu_(malloc|free|abort_and_exit)|sp_ienv|(ilu_)?[dz]pivotL' <<<"$symbols")
 
 # Each symbol's qualified name, without its arguments, template arguments and return type.
 names=$(sed -E 's/\[abi:[a-z0-9]+\]//g; s/\boperator\b.*/operator/; :nested; s/<[^<>]*>//g; t nested

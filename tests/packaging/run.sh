@@ -67,7 +67,9 @@ check_archive() {
   # xargs undoes pkg-config's quoting of the space.
   PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs slant |
     xargs cc -std=c99 -pedantic -Werror -o kgs examples/c/kgs.c -Wl,-rpath,"$prefix/lib"
-  for program in ./kgs "$prefix"/bin/slant{,-bench}; do expect_carried "$program" "$prefix"; done
+  for program in ./kgs "$prefix"/bin/slant{,-bench} "$prefix"/lib/libslant_superlu*.so; do
+    expect_carried "$program" "$prefix"
+  done
   ./kgs
   "$prefix/bin/slant" kgs --grid 16x16 --steps 2
   echo 'digraph { 1 -> 2 }' >graph.gv
@@ -96,6 +98,7 @@ install_and_study() {
   package=$(realpath environment/lib/python*/site-packages/slant)
   expect_library "$package"/libslant.so.*
   expect_carried "$package"/_core*.so "$package"
+  expect_carried "$package"/libslant_superlu*.so "$package"
   cp "$source"/examples/python/{kgs_study,flow_wake}.py .
   environment/bin/python kgs_study.py
   environment/bin/python flow_wake.py

@@ -1,5 +1,8 @@
 """Multigrid and the factorisations, as Python reaches them."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -68,3 +71,17 @@ def test_near_null_vectors_are_columns():
     assert iterations(slant.TGmres(a, M=told), source, b) < slow / 2
     with pytest.raises(ValueError, match=r"shape \(2, 6000\)"):
         slant.amg(a, block_size=2, near_null=vectors.T)
+
+
+def test_superlu_is_loaded_only_for_a_factorisation():
+    script = """
+import pathlib, numpy, slant
+loaded = lambda: "libsuperlu" in pathlib.Path("/proc/self/maps").read_text()
+a = slant.Matrix(numpy.eye(3))
+slant.TGmres(a).solve(numpy.ones(3))
+before = loaded()
+slant.lu(a)
+print(before, loaded())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert done.stdout == b"False True\n", done.stderr

@@ -1,7 +1,8 @@
 add_library(slant_lu OBJECT
-  factorisation.cpp level_schedule.cpp structure.cpp superlu.cpp superlu_session.cpp)
+  factorisation.cpp level_schedule.cpp structure.cpp superlu.cpp)
 target_include_directories(slant_lu PRIVATE ../.. ../../include ../../../kernels)
-target_link_libraries(slant_lu PRIVATE fmt::fmt OpenMP::OpenMP_CXX superlu::superlu ${CMAKE_DL_LIBS})
+target_link_libraries(slant_lu PRIVATE fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_compile_definitions(slant_lu PRIVATE SLANT_SUPERLU_MODULE="$<TARGET_FILE_NAME:slant_superlu>")
 set_target_properties(slant_lu PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(SLANT_HAS_CUDA)
   target_compile_definitions(slant_lu PRIVATE SLANT_HAS_CUDA)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "precondition/lu/compressed.hpp"
@@ -24,8 +25,17 @@ struct Factors {
   double operations = 0;
 };
 
+/// The multiple of a matrix's entries that a complete LU has room for at first. SuperLU's own
+/// is 30.
+inline constexpr int first_lu_fill = 4;
+
 /// The multiple of a matrix's entries that SuperLU first takes room for.
-double first_fill(Index rows, Index entries, const std::optional<IluOptions>& incomplete);
+inline double first_fill(Index rows, Index entries, const std::optional<IluOptions>& incomplete) {
+  if (!incomplete) return first_lu_fill;
+  // Past the first bound nothing is dropped for room, and past the second an int overflows.
+  return std::min({incomplete->fill_limit, 4.0 * static_cast<double>(rows),
+                   0x1p30 / static_cast<double>(std::max<Index>(entries, 1))});
+}
 
 /// Of a matrix by columns, which must be finite and of full structural rank. W is double or its
 /// complex type.

@@ -1,6 +1,5 @@
 // SuperLU calls its own functions through the dynamic linker, so those defined here take their
 // places. Outside a session they do as SuperLU's, for a program that also uses it directly.
-// cmake/SuperLu.cmake lists them for export.
 #include "precondition/lu/superlu_session.hpp"
 
 #include <dlfcn.h>
@@ -12,8 +11,7 @@
 #include <limits>
 
 #include "core/checks.hpp"
-#include "core/host_limits.hpp"
-#include "precondition/lu/compressed.hpp"
+#include "precondition/lu/superlu_module.hpp"
 
 namespace slant::detail {
 namespace {
@@ -51,13 +49,17 @@ void require_sound_column(const GlobalLU_t& lu, int step, const int* reserved_fo
 
 }  // namespace
 
-SuperLuSession::SuperLuSession() : turn_(blas_mutex), budget_(free_host_memory()) {
+SuperLuSession::SuperLuSession(std::size_t budget) : turn_(blas_mutex), budget_(budget) {
   open_session = this;
 }
 
 SuperLuSession::~SuperLuSession() {
   open_session = nullptr;
   for (const auto& [block, bytes] : blocks_) std::free(block);
+}
+
+void SuperLuSession::require_room(std::size_t bytes) const {
+  if (bytes > budget_ - held_) throw OverBudget{held_ + bytes};
 }
 
 void* SuperLuSession::allocate(std::size_t bytes) {
@@ -68,14 +70,9 @@ void* SuperLuSession::allocate(std::size_t bytes) {
   }
   // An ILU writes one value past its array where a column that it fills in comes just at the end.
   constexpr std::size_t slack = sizeof(doublecomplex);
-  std::unique_ptr<void, decltype(&std::free)> block(
-      bytes <= budget_ - held_ ? std::malloc(bytes + slack) : nullptr, &std::free);
-  if (!block) {
-    throw OutOfMemory(fmt::format(
-        "the factorisation needs over {} of the host's memory, but {} is free; use an ILU, or one "
-        "with a lower fill limit",
-        describe_bytes(held_ + bytes), describe_bytes(budget_)));
-  }
+  require_room(bytes);
+  std::unique_ptr<void, decltype(&std::free)> block(std::malloc(bytes + slack), &std::free);
+  if (!block) throw OverBudget{held_ + bytes};
   blocks_.emplace(block.get(), bytes);
   held_ += bytes;
   return block.release();

@@ -11,19 +11,17 @@ struct NoPivot {
   int step;
 };
 
-/// The multiple of a matrix's entries that a complete LU has room for at first. SuperLU's own
-/// is 30.
-inline constexpr int first_lu_fill = 4;
-
 /// While one exists, SuperLU throws on this thread where it would print, exit or run on with broken
-/// factors. The session owns all that SuperLU allocates, and keeps that within the free memory.
+/// factors. The session owns all that SuperLU allocates, and keeps that within a budget.
 class SuperLuSession {
 public:
-  SuperLuSession();
+  explicit SuperLuSession(std::size_t budget);
   SuperLuSession(const SuperLuSession&) = delete;
   SuperLuSession& operator=(const SuperLuSession&) = delete;
   ~SuperLuSession();
 
+  /// Throws `OverBudget` unless that much more fits.
+  void require_room(std::size_t bytes) const;
   void* allocate(std::size_t bytes);
   void forget(void* block) noexcept;
 
