@@ -73,6 +73,26 @@ def test_near_null_vectors_are_columns():
         slant.amg(a, block_size=2, near_null=vectors.T)
 
 
+def test_a_child_factorises_whatever_its_parent_was_doing():
+    script = """
+import os, signal, threading, numpy, scipy.sparse as sp, slant
+line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(150, 150))
+small, large = slant.Matrix(numpy.eye(3)), slant.Matrix(sp.kronsum(line, line))
+slant.lu(small)
+busy = threading.Thread(target=slant.lu, args=[large])
+busy.start()
+while busy.is_alive():
+    child = os.fork()
+    if child == 0:
+        signal.alarm(20)
+        slant.lu(small)
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+
+
 def test_superlu_is_loaded_only_for_a_factorisation():
     script = """
 import pathlib, numpy, slant

@@ -3,6 +3,7 @@
 #include "precondition/lu/superlu_session.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <slu_ddefs.h>
 #include <slu_zdefs.h>
 
@@ -20,6 +21,10 @@ thread_local SuperLuSession* open_session = nullptr;
 
 /// Some builds of BLAS, such as Debian's serial OpenBLAS, serve only one thread at a time.
 std::mutex blas_mutex;
+
+// A child has no thread that could end the turn of one of its parent's.
+[[maybe_unused]] const int fork_handlers = pthread_atfork(
+    [] { blas_mutex.lock(); }, [] { blas_mutex.unlock(); }, [] { blas_mutex.unlock(); });
 
 template <class Function>
 Function* find_original(const char* name) {
