@@ -315,7 +315,9 @@ auto Strategy<T>::next_rung() -> std::optional<Rung> {
   if (method_ == Method::corrections && facts.hermitian && s.traits && s.traits->definite) {
     return Rung{facts.definite ? Method::cg : Method::minres, true};
   }
-  const bool may_drop = preconditioned_ && !given_ && method_ != Method::cocg;
+  // A cycle for an indefinite matrix stalls MINRES, but still serves GMRES well.
+  const bool may_drop = preconditioned_ && !given_ && method_ != Method::cocg &&
+                        s.choice.preconditioner != PreconditionerKind::amg;
   if (may_drop && facts.shifted_hermitian) return Rung{Method::short_recurrence, false};
   if (method_ == Method::cg) return Rung{Method::minres, true};
   return Rung{Method::gmres, s.preconditioner != nullptr};

@@ -45,6 +45,13 @@ def test_scipy_takes_them_as_m(kind):
     assert np.linalg.norm(B - P @ x) <= 1e-6 * np.linalg.norm(B)
 
 
+def test_multigrid_is_kept_when_minres_stalls():
+    source = sp.csr_array(P - 0.05 * sp.eye_array(3000))
+    _, report = slant.TGmres(slant.Matrix(source), precond="amg").solve(B)
+    assert report.converged
+    assert (report.method, report.preconditioner) == ("gmres", "amg")
+
+
 def test_lu_follows_an_update():
     a = slant.Matrix(P)
     inverse = slant.lu(a)
