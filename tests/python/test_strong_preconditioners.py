@@ -59,6 +59,15 @@ def test_lu_follows_an_update():
     np.testing.assert_allclose((P + sp.eye_array(3000)) @ (inverse @ B), B, atol=1e-10)
 
 
+@pytest.mark.parametrize(("kind", "method"), [("lu", "auto"), ("amg", "cocg")])
+def test_they_gain_a_symmetry_with_their_matrix(kind, method):
+    symmetric = sp.csr_array(P)
+    a = slant.Matrix(symmetric + 2 * sp.tril(symmetric, format="csr"))
+    m = getattr(slant, kind)(a)
+    a.update_values(symmetric.data)
+    assert iterations(slant.TGmres(a, M=m, method=method), P) < 20
+
+
 def test_ilu_heeds_its_options():
     a = slant.Matrix(P)
     rough, fine = (slant.ilu(a, drop_tolerance=tolerance) for tolerance in (0.1, 1e-6))

@@ -70,6 +70,13 @@ public:
     return {facts.symmetric, facts.definite, true};
   }
 
+  /// Earlier factors cannot serve a method that counts on a symmetry which they lack.
+  void follow() override {
+    if (!is_stale()) return;
+    const PreconditionerTraits now = traits();
+    if ((now.symmetric && !made_.symmetric) || (now.definite && !made_.definite)) refresh();
+  }
+
   bool is_stale() override { return factorised_ != a_.matrix->updates(); }
 
   /// One that fails leaves the earlier factors in use.
@@ -80,6 +87,7 @@ public:
     } catch (const std::bad_alloc&) {
       throw OutOfMemory("the host has no memory left for the factors");
     }
+    made_ = traits();
     factorised_ = a_.matrix->updates();
   }
 
@@ -142,6 +150,7 @@ private:
   std::optional<IluOptions> incomplete_;
   std::optional<Sweeps> sweeps_;  // None for a matrix with no rows.
   Index factorised_ = -1;         // The matrix's updates.
+  PreconditionerTraits made_;     // Of the factors in use.
   double refresh_cost_ = 0;
 };
 

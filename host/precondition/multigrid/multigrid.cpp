@@ -100,7 +100,9 @@ public:
   PreconditionerTraits traits() override { return traits_; }
 
   void follow() override {
-    if (!hierarchy_ && a_.size > 0) refresh();
+    if (a_.size == 0) return;
+    // COCG would refuse a cycle that lacks the symmetry which the matrix has gained.
+    if (!hierarchy_ || (is_stale() && !traits_.symmetric && analysis_.facts().symmetric)) refresh();
   }
 
   bool is_stale() override { return built_for_ != a_.matrix->updates(); }
