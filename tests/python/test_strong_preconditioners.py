@@ -76,6 +76,13 @@ def test_ilu_heeds_its_options():
         slant.ilu(a, fill_limit=0)
 
 
+def test_a_cycle_serves_a_matrix_near_the_top_of_the_range():
+    plain, huge = (slant.amg(slant.Matrix(scale * P)) for scale in (1, 1e300))
+    expected = plain @ B
+    error = 1e304 * (huge @ (1e-4 * B)) - expected
+    assert np.linalg.norm(error) <= 1e-4 * np.linalg.norm(expected)
+
+
 def test_near_null_vectors_are_columns():
     # Scaled like this, the constants are no longer smooth for either of a node's unknowns.
     signs = np.random.default_rng(1).choice([-1.0, 1.0], 6000)

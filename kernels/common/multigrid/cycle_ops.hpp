@@ -8,7 +8,7 @@ namespace slant::kernels::multigrid {
 
 /// What a cycle's vectors are in units of, given the peak of the scaled residual.
 SLANT_INLINE double unit_of(double peak) {
-  return peak > 0x1p-1000 ? peak : 1;
+  return peak > 0x1p-1000 ? peak : 0x1p-1000;
 }
 
 /// Peak: the greatest component of the residual, with its rows scaled.
