@@ -162,7 +162,7 @@ TEST_F(MatrixCommands, BadInputExitsWith2AndWritesNothing) {
       {"solve wide.mtx -o x.mtx", "2 x 3.*square"},
       {"solve a.mtx.gz --rhs two.mtx -o x.mtx", "--rhs two.mtx"},
       {"solve a.mtx.gz --restart 0 -o x.mtx", "restart"},
-      {"solve a.mtx.gz --precond ilu -o x.mtx", "none\\|jacobi\\|block-jacobi"},
+      {"solve a.mtx.gz --precond sor -o x.mtx", "none\\|jacobi\\|block-jacobi"},
       {"solve a.mtx.gz --method qmr -o x.mtx", "auto.gmres.cg.minres.bicgstab.cocg"},
       {"solve a.mtx.gz --method cg -o x.mtx", "cg needs a Hermitian matrix"},
       {"solve a.mtx.gz --method bicgstab --restart 5 -o x.mtx", "--restart is for gmres"},

@@ -94,6 +94,8 @@ def test_near_null_vectors_are_columns():
     assert iterations(slant.TGmres(a, M=told), source, b) < slow / 2
     with pytest.raises(ValueError, match=r"shape \(2, 6000\)"):
         slant.amg(a, block_size=2, near_null=vectors.T)
+    with pytest.raises(TypeError, match="not list"):
+        slant.amg([[1]], near_null=[1])
 
 
 def test_a_child_factorises_whatever_its_parent_was_doing():

@@ -17,12 +17,16 @@ from slant._scalars import NAMES, DType
 _Options = TypeVarTuple("_Options")
 
 
+def _as_system(given: object) -> Operator:
+    if not isinstance(given, (Matrix, Operator)):
+        raise TypeError(f"A must be a slant.Matrix or a shifted one, not {type(given).__name__}")
+    return as_operator(given, None, "A")
+
+
 def _preconditioner(
     build: Callable[[Acting, str, *_Options], _core.Operator], given: object, *options: *_Options
 ) -> Operator:
-    if not isinstance(given, (Matrix, Operator)):
-        raise TypeError(f"A must be a slant.Matrix or a shifted one, not {type(given).__name__}")
-    a = as_operator(given, None, "A")
+    a = _as_system(given)
 
     @functools.cache
     def make(dtype: DType) -> _core.Operator:
@@ -63,11 +67,12 @@ def amg(
     annihilates, such as the rigid motions of an elastic body."""
     vectors = np.empty(0)
     if near_null is not None:
+        size = _as_system(A).shape[0]
         columns = np.asarray(near_null).astype(np.float64, casting="same_kind", copy=False)
-        if columns.ndim not in (1, 2) or len(columns) != A.shape[0]:
+        if columns.ndim not in (1, 2) or len(columns) != size:
             raise ValueError(
                 f"near_null has the shape {columns.shape}; each of its columns must be a vector "
-                f"of {A.shape[0]} elements"
+                f"of {size} elements"
             )
         vectors = columns.flatten("F")
     return _preconditioner(_core.Operator.amg, A, strength, block_size, vectors)
