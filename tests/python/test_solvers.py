@@ -263,7 +263,7 @@ def test_tgmres_guesses_outputs_and_operators():
         (lambda: slant.TGmres(S).solve(B, beta=1), ValueError, "beta"),
         (lambda: slant.TGmres(S, method="qmr"), ValueError, "gmres, cg, minres"),
         (lambda: slant.TGmres(S, method="cg"), ValueError, "Hermitian"),
-        (lambda: slant.TGmres(S, precond="ilu"), ValueError, "jacobi, block-jacobi"),
+        (lambda: slant.TGmres(S, precond="sor"), ValueError, "jacobi, block-jacobi"),
         (lambda: slant.TGmres(S, precond="jacobi", M=S), ValueError, "leave one out"),
         (lambda: slant.TGmres(spla.aslinearoperator(S), precond="jacobi"), ValueError, "function"),
         (lambda: slant.TGmres(S).set_preconditioner(sp.eye_array(5)), ValueError, "5"),
