@@ -259,3 +259,10 @@ def test_an_update_from_a_callback_gives_no_false_convergence(precond):
     true_residual = np.linalg.norm(B - source @ x) / np.linalg.norm(B)
     assert not report.converged or true_residual <= 1.001e-10
     solve(solver, source)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_the_symmetry_of_uneven_rows_is_found_at_any_magnitude(scale):
+    weights = sp.diags_array(np.logspace(0, 3, 120))
+    for source, found in [(weights @ P @ weights, "Hermitian"), (weights @ P, "nonsymmetric")]:
+        assert slant.TGmres(slant.Matrix(scale * source)).choice.reason.startswith(found)

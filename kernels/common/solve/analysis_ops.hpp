@@ -73,8 +73,8 @@ struct SurveyCouplings {
       }
       const auto value = convert<Wide<M>>(entry);
       const auto bits = scrambled(larger(row, column) << 32 | smaller(row, column));
-      const double greater = levels ? larger(radii[row], radii[column]) : 0;
-      const double level = greater > 0 ? 1 / greater : 1;
+      const double greater = levels ? fmax(double{radii[row]}, double{radii[column]}) : 0;
+      const double level = greater > 0x1p-1000 ? 1 / greater : 1;
       for (int k = 0; k < 2; ++k) {
         const double weight = level * random_weight(bits >> (32 * k));
         sides[k] = multiply_add(column > row ? weight : 0, value, sides[k]);
@@ -231,7 +231,7 @@ struct SpreadOfDiagonal {
 
   SLANT_INLINE void operator()(Index row, double* peak) const {
     const double value = real_part(turn * convert<Wide<M>>(diagonal[row]));
-    raise_peak(*peak, smaller(value - low, high - value));
+    raise_peak(*peak, fmin(value - low, high - value));
   }
 };
 
