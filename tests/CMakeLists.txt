@@ -1,3 +1,12 @@
+# Adds a ctest entry for a program's cases that match `filter`. Further arguments are a launcher.
+function(add_program_cases program name filter)
+  add_test(NAME ${name}
+    COMMAND ${ARGN} $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT SLANT_REQUIRE_CUDA=1
+    FAIL_REGULAR_EXPRESSION " 0 tests from|SKIPPED")
+endfunction()
+
 find_package(GTest REQUIRED)
 include(../cmake/TestPrograms.cmake)
 

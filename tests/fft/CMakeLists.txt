@@ -7,25 +7,16 @@ target_link_libraries(slant-fft-tests PRIVATE slant_test_support GTest::gtest_ma
 target_compile_definitions(slant-fft-tests PRIVATE
   SLANT_FFTW=$<BOOL:${SLANT_FFTW}> SLANT_CUFFT=$<BOOL:${SLANT_HAS_CUDA}>)
 
-# Adds a ctest entry for the cases that match `filter`. Further arguments are a launcher.
-function(add_fft_cases name filter)
-  add_test(NAME ${name}
-    COMMAND ${ARGN} $<TARGET_FILE:slant-fft-tests> --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT SLANT_REQUIRE_CUDA=1
-    FAIL_REGULAR_EXPRESSION " 0 tests from|SKIPPED")
-endfunction()
-
-add_fft_cases(cpu.fft "-*cuda*:Simulated*:WithoutCufft*")
+add_program_cases(slant-fft-tests cpu.fft "-*cuda*:Simulated*:WithoutCufft*")
 if(SLANT_HAS_CUDA)
   target_sources(slant-fft-tests PRIVATE
     $<TARGET_OBJECTS:slant_cuda_kernels> $<TARGET_OBJECTS:slant_cuda_diagonal>)
   set(simulator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/slant-sim)
-  add_fft_cases(cuda.fft "*cuda*" slant-on-gpu ${simulator})
-  add_fft_cases(cuda.fft-costs "Simulated*" ${simulator})
+  add_program_cases(slant-fft-tests cuda.fft "*cuda*" slant-on-gpu ${simulator})
+  add_program_cases(slant-fft-tests cuda.fft-costs "Simulated*" ${simulator})
 
   # A file that takes cuFFT's place, and cannot be opened.
   file(CONFIGURE OUTPUT broken/libcufft.so.12 CONTENT "not a library")
-  add_fft_cases(cuda.fft-missing "WithoutCufft*" ${simulator} ${CMAKE_COMMAND} -E env
+  add_program_cases(slant-fft-tests cuda.fft-missing "WithoutCufft*" ${simulator} ${CMAKE_COMMAND} -E env
     --modify LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/broken)
 endif()
