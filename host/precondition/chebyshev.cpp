@@ -77,7 +77,7 @@ public:
 
   bool is_stale() override { return analysis().can_tighten(); }
   void refresh() override { analysis().tighten(); }
-  double refresh_cost() const noexcept override { return reach_steps; }
+  double refresh_cost(double /*iteration_seconds*/) const noexcept override { return reach_steps; }
 
   /// The rounded residual, two of the recurrence's vectors, and either a product or the progress.
   std::size_t scratch_bytes() const noexcept override {

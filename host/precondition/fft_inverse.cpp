@@ -50,7 +50,7 @@ public:
     recentre(now.centre, now.splits);
   }
 
-  double refresh_cost() const noexcept override { return 0.5; }
+  double refresh_cost(double /*iteration_seconds*/) const noexcept override { return 0.5; }
 
   /// The modes, and the transforms' own.
   std::size_t scratch_bytes() const noexcept override {

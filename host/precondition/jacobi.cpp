@@ -68,7 +68,7 @@ public:
     inverted_ = a_.matrix->updates();
   }
 
-  double refresh_cost() const noexcept override {
+  double refresh_cost(double /*iteration_seconds*/) const noexcept override {
     return 4 + static_cast<double>(block_size_ * block_size_) / 4;
   }
 

@@ -17,6 +17,16 @@ struct PreconditionerTraits {
   bool contracts = false;  ///< Corrections by it converge quickly with no Krylov method.
 };
 
+/// Is told the share of a long set-up that is done, and the seconds that the machine model gives to
+/// its work so far. It may throw, to abandon the set-up.
+using SetupWatch = std::function<void(double share, double seconds)>;
+
+/// What a preconditioner is expected to cost before it is made, by the machine model.
+struct Forecast {
+  double setup_seconds = 0;
+  double apply_seconds = 0;
+};
+
 template <class T>
 class SinglePreconditioner;
 
@@ -36,8 +46,11 @@ public:
   virtual bool is_stale() { return false; }
   virtual void refresh() {}
 
-  /// What that takes, in iterations of a short method.
-  virtual double refresh_cost() const noexcept { return 0; }
+  /// What that takes, in iterations of a short method, each of which takes these seconds.
+  virtual double refresh_cost(double /*iteration_seconds*/) const noexcept { return 0; }
+
+  /// By the machine model. It is 0 for those that `Costs` prices.
+  virtual double apply_seconds() const noexcept { return 0; }
 
   /// What `apply` needs, aligned to 256 bytes. It holds nothing between applications.
   virtual std::size_t scratch_bytes() const noexcept { return 0; }

@@ -118,7 +118,8 @@ bool Strategy<T>::is_stale() {
 /// For less than an iteration, which a stale one is sure to cost.
 template <class T>
 bool Strategy<T>::refreshes_cheaply() {
-  return setup_->preconditioner && setup_->preconditioner->refresh_cost() < 1 && is_stale();
+  return setup_->preconditioner &&
+         setup_->preconditioner->refresh_cost(setup_->costs.iteration_seconds) < 1 && is_stale();
 }
 
 template <class T>
@@ -202,7 +203,7 @@ void Strategy<T>::build_preconditioner(PreconditionerKind kind) {
   Analysis<T>& analysis = s.a.analysis();
   if (kind == PreconditionerKind::chebyshev) s.preconditioner = make_chebyshev(analysis, {});
   if (kind == PreconditionerKind::fft) s.preconditioner = make_fft_inverse(analysis, {});
-  if (kind == PreconditionerKind::amg) s.preconditioner = make_multigrid(analysis, {});
+  if (kind == PreconditionerKind::amg) s.preconditioner = make_multigrid(analysis, {}, {});
   if (kind == PreconditionerKind::ilu) s.preconditioner = make_ilu(analysis, {});
   if (kind == PreconditionerKind::lu) s.preconditioner = make_lu(analysis);
   if (kind != PreconditionerKind::jacobi) return;
@@ -268,8 +269,8 @@ void Strategy<T>::follow() {
       s.preconditioner = nullptr;  // It no longer suits the matrix.
       return choose({});
     }
-    const bool pays =
-        refreshing_ == Refreshing::at_once || lost_effort_ > s.preconditioner->refresh_cost();
+    const bool pays = refreshing_ == Refreshing::at_once ||
+                      lost_effort_ > s.preconditioner->refresh_cost(s.costs.iteration_seconds);
     if (pays && s.preconditioner->is_stale()) refresh();
     if (pays) lost_effort_ = 0;
     // Another solver may have had it follow, so the last use of this one is what counts.

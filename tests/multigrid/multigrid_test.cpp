@@ -254,7 +254,7 @@ TEST_P(Multigrid, SaysWhatItCannotServe) {
   }
   const Matrix<double> a = matrix(csr);
   EXPECT_REFUSAL(amg(a, {.strength = 2}), "strength");
-  EXPECT_REFUSAL(amg(a, {.block_size = 0}), "block size");
+  EXPECT_REFUSAL(amg(a, {.block_size = -1}), "block size");
   EXPECT_REFUSAL(amg(a, {.block_size = 3}), "does not divide");
   EXPECT_REFUSAL(amg(a, {.near_null = {1, 1}}), "2 values");
   EXPECT_REFUSAL(amg(a, {.near_null = std::vector<double>(400, HUGE_VAL)}), "not finite");

@@ -13,8 +13,9 @@ struct MultigridOptions {
   /// From 0 to 1. Coarsening follows the couplings that have this share of their rows' strongest.
   double strength = 0.25;
 
-  /// The unknowns of each node, which are consecutive: 3 for elasticity in 3D.
-  Index block_size = 1;
+  /// The unknowns of each node, which are consecutive: 3 for elasticity in 3D. With 0, the
+  /// matrix shows them.
+  Index block_size = 0;
 
   /// Vectors that the operator nearly annihilates away from boundaries, one after another: for
   /// elasticity, the rigid motions. With none, each of a node's unknowns has a constant.

@@ -3,8 +3,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
+#include <vector>
 
 #include "slant/gmres.hpp"
+#include "slant/multigrid.hpp"
 #include "slant/preconditioners.hpp"
 #include "slant/state_visitor.hpp"
 
@@ -27,6 +30,15 @@ enum class Method {
 /// "auto", "short-recurrence", or else the enumerator's name.
 SLANT_API std::string_view to_string(Method method);
 
+struct SetupProgress {
+  PreconditionerKind preconditioner = PreconditionerKind::none;
+  double share = 0;  ///< 0 at the start, and 1 once it is complete.
+};
+
+/// Called while a solver makes or refreshes its own `amg`, `ilu` or `lu`. To stop cancels the
+/// solve; outside a solve, the call that began the set-up throws `NumericalError`.
+using SetupCallback = std::function<Control(const SetupProgress&)>;
+
 template <Scalar T>
 struct TGmresOptions {
   int restart = 30;                         ///< Only GMRES needs one.
@@ -46,6 +58,13 @@ struct TGmresOptions {
 
   /// What the solver makes for itself. It must be `automatic` if a preconditioner is given.
   PreconditionerKind preconditioner_kind = PreconditionerKind::automatic;
+
+  /// The last that `automatic` may climb to: `jacobi`, `amg`, `ilu` or `lu`.
+  PreconditionerKind strongest = PreconditionerKind::lu;
+
+  /// For when the solver makes `amg`.
+  MultigridOptions multigrid{};
+  SetupCallback setup_callback{};
 };
 
 /// What each solve starts with.
@@ -55,12 +74,21 @@ struct SolverChoice {
   std::string reason{};  ///< One line, for people.
 };
 
+/// A way that a solve tried and left, or could not start.
+struct Attempt {
+  Method method = Method::gmres;
+  PreconditionerKind preconditioner = PreconditionerKind::none;
+  int iteration = 0;             ///< Of the whole solve, when it was left.
+  double relative_residual = 0;  ///< The best until then.
+  std::string outcome{};         ///< Why, in one line for people.
+};
+
 struct TGmresReport : SolveReport {
   /// The past solutions that the start was extrapolated from; 0 for the caller's guess.
   int extrapolation_order = 0;
   bool short_recurrence = false;  ///< Whether that is the method.
 
-  /// What the solve ended with. It is not the choice if that stalled, and a safer way took over.
+  /// What the solve ended with.
   Method method = Method::gmres;
   PreconditionerKind preconditioner = PreconditionerKind::none;
 
@@ -69,6 +97,12 @@ struct TGmresReport : SolveReport {
 
   /// Whether a preconditioner that had been left behind by updates was first brought up to date.
   bool refreshed = false;
+
+  /// In order. There are none if the solve ended with the way that it began with.
+  std::vector<Attempt> attempts{};
+
+  /// What kept it from converging, in one line for people. Empty if it converged or was cancelled.
+  std::string cause{};
 };
 
 /// Time-domain GMRES, for one system or for a sequence whose solution moves smoothly, in equal
@@ -113,5 +147,21 @@ private:
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+/// One system, chosen for as by a `TGmres`, but with no memory for a history. x holds the guess on
+/// entry, and the best iterate on return. `choice`, if given, is set to what the solve began with.
+template <Scalar T>
+[[nodiscard]] SLANT_API TGmresReport solve(const LinearOperator<T>& a, VectorView<const T> b,
+                                           VectorView<T> x, const TGmresOptions<T>& options = {},
+                                           SolverChoice* choice = nullptr);
+
+/// The same for a `Matrix` or an operator, with the type taken from the vectors.
+template <Scalar T>
+[[nodiscard]] TGmresReport solve(const std::type_identity_t<LinearOperator<T>>& a,
+                                 const Vector<T>& b, Vector<T>& x,
+                                 const TGmresOptions<T>& options = {},
+                                 SolverChoice* choice = nullptr) {
+  return solve<T>(a, b.view(), x.view(), options, choice);
+}
 
 }  // namespace slant

@@ -91,7 +91,9 @@ public:
     factorised_ = a_.matrix->updates();
   }
 
-  double refresh_cost() const noexcept override { return refresh_cost_; }
+  double refresh_cost(double /*iteration_seconds*/) const noexcept override {
+    return refresh_cost_;
+  }
 
   Index apply(const T* r, double /*norm*/, T* z, void* /*scratch*/) override {
     // New values give new pivots, and so other arrays and launches than a graph would hold.

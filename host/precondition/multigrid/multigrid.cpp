@@ -12,23 +12,6 @@ namespace detail {
 namespace multigrid {
 namespace {
 
-void check_options(const MultigridOptions& options, Index rows) {
-  require(options.strength >= 0 && options.strength <= 1,
-          "multigrid's strength is {}; it must be from 0 to 1", options.strength);
-  require(options.block_size >= 1 && options.block_size <= max_multigrid_block_size,
-          "multigrid's block size is {}; it must be from 1 to {}", options.block_size,
-          max_multigrid_block_size);
-  require(rows % options.block_size == 0,
-          "multigrid's block size is {}, which does not divide the {} rows", options.block_size,
-          rows);
-  const Index values = std::ssize(options.near_null);
-  require(values <= max_near_null_vectors * rows && (values == 0 || values % rows == 0),
-          "near_null has {} values; give up to {} vectors of {}, one after another", values,
-          max_near_null_vectors, rows);
-  require(std::ranges::all_of(options.near_null, [](double x) { return std::abs(x) < 1e100; }),
-          "near_null has a value that is not finite, or is beyond 1e100");
-}
-
 /// shift I + weight H in W. It is H itself where that can be.
 template <class W>
 class Finest {
@@ -87,12 +70,14 @@ struct Factored {
 template <class T, class W>
 class Multigrid final : public Preconditioner<T> {
 public:
-  Multigrid(Analysis<T>& analysis, const MultigridOptions& options)
+  Multigrid(Analysis<T>& analysis, const MultigridOptions& options, SetupWatch watch)
       : analysis_(analysis),
         a_(analysis.state()),
         options_(options),
+        watch_(std::move(watch)),
         form_(a_),
         reducer_(a_.device, a_.size) {
+    options_.block_size = std::max<Index>(options.block_size, 1);
     update(options.expects_updates);
   }
 
@@ -108,9 +93,12 @@ public:
   bool is_stale() override { return built_for_ != a_.matrix->updates(); }
   void refresh() override { update(true); }
 
-  double refresh_cost() const noexcept override {
-    return hierarchy_ && hierarchy_->task().keeps_plans ? 8 : 40;
+  double refresh_cost(double iteration_seconds) const noexcept override {
+    const double share = hierarchy_ && hierarchy_->task().keeps_plans ? 0.2 : 1;
+    return share * forecast_multigrid(a_).setup_seconds / iteration_seconds;
   }
+
+  double apply_seconds() const noexcept override { return forecast_multigrid(a_).apply_seconds; }
 
   Index apply(const T* r, double /*norm*/, T* z, void* /*scratch*/) override {
     using L = Lowered<T>;
@@ -146,6 +134,7 @@ private:
     a_.device.state().require_no_capture("a set-up of multigrid");
     const Facts& facts = analysis_.facts();
     traits_ = {.symmetric = facts.symmetric, .definite = facts.hermitian};
+    if (watch_) watch_(0, 0);
     if (a_.size > 0) {
       const Mirror mirror = mirror_of(facts);
       std::unique_ptr<Hierarchy<W>> made = std::move(hierarchy_);
@@ -158,6 +147,7 @@ private:
       hierarchy_ = std::move(made);
     }
     built_for_ = a_.matrix->updates();
+    if (watch_) watch_(1, 0);
   }
 
   std::unique_ptr<Hierarchy<W>> set_up(Mirror mirror, bool keeps_plans) {
@@ -185,6 +175,7 @@ private:
   Analysis<T>& analysis_;
   const OperatorState<T>& a_;
   MultigridOptions options_;
+  SetupWatch watch_;
   Factored form_;
   Reducer reducer_;
   std::unique_ptr<Finest<W>> finest_;  // Only beside plans.
@@ -197,15 +188,41 @@ private:
 }  // namespace
 }  // namespace multigrid
 
+void check_multigrid_options(const MultigridOptions& options, Index rows) {
+  require(options.strength >= 0 && options.strength <= 1,
+          "multigrid's strength is {}; it must be from 0 to 1", options.strength);
+  require(options.block_size >= 0 && options.block_size <= max_multigrid_block_size,
+          "multigrid's block size is {}; it must be from 0 to {}", options.block_size,
+          max_multigrid_block_size);
+  require(options.block_size == 0 || rows % options.block_size == 0,
+          "multigrid's block size is {}, which does not divide the {} rows", options.block_size,
+          rows);
+  const Index values = std::ssize(options.near_null);
+  require(values <= max_near_null_vectors * rows && (values == 0 || values % rows == 0),
+          "near_null has {} values; give up to {} vectors of {}, one after another", values,
+          max_near_null_vectors, rows);
+  require(std::ranges::all_of(options.near_null, [](double x) { return std::abs(x) < 1e100; }),
+          "near_null has a value that is not finite, or is beyond 1e100");
+}
+
 template <class T>
-SharedPreconditioner<T> make_multigrid(Analysis<T>& analysis, const MultigridOptions& options) {
+Forecast forecast_multigrid(const OperatorState<T>& a) {
+  const Machine& machine = a.device.state().machine;
+  const auto entries = static_cast<double>(a.matrix->visit([](const auto& h) { return h.nnz(); }));
+  return {machine.pass_seconds(3000 * entries, 400) + 120 * machine.wait_seconds,
+          machine.pass_seconds(100 * entries, 60)};
+}
+
+template <class T>
+SharedPreconditioner<T> make_multigrid(Analysis<T>& analysis, const MultigridOptions& options,
+                                       const SetupWatch& watch) {
   require_matrix(analysis, PreconditionerKind::amg);
   const OperatorState<T>& a = analysis.state();
-  multigrid::check_options(options, a.size);
+  check_multigrid_options(options, a.size);
   if (a.matrix->real_h && multigrid::Factored(a).shift.imag() == 0) {
-    return std::make_unique<multigrid::Multigrid<T, double>>(analysis, options);
+    return std::make_unique<multigrid::Multigrid<T, double>>(analysis, options, watch);
   }
-  return std::make_unique<multigrid::Multigrid<T, Number<T>>>(analysis, options);
+  return std::make_unique<multigrid::Multigrid<T, Number<T>>>(analysis, options, watch);
 }
 
 }  // namespace detail
@@ -213,13 +230,14 @@ SharedPreconditioner<T> make_multigrid(Analysis<T>& analysis, const MultigridOpt
 template <Scalar T>
 LinearOperator<T> amg(const LinearOperator<T>& a, const MultigridOptions& options) {
   return detail::publish<T>(
-      a, [&](detail::Analysis<T>& analysis) { return make_multigrid(analysis, options); });
+      a, [&](detail::Analysis<T>& analysis) { return make_multigrid(analysis, options, {}); });
 }
 
 #define SLANT_INSTANTIATE(T)                                                         \
   template LinearOperator<T> amg(const LinearOperator<T>&, const MultigridOptions&); \
-  template detail::SharedPreconditioner<T> detail::make_multigrid(Analysis<T>&,      \
-                                                                  const MultigridOptions&);
+  template detail::SharedPreconditioner<T> detail::make_multigrid(                   \
+      Analysis<T>&, const MultigridOptions&, const SetupWatch&);                     \
+  template detail::Forecast detail::forecast_multigrid(const OperatorState<T>&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -8,6 +8,14 @@ namespace slant::detail {
 /// Throws `InvalidArgument` for an operator that it cannot serve, and `OutOfMemory` before it
 /// starts if what a set-up usually takes does not fit.
 template <class T>
-SharedPreconditioner<T> make_multigrid(Analysis<T>& analysis, const MultigridOptions& options);
+SharedPreconditioner<T> make_multigrid(Analysis<T>& analysis, const MultigridOptions& options,
+                                       const SetupWatch& watch);
+
+/// It reads no entry.
+template <class T>
+Forecast forecast_multigrid(const OperatorState<T>& a);
+
+/// Throws `InvalidArgument` for options that cannot serve a matrix of these rows.
+void check_multigrid_options(const MultigridOptions& options, Index rows);
 
 }  // namespace slant::detail
