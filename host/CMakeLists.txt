@@ -21,7 +21,8 @@ add_library(slant_host OBJECT
   precondition/multigrid/coarsening.cpp precondition/multigrid/rounding.cpp
   precondition/multigrid/cycle.cpp precondition/multigrid/hierarchy.cpp
   precondition/multigrid/multigrid.cpp precondition/multigrid/pseudo_inverse.cpp
-  solve/choice.cpp solve/driver.cpp solve/gmres.cpp solve/judge.cpp solve/order_selector.cpp
+  solve/ascent.cpp solve/choice.cpp solve/diagnosis.cpp solve/driver.cpp solve/equipment.cpp
+  solve/gmres.cpp solve/judge.cpp solve/ladder.cpp solve/order_selector.cpp solve/rungs.cpp
   solve/sequence.cpp solve/solve.cpp solve/strategy.cpp solve/tgmres.cpp
   solve/methods/bicgstab.cpp solve/methods/conjugate_gradients.cpp solve/methods/corrections.cpp
   solve/methods/gmres.cpp solve/methods/minres.cpp solve/methods/short_recurrence.cpp

@@ -22,7 +22,9 @@ TGmresOptions<T> solver_options(const Options& options, double tolerance, int hi
           .history = plain ? 0 : history,
           .workspace = workspace,
           .method = plain ? Method::gmres : Method::automatic,
-          .preconditioner_kind = options.preconditioner};
+          .preconditioner_kind = options.preconditioner,
+          // The stronger ones would outgrow `required_bytes`.
+          .strongest = PreconditionerKind::jacobi};
 }
 
 TGmres<double> wave_solver(const Options& options, int inner_steps, double share, int history,

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "operators/analysis.hpp"
+#include "precondition/setup_watch.hpp"
 #include "slant/preconditioners.hpp"
 #include "slant/state_visitor.hpp"
 
@@ -15,11 +16,8 @@ struct PreconditionerTraits {
   bool definite = false;   ///< Hermitian, with eigenvalues of one sign.
   bool linear = false;     ///< To working precision.
   bool contracts = false;  ///< Corrections by it converge quickly with no Krylov method.
+  bool heavy = false;      ///< It has `apply_seconds` of its own. A solver sets this.
 };
-
-/// Is told the share of a long set-up that is done, and the seconds that the machine model gives to
-/// its work so far. It may throw, to abandon the set-up.
-using SetupWatch = std::function<void(double share, double seconds)>;
 
 /// What a preconditioner is expected to cost before it is made, by the machine model.
 struct Forecast {

@@ -11,9 +11,6 @@ namespace {
 
 using Kind = PreconditionerKind;
 
-/// What a solve is taken to divide its residual by: in a sequence, from an extrapolated start.
-constexpr double usual_reduction = 1e4;
-
 bool diagonal_varies(const Facts& facts) {
   return facts.diagonal_sizes().high > 2 * facts.diagonal_sizes().low;
 }
@@ -124,17 +121,18 @@ std::optional<double> fft_cost(const Situation& s, const GridStencil& grid) {
 }  // namespace
 
 Costs::Costs(const Machine& machine, const Workload& load) {
-  const double vector = load.rows * load.element_bytes;
+  const double full = load.rows * load.element_bytes;
   const double single = load.rows * load.single_bytes;
   const auto waited = [&](double bytes, double launches) {
     return machine.pass_seconds(bytes, launches) + machine.wait_seconds;
   };
-  iteration_seconds = machine.pass_seconds(5 * vector + 2 * load.matrix_bytes, 3);
+  iteration_seconds = machine.pass_seconds(5 * full + 2 * load.matrix_bytes, 3);
   // Its two passes do little but move data, so they gain most where the cache holds a solver.
-  const double share = 16 * vector < static_cast<double>(machine.cache_bytes) ? 0.4 : 1;
-  correction = waited(share * (4 * vector + 2 * single + load.matrix_bytes), 2) / iteration_seconds;
+  const double share = 16 * full < static_cast<double>(machine.cache_bytes) ? 0.4 : 1;
+  correction = waited(share * (4 * full + 2 * single + load.matrix_bytes), 2) / iteration_seconds;
   wait = machine.wait_seconds / iteration_seconds;
-  jacobi = waited(5 * vector, 2) / iteration_seconds;
+  jacobi = waited(5 * full, 2) / iteration_seconds;
+  vector = machine.pass_seconds(full, 0) / iteration_seconds;
 
   // Steps that go together find all in the cache, where each entry costs a load of the vector.
   const double streamed = 4 * single + load.value_bytes;
@@ -158,6 +156,7 @@ Offers::Offers(const Situation& s) {
   };
   const Facts& f = s.facts;
   if (!f.measured || !std::isfinite(f.norm_bound) || s.method == Method::short_recurrence) return;
+  guess_ = 4 * krylov_iterations(diagonal_varies(f) ? scaled_segment(f) : segment_of(f), s.rows);
   if (!f.frame.hermitian_couplings) {
     // Nothing bounds this spectrum. Scaling the rows helps where that leaves the diagonal in
     // charge.
@@ -203,7 +202,9 @@ Method method_for(const Facts& facts, const std::optional<PreconditionerTraits>&
   if (p.contracts) return Method::corrections;
   if (facts.hermitian)
     return !p.definite ? Method::gmres : facts.definite ? Method::cg : Method::minres;
-  return facts.symmetric && p.symmetric ? Method::cocg : Method::gmres;
+  if (facts.symmetric && p.symmetric) return Method::cocg;
+  // Flexible GMRES would hold two bases, several times the size of a multigrid hierarchy.
+  return p.heavy && !p.linear ? Method::bicgstab : Method::gmres;
 }
 
 void require_suited(Method method, const Facts& facts,

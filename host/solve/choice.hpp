@@ -10,6 +10,9 @@
 
 namespace slant::detail {
 
+/// What a solve is taken to divide its residual by: in a sequence, from an extrapolated start.
+inline constexpr double usual_reduction = 1e4;
+
 /// What the parts of a solve cost, in iterations of a short method.
 struct Costs {
   Costs() = default;
@@ -20,6 +23,7 @@ struct Costs {
   double wait = 0;        ///< The part of that which the host waits.
   double product = 0;     ///< In a polynomial.
   double jacobi = 0;
+  double vector = 0;  ///< Reading one.
 };
 
 /// Of the transforms, there and back.
@@ -45,6 +49,9 @@ public:
 
   PreconditionerKind cheapest() const;
 
+  /// Of the cheapest. Where nothing bounds the spectrum, it is a guess.
+  double cost() const { return offers_.empty() || best().cost == 0 ? guess_ : best().cost; }
+
   /// Whether `kind` is near enough to the cheapest to be kept.
   bool keeps(PreconditionerKind kind) const;
   std::string describe() const;
@@ -58,6 +65,7 @@ private:
   const Offer& best() const;
 
   std::vector<Offer> offers_;
+  double guess_ = 0;
 };
 
 /// The quickest method that is valid with this preconditioner, or none.

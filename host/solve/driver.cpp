@@ -1,6 +1,8 @@
 #include "solve/driver.hpp"
 
 #include "core/checks.hpp"
+#include "solve/ascent.hpp"
+#include "solve/diagnosis.hpp"
 #include "solve/judge.hpp"
 
 namespace slant::detail {
@@ -11,6 +13,9 @@ namespace {
 // has refused a step and kept what it gained so far, it lets the true residual judge.
 constexpr double cautious_rounding = 0.01;
 constexpr double daring_rounding = 1e3;
+
+/// A way whose cycles promise the end this often, and do not reach it, has stalled.
+constexpr int most_broken_promises = 10;
 
 template <class T>
 TGmresOptions<T> checked(TGmresOptions<T> options) {
@@ -37,16 +42,19 @@ public:
         x_(x),
         best_(guess),
         monitor_{driver.callback_, driver.max_iterations_},
+        ascent_(strategy_, monitor_, b, tolerance_),
         first_(strategy_.iteration().open(
             {strategy_.tools(), b, guess, trial(), monitor_, 1, 1, tolerance_})),
         judge_(space_, b, first_.b, tolerance_) {
     monitor_.b_norm = judge_.b_norm();
+    monitor_.lookout = &ascent_;
+    monitor_.cancelled = strategy_.was_cancelled();
   }
 
   SolveOutcome finish() {
     if (judge_.b_norm() == 0) {
       space_.clear(x_);
-      return {};
+      return {report(StopReason::converged)};
     }
     standing_ = judge_.assess(strategy_.tools(), best_, first_);
     has_residual_ = strategy_.iteration().takes_residual() || judge_.is_indirect();
@@ -54,7 +62,7 @@ public:
     const double initial = standing_.residual;
     if (!std::isfinite(initial)) {
       failure_ = StopReason::not_finite;
-    } else if (strategy_.is_outdated()) {
+    } else if (!monitor_.cancelled && strategy_.is_outdated()) {
       change_strategy([&] { strategy_.choose_again(); });
     }
     while (!standing_.meets(tolerance_) && !monitor_.exhausted() && !failure_) run_cycle();
@@ -64,12 +72,27 @@ public:
         monitor_.cancelled ? StopReason::cancelled : StopReason::iteration_limit;
     const StopReason reason =
         standing_.meets(tolerance_) ? StopReason::converged : failure_.value_or(limit);
-    return {{reason, monitor_.iterations, standing_.residual, standing_.row_scaled},
-            initial,
-            monitor_.polynomial_products};
+    SolveOutcome outcome{report(reason), initial};
+    if (reason == StopReason::stagnated) strategy_.start_over();
+    return outcome;
   }
 
 private:
+  TGmresReport report(StopReason reason) {
+    const Method method = strategy_.method();
+    const bool is_stuck = reason == StopReason::stagnated;
+    if (is_stuck && is_at_the_floor()) ascent_.cause = below_the_floor(tolerance_, standing_.floor);
+    return {{reason, monitor_.iterations, standing_.residual, standing_.row_scaled},
+            0,
+            method == Method::short_recurrence,
+            method,
+            strategy_.preconditioner_kind(),
+            monitor_.polynomial_products,
+            strategy_.refreshed(),
+            std::move(ascent_.attempts),
+            is_stuck ? std::move(ascent_.cause) : std::string()};
+  }
+
   T* trial() const noexcept { return best_ == x_ ? strategy_.spare() : x_; }
 
   /// Zero is a better start than a guess beside which b is lost in rounding.
@@ -93,7 +116,12 @@ private:
   void change_strategy(const Change& change) {
     space_.copy(x_, best_);
     best_ = x_;
-    change();
+    try {
+      change();
+    } catch (const SetupCancelled&) {
+      monitor_.cancelled = true;
+    }
+    broken_promises_ = 0;
     has_residual_ = opened_ = false;
     max_length_ = std::numeric_limits<int>::max();
     rounding_ = cautious_rounding;
@@ -134,7 +162,7 @@ private:
                    max_length_,
                    rounding_,
                    std::exchange(opened_, false)};
-    cycle.has_fallback = strategy_.can_climb();
+    cycle.has_fallback = strategy_.is_stale() || strategy_.has_safer_way();
     if (judge_.is_indirect() || tools.a.gain != 1) {
       cycle.b = tools.vectors[0];
       cycle.b_norm = residual;
@@ -147,6 +175,7 @@ private:
   void run_cycle() {
     const Cycle<T> cycle = next_cycle();
     if (standing_.meets(tolerance_)) return;
+    ascent_.begin_cycle(standing_.residual, cycle.target / judge_.b_norm());
     const CycleResult result = strategy_.iteration().run(cycle);
     const bool expects_to_end = result.estimate <= cycle.target;
 
@@ -177,14 +206,12 @@ private:
     const auto gains = [&](const Standing& reached) {
       return reached.beats(before, tolerance_, 100 * epsilon<T>);
     };
-    if (!result.gave_up && (!result.finite || std::isnan(found.residual))) {
+    if (monitor_.halted) {
+      go_on(false);
+    } else if (!result.gave_up && (!result.finite || std::isnan(found.residual))) {
       fail(StopReason::not_finite);
     } else if (result.cut_short && rounding_ == cautious_rounding) {
       rounding_ = daring_rounding;
-    } else if (!expects_to_end &&
-               doubts_the_guess(gains(found) ? before.residual / found.residual : 1,
-                                result.length)) {
-      change_strategy([&] { strategy_.switch_preconditioner(); });
     } else if (expects_to_end && only_rows_fail && aim_ > 1e-6) {
       aim_ /= 100;  // The cycle may have spent itself on the rounding errors of the largest rows.
     } else if ((result.gave_up || !gains(found)) && !monitor_.exhausted()) {
@@ -192,39 +219,40 @@ private:
       max_length_ = result.length / 2;
       const bool promised = result.estimate < cycle.residual * (1 - 100 * epsilon<T>);
       if (result.gave_up || max_length_ == 0 || !promised) fail(StopReason::stagnated);
+    } else if (expects_to_end && ++broken_promises_ == most_broken_promises && !is_at_the_floor() &&
+               !monitor_.exhausted() && ascent_.has_way_on()) {
+      go_on(true);
     }
     // The estimate was too hopeful, so from here on leave room for its error.
     if (expects_to_end) aim_ = std::min(aim_, 0.5);
   }
 
-  /// Where the preconditioner is a guess, and cycles are too slow ever to end the solve, it goes on
-  /// with that or without, whichever did better when it last ran.
-  bool doubts_the_guess(double reduction, int iterations) {
-    constexpr double too_many = 5000;
-    const double rate = std::log(std::max(reduction, 1.0)) / std::max(iterations, 1);
-    if (monitor_.exhausted() || !strategy_.has_guessed() || rate >= other_rate_ ||
-        rate * too_many > std::log(standing_.residual / tolerance_)) {
-      return false;
-    }
-    other_rate_ = rate;
-    return true;
+  /// Where rows are uneven, the floor is that of the largest, and says little.
+  bool is_at_the_floor() const {
+    return standing_.residual <= 4 * standing_.floor && standing_.row_scaled == 0;
   }
 
   /// Ends the solve, unless there is something left to try.
   void fail(StopReason reason) {
     if (rescales_operator()) return;
-    // Where rows are uneven, the floor is that of the largest, and says little.
-    const bool at_the_floor =
-        standing_.residual <= 4 * standing_.floor && standing_.row_scaled == 0;
-    if (reason == StopReason::stagnated && !at_the_floor && strategy_.can_climb()) {
-      try {
-        change_strategy([&] { strategy_.climb(); });
-      } catch (const OutOfMemory&) {
-        failure_ = reason;  // The best x so far is worth more than an exception.
-      }
-      return;
-    }
+    // The system itself was finite, so a NaN from a rung of the ladder is that rung's fault.
+    const bool is_stall = reason == StopReason::stagnated ? !is_at_the_floor()
+                                                          : is_heavy(strategy_.ladder().current());
+    if (is_stall && ascent_.has_way_on()) return go_on(true);
     failure_ = reason;
+  }
+
+  void go_on(bool stalled) {
+    const Rung rung = strategy_.ladder().current();
+    try {
+      change_strategy([&] {
+        if (!ascent_.go_on(x_, standing_.residual, stalled)) failure_ = StopReason::stagnated;
+      });
+    } catch (const OutOfMemory& error) {
+      failure_ = StopReason::stagnated;  // The best x so far is worth more than an exception.
+      ascent_.cause = error.what();
+    }
+    if (strategy_.ladder().current() != rung) probed_gain_.reset();
   }
 
   /// The magnitude of a function, or of a preconditioner, shows only in a product. So one is
@@ -254,6 +282,7 @@ private:
   T* x_;
   const T* best_;
   Monitor monitor_;
+  Ascent<T> ascent_;
   kernels::ResidualSums first_;
   Judge<T> judge_;
 
@@ -263,7 +292,7 @@ private:
   double aim_ = 1;  // Of the tolerance.
   int max_length_ = std::numeric_limits<int>::max();
   double rounding_ = cautious_rounding;
-  double other_rate_ = std::numeric_limits<double>::infinity();
+  int broken_promises_ = 0;
   std::optional<double> probed_gain_;
   std::optional<StopReason> failure_;
 };
@@ -278,7 +307,11 @@ Driver<T>::Driver(const LinearOperator<T>& a, const TGmresOptions<T>& options,
 
 template <class T>
 SolveOutcome Driver<T>::solve(const T* b, const T* guess, T* x) {
-  return space().size() == 0 ? SolveOutcome{} : Run(*this, b, guess, x).finish();
+  if (space().size() > 0) return Run(*this, b, guess, x).finish();
+  SolveOutcome nothing;
+  nothing.report.method = strategy_.method();
+  nothing.report.preconditioner = strategy_.preconditioner_kind();
+  return nothing;
 }
 
 template <class T>
@@ -291,6 +324,13 @@ void Driver<T>::prefer_if_better(const T* b, const T* other, T* x, SolveReport& 
   report.relative_residual = found.residual;
   report.row_scaled_residual = found.row_scaled;
   if (found.meets(tolerance_)) report.reason = StopReason::converged;
+}
+
+template <class T>
+void Driver<T>::explain(const T* b, const T* x, TGmresReport& report) {
+  if (report.converged() || report.reason == StopReason::cancelled) return report.cause.clear();
+  if (report.cause.empty())
+    report.cause = find_cause(strategy_.tools().a, b, x, tolerance_, report);
 }
 
 #define SLANT_INSTANTIATE(T) template class Driver<T>;

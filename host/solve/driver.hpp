@@ -5,9 +5,8 @@
 namespace slant::detail {
 
 struct SolveOutcome {
-  SolveReport report;
+  TGmresReport report;
   double initial_residual = 0;  ///< Relative.
-  Index polynomial_products = 0;
 };
 
 /// Runs a strategy's cycles from the true residual until that meets the tolerance. An iterate is
@@ -28,6 +27,9 @@ public:
 
   /// Replaces x, which `report` describes, by `other` if that is better.
   void prefer_if_better(const T* b, const T* other, T* x, SolveReport& report);
+
+  /// Finds the `cause` for a solve that did not converge, unless that has one.
+  void explain(const T* b, const T* x, TGmresReport& report);
 
 private:
   class Run;

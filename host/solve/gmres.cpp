@@ -44,7 +44,7 @@ SolveReport Gmres<T>::solve(VectorView<const T> b, VectorView<T> x) {
   detail::require_operands(space.device(), "b", b, space.size(), "x", x, space.size());
   space.device().state().require_no_capture("a solve");
   impl_->strategy().follow();
-  return impl_->solve(b.data(), x.data(), x.data()).report;
+  return SolveReport(impl_->solve(b.data(), x.data(), x.data()).report);
 }
 
 template <Scalar T>

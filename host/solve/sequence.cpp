@@ -34,30 +34,26 @@ TGmresReport Sequence<T>::advance(VectorView<const T> b, VectorView<const T> gue
 
   // An operator or a callback may throw with the oldest solution half overwritten.
   OrderSelector selector = std::exchange(selector_, OrderSelector(history_));
-  auto [report, initial, products] =
+  auto [report, initial] =
       driver_.solve(b.data(), order == 0 ? guess.data() : extrapolate(order), oldest.data());
   if (!report.converged() && order > 0) {
     driver_.prefer_if_better(b.data(), guess.data(), oldest.data(), report);
   }
+  driver_.explain(b.data(), oldest.data(), report);
   std::rotate(solutions_.begin(), solutions_.end() - 1, solutions_.end());
 
   if (report.reason != StopReason::not_finite) {
     const double tolerance = driver_.tolerance();
     const double needed =
         needed_iterations(report.iterations, initial, report.relative_residual, tolerance);
-    const double effort = strategy().effort(report.iterations, needed, products);
+    const double effort = strategy().effort(report.iterations, needed, report.polynomial_products);
     selector.record(effort, initial);
     selector_ = selector;
-    strategy().review(effort, std::log(initial / std::max(report.relative_residual, tolerance)));
+    strategy().review(report, effort,
+                      std::log(initial / std::max(report.relative_residual, tolerance)));
   }
-  const Method method = strategy().method();
-  return {report,
-          order,
-          method == Method::short_recurrence,
-          method,
-          strategy().preconditioner_kind(),
-          products,
-          strategy().refreshed()};
+  report.extrapolation_order = order;
+  return std::move(report);
 }
 
 /// The next value of the polynomial through the last `order` solutions.

@@ -3,13 +3,10 @@
 #include "core/checks.hpp"
 #include "precondition/chebyshev.hpp"
 #include "precondition/jacobi.hpp"
-#include "precondition/lu/factorisation.hpp"
 #include "precondition/multigrid/multigrid.hpp"
 
 namespace slant::detail {
 namespace {
-
-constexpr std::size_t workspace_alignment = 256;
 
 template <class T>
 void check_preconditioner(const std::optional<LinearOperator<T>>& given, PreconditionerKind kind,
@@ -27,26 +24,6 @@ void check_preconditioner(const std::optional<LinearOperator<T>>& given, Precond
   require_same_queue("the preconditioner", given->device(), a.device());
 }
 
-template <class T>
-OwnedIteration<T> make_iteration(Method method, const Device& device, int restart) {
-  switch (method) {
-    case Method::cg:
-      return make_conjugate_gradients<T>(Form::hermitian);
-    case Method::cocg:
-      return make_conjugate_gradients<T>(Form::bilinear);
-    case Method::minres:
-      return make_minres<T>();
-    case Method::bicgstab:
-      return make_bicgstab<T>();
-    case Method::short_recurrence:
-      return make_short_recurrence<T>(device);
-    case Method::corrections:
-      return make_corrections<T>();
-    default:
-      return make_gmres<T>(restart);
-  }
-}
-
 }  // namespace
 
 template <class T>
@@ -56,14 +33,19 @@ Strategy<T>::Strategy(const LinearOperator<T>& a, const TGmresOptions<T>& option
       asked_method_(options.method),
       asked_kind_(options.preconditioner_kind),
       given_(options.preconditioner),
-      restart_(static_cast<int>(std::clamp<Index>(std::min<Index>(a.size(), options.max_iterations),
-                                                  1, options.restart))),
+      strongest_(options.strongest),
+      multigrid_(options.multigrid),
+      tolerance_(options.tolerance),
+      max_iterations_(options.max_iterations),
       refreshing_(refreshing),
-      workspace_(options.workspace ? *options.workspace : Workspace(a.device())),
+      guard_(options.setup_callback),
+      equipment_(a, options),
       reducer_(a.device(), a.size()) {
   to_string(asked_method_);  // Refuses a number that names none.
   check_preconditioner(given_, asked_kind_, a);
-  require_same_queue("the workspace", workspace_.buffer().device(), a.device());
+  require(strongest_ >= PreconditionerKind::jacobi && strongest_ <= PreconditionerKind::lu,
+          "strongest is {}; it must be jacobi, amg, ilu or lu", to_string(strongest_));
+  check_multigrid_options(multigrid_, a.size());
   replace_setup(a);
 }
 
@@ -96,18 +78,58 @@ void Strategy<T>::replace_setup(const LinearOperator<T>& a) {
   std::unique_ptr<Setup> before = std::exchange(setup_, std::make_unique<Setup>(a, reducer_));
   try {
     if (before) setup_->a.analysis().inherit(before->a.analysis());
-    choose({});
+    setup_->solved_for = updates();
+    plan_ladder(before ? &before->ladder : nullptr);
+    resume();
   } catch (...) {
     setup_ = std::move(before);
     if (setup_) setup_->chosen_for = -1;
-    vector_count_ = 0;
+    is_equipped_ = false;
     throw;
+  }
+}
+
+/// Offers the rungs, and stands on the first.
+template <class T>
+void Strategy<T>::plan_ladder(const Ladder* before) {
+  Setup& s = *setup_;
+  if (!chooses_preconditioner()) return;
+  const Facts& facts = s.a.facts();
+  if (!facts.measured || !std::isfinite(facts.norm_bound)) return;
+  s.costs = Costs(space().machine(), s.a.workload());
+  s.ladder = heavy_rungs(s.a.state(), s.costs, asked_method_, strongest_, max_iterations_);
+  // Nothing shows that scaling the rows of such a matrix helps.
+  if (!facts.frame.hermitian_couplings && offers().cheapest() == PreconditionerKind::jacobi)
+    s.ladder.offer(Rung::plain, light_price(s.costs, 0));
+  if (!s.ladder.has_choices()) return;
+
+  const double gain = -std::log(std::max(tolerance_, epsilon<T>));
+  const bool is_described = !multigrid_.near_null.empty() || multigrid_.block_size > 1;
+  const bool suits_multigrid = plan_light_rung(s.ladder, s.a, s.costs, gain, is_described,
+                                               [this] { return offers().cost(); });
+  if (before != nullptr) s.ladder.inherit(*before, gain);
+  if (!is_on_light_rung()) {
+    s.history = "the last operator needed this preconditioner";
+  } else if (suits_multigrid) {
+    s.ladder.stand_on(Rung::amg);
+    s.history = "it nearly annihilates constants, and multigrid is modelled to cost least";
   }
 }
 
 template <class T>
 bool Strategy<T>::chooses_preconditioner() const noexcept {
   return !given_ && asked_kind_ == PreconditionerKind::automatic;
+}
+
+template <class T>
+bool Strategy<T>::is_on_light_rung() const noexcept {
+  return chooses_preconditioner() && setup_->ladder.current() == Rung::light;
+}
+
+template <class T>
+Index Strategy<T>::updates() const {
+  const OperatorState<T>& a = setup_->a.state();
+  return a.matrix ? a.matrix->updates() : 0;
 }
 
 template <class T>
@@ -118,8 +140,7 @@ bool Strategy<T>::is_stale() {
 /// For less than an iteration, which a stale one is sure to cost.
 template <class T>
 bool Strategy<T>::refreshes_cheaply() {
-  return setup_->preconditioner &&
-         setup_->preconditioner->refresh_cost(setup_->costs.iteration_seconds) < 1 && is_stale();
+  return setup_->preconditioner && refresh_cost() < 1 && is_stale();
 }
 
 template <class T>
@@ -129,10 +150,106 @@ void Strategy<T>::refresh() {
 }
 
 template <class T>
+double Strategy<T>::refresh_cost() const {
+  return setup_->preconditioner->refresh_cost(setup_->costs.iteration_seconds);
+}
+
+template <class T>
+bool Strategy<T>::refresh_pays(const Outlook& now) {
+  const double unit = setup_->costs.iteration_seconds;
+  return is_stale() &&
+         (!now.finishes(now.pace) ||
+          now.pace.solve_seconds(now.gain) > (refresh_cost() + fresh_effort_ * now.gain) * unit);
+}
+
+template <class T>
+void Strategy<T>::refresh_or_fall() {
+  keeps_rung_through([&] { refresh(); });
+}
+
+/// Works on the preconditioner. If new values do not suit one that it chose, it chooses again.
+template <class T>
+template <class Work>
+bool Strategy<T>::keeps_rung_through(const Work& work) {
+  Setup& s = *setup_;
+  if (!chooses_preconditioner()) {
+    work();
+    return true;
+  }
+  const Move move{s.ladder.current(), s.ladder.allowance()};
+  const std::optional<Refusal> refusal = guard_.attempt(move.allowance, work);
+  if (!refusal) return true;
+  drop_preconditioner();
+  s.ladder.start_over(Rung::light);
+  if (is_heavy(move.rung)) {
+    s.ladder.refuse(move, refusal->setback);
+    s.history =
+        fmt::format("{} could not be made: {}", to_string(kind_of(move.rung)), refusal->why);
+  }
+  choose({});
+  return false;
+}
+
+template <class T>
+double Strategy<T>::patience(double gain) {
+  const double own = setup_->ladder.patience(gain);
+  if (!is_stale() || setup_->preconditioner->apply_seconds() == 0) return own;
+  return std::min(own, refresh_cost() * setup_->costs.iteration_seconds / 2);
+}
+
+template <class T>
+std::optional<std::string> Strategy<T>::prepare(const Move& move) {
+  Setup& s = *setup_;
+  if (!is_heavy(move.rung)) return {};
+  const auto make = [&] {
+    s.prepared =
+        make_heavy(move.rung, s.a.analysis(), multigrid_, guard_.watch(kind_of(move.rung)));
+  };
+  const bool is_hopeless =
+      is_factorisation(move.rung) && s.ladder.price(move.rung).setup_seconds > move.allowance;
+  const std::optional<Refusal> refusal =
+      is_hopeless ? SetupGuard::too_long(move.allowance) : guard_.attempt(move.allowance, make);
+  if (!refusal) return {};
+  s.ladder.refuse(move, refusal->setback);
+  return refusal->why;
+}
+
+template <class T>
+void Strategy<T>::enter(Rung rung, std::string why) {
+  Setup& s = *setup_;
+  if (!s.home) s.home.emplace(s.ladder.current(), s.choice);
+  drop_preconditioner();
+  s.preconditioner = std::move(s.prepared);
+  s.history = std::move(why);
+  s.ladder.stand_on(rung);
+  s.ladder.reach(rung);
+  choose({});
+}
+
+template <class T>
+void Strategy<T>::resume() {
+  Ladder& ladder = setup_->ladder;
+  if (!is_heavy(ladder.current())) return choose({});
+  if (keeps_rung_through([&] { choose({}); })) ladder.reach(ladder.current());
+}
+
+template <class T>
+void Strategy<T>::start_over() {
+  Setup& s = *setup_;
+  s.ladder.start_over(s.home ? s.home->first : s.ladder.current());
+  if (!s.home) return;
+  drop_preconditioner();
+  s.choice = s.home->second;
+  s.history =
+      s.ladder.current() == Rung::light ? "" : "an earlier solve needed this preconditioner";
+}
+
+template <class T>
 std::optional<PreconditionerTraits> Strategy<T>::find_traits() {
   const SharedPreconditioner<T>& p = setup_->preconditioner;
   if (!p) return {};
   PreconditionerTraits traits = p->traits();
+  traits.heavy = p->apply_seconds() > 0;
   if (traits.contracts && asked_method_ == Method::automatic) {
     // That is known only of the operator that it was made for.
     const OperatorState<T>& own = p->in_single_precision()->target();
@@ -166,11 +283,14 @@ void Strategy<T>::choose(std::optional<PreconditionerKind> kept) {
   s.costs = Costs(space().machine(), s.a.workload());
   std::string why = given_ ? "the preconditioner was given" : "the preconditioner is as asked";
   PreconditionerKind kind = asked_kind_;
-  if (chooses_preconditioner()) {
+  if (is_on_light_rung()) {
     if (asked_method_ != Method::short_recurrence && s.chosen_for < 0) s.a.analysis().tighten();
     const Offers all = offers();
     kind = kept.value_or(all.cheapest());
-    why = all.describe();
+    why = s.history.empty() ? all.describe() : fmt::format("{}; {}", s.history, all.describe());
+  } else if (chooses_preconditioner()) {
+    kind = kind_of(s.ladder.current());
+    why = s.history;
   }
   build_preconditioner(kind);
 
@@ -196,6 +316,7 @@ void Strategy<T>::build_preconditioner(PreconditionerKind kind) {
     return s.preconditioner->follow();
   s.preconditioner = nullptr;  // First, as it may hold the analysis's preparation.
   fresh_effort_ = lost_effort_ = 0;
+  s.made_for = updates();
   if (given_) {
     s.preconditioner = as_preconditioner(*given_);
     return s.preconditioner->follow();
@@ -203,9 +324,10 @@ void Strategy<T>::build_preconditioner(PreconditionerKind kind) {
   Analysis<T>& analysis = s.a.analysis();
   if (kind == PreconditionerKind::chebyshev) s.preconditioner = make_chebyshev(analysis, {});
   if (kind == PreconditionerKind::fft) s.preconditioner = make_fft_inverse(analysis, {});
-  if (kind == PreconditionerKind::amg) s.preconditioner = make_multigrid(analysis, {}, {});
-  if (kind == PreconditionerKind::ilu) s.preconditioner = make_ilu(analysis, {});
-  if (kind == PreconditionerKind::lu) s.preconditioner = make_lu(analysis);
+  if (kind > PreconditionerKind::jacobi) {
+    const Rung rung = chooses_preconditioner() ? s.ladder.current() : rung_of(kind);
+    s.preconditioner = make_heavy(rung, analysis, multigrid_, guard_.watch(kind));
+  }
   if (kind != PreconditionerKind::jacobi) return;
   try {
     s.preconditioner = make_block_jacobi(analysis, 1);
@@ -216,36 +338,29 @@ void Strategy<T>::build_preconditioner(PreconditionerKind kind) {
 }
 
 template <class T>
-void Strategy<T>::use(Rung rung) {
+void Strategy<T>::drop_preconditioner() {
   Setup& s = *setup_;
-  OwnedIteration<T>& iteration = iterations_[rung.method];
-  if (!iteration) iteration = make_iteration<T>(rung.method, a_.device(), restart_);
-  const int count = iteration->prepare(s.a, rung.preconditioned ? s.traits : std::nullopt);
-  const std::size_t bytes = (count + 1) * vectors().stride * sizeof(T) + workspace_alignment +
-                            (rung.preconditioned ? s.preconditioner->scratch_bytes() : 0);
-  if (bytes > workspace_.buffer().bytes()) {
-    require_memory(a_.device(), bytes,
-                   fmt::format("a solver's workspace of {} vectors", count + 1));
-    workspace_.reserve(bytes);
-  }
-  method_ = rung.method;
-  preconditioned_ = rung.preconditioned;
-  vector_count_ = count;
+  s.preconditioner = nullptr;
+  s.is_chosen = preconditioned_ = false;
+  fresh_effort_ = lost_effort_ = 0;
+  s.made_for = updates();
+  s.chosen_for = -1;
 }
 
 template <class T>
-kernels::Basis<T> Strategy<T>::vectors() const noexcept {
-  const Index stride = padded_size(a_.size(), sizeof(T));
-  auto* first = static_cast<std::byte*>(workspace_.buffer().data());
-  if (first == nullptr) return {nullptr, a_.size(), stride};
-  first += -reinterpret_cast<std::uintptr_t>(first) % workspace_alignment;
-  return {reinterpret_cast<T*>(first) + stride, a_.size(), stride};
+void Strategy<T>::use(Way way) {
+  Setup& s = *setup_;
+  is_equipped_ = false;
+  equipment_.ready(way.method, s.a, way.preconditioned ? s.traits : std::nullopt,
+                   way.preconditioned ? s.preconditioner->scratch_bytes() : 0);
+  preconditioned_ = way.preconditioned;
+  is_equipped_ = true;
 }
 
 template <class T>
 Tools<T> Strategy<T>::tools() const {
-  return {setup_->a, preconditioned_ ? setup_->preconditioner.get() : nullptr,
-          vectors()[vector_count_], vectors()};
+  return {setup_->a, preconditioned_ ? setup_->preconditioner.get() : nullptr, equipment_.scratch(),
+          equipment_.vectors()};
 }
 
 template <class T>
@@ -257,29 +372,38 @@ template <class T>
 void Strategy<T>::follow() {
   a_.state().notice_changes();
   if (given_) given_->state().notice_changes();
+  refreshed_ = cancelled_ = false;
+  try {
+    follow_updates();
+  } catch (const SetupCancelled&) {
+    cancelled_ = true;
+    use({method() == Method::corrections ? Method::cg : method(), false});
+  }
+  setup_->home.reset();
+}
+
+template <class T>
+void Strategy<T>::follow_updates() {
   Setup& s = *setup_;
-  if (!s.is_chosen) choose({});
-  refreshed_ = false;
+  s.ladder.begin_solve(std::exchange(s.solved_for, updates()) != updates());
+  s.prepared = nullptr;  // The last solve may have ended before it was needed.
+  if (const std::optional<Move> move = s.ladder.due(); move && !prepare(*move))
+    enter(move->rung, "earlier solves would have been quicker with this preconditioner");
+  if (!s.is_chosen) resume();
   if (s.preconditioner) {
     const std::size_t scratch = s.preconditioner->scratch_bytes();
-    try {
+    const bool is_kept = keeps_rung_through([&] {
       s.preconditioner->follow();
-    } catch (const InvalidArgument&) {
-      if (!chooses_preconditioner()) throw;
-      s.preconditioner = nullptr;  // It no longer suits the matrix.
-      return choose({});
-    }
-    const bool pays = refreshing_ == Refreshing::at_once ||
-                      lost_effort_ > s.preconditioner->refresh_cost(s.costs.iteration_seconds);
-    if (pays && s.preconditioner->is_stale()) refresh();
-    if (pays) lost_effort_ = 0;
+      const bool pays = refreshing_ == Refreshing::at_once || lost_effort_ > refresh_cost();
+      if (pays && s.preconditioner->is_stale()) refresh();
+      if (pays) lost_effort_ = 0;
+    });
     // Another solver may have had it follow, so the last use of this one is what counts.
-    if (scratch != s.preconditioner->scratch_bytes() || given_) vector_count_ = 0;
+    if (is_kept && (scratch != s.preconditioner->scratch_bytes() || given_)) is_equipped_ = false;
   }
   const bool preconditioned = s.preconditioner != nullptr;
-  if (vector_count_ == 0 || method_ != s.choice.method || preconditioned_ != preconditioned) {
+  if (!is_equipped_ || method() != s.choice.method || preconditioned_ != preconditioned)
     use({s.choice.method, preconditioned});
-  }
 }
 
 template <class T>
@@ -289,7 +413,8 @@ bool Strategy<T>::is_outdated() {
   if (refreshes_cheaply()) return true;
   if (std::exchange(s.chosen_for, s.a.analysis().version()) == s.a.analysis().version())
     return false;
-  if (chooses_preconditioner() && !offers().keeps(s.choice.preconditioner)) return true;
+  if (is_on_light_rung() && !offers().keeps(s.choice.preconditioner)) return true;
+  if (is_heavy(s.ladder.current())) s.ladder.reprice_light(light_price(s.costs, offers().cost()));
   const auto traits = find_traits();
   if (asked_method_ == Method::automatic) return method_for(facts, traits) != s.choice.method;
   s.chosen_for = 0;  // So that a refusal is made again.
@@ -302,57 +427,63 @@ template <class T>
 void Strategy<T>::choose_again() {
   if (refreshes_cheaply()) refresh();
   const PreconditionerKind kind = choice().preconditioner;
-  const bool keeps = chooses_preconditioner() && offers().keeps(kind);
+  const bool keeps = is_on_light_rung() && offers().keeps(kind);
   choose(keeps ? std::optional(kind) : std::nullopt);
 }
 
 /// Corrections give way to a Krylov method, and a preconditioner of the solver's own to the short
 /// recurrence. CG with the caller's gives way to MINRES, and all to GMRES, which needs nothing.
 template <class T>
-auto Strategy<T>::next_rung() -> std::optional<Rung> {
+auto Strategy<T>::safer_way() -> std::optional<Way> {
   Setup& s = *setup_;
-  if (asked_method_ != Method::automatic || method_ == Method::gmres) return {};
+  if (asked_method_ != Method::automatic || method() == Method::gmres) return {};
   const Facts& facts = s.a.facts();
-  if (method_ == Method::corrections && facts.hermitian && s.traits && s.traits->definite) {
-    return Rung{facts.definite ? Method::cg : Method::minres, true};
-  }
+  const PreconditionerTraits traits = s.traits.value_or(PreconditionerTraits{});
+  if (method() == Method::corrections && facts.hermitian && traits.definite)
+    return Way{facts.definite ? Method::cg : Method::minres, true};
   // A cycle for an indefinite matrix stalls MINRES, but still serves GMRES well.
-  const bool may_drop = preconditioned_ && !given_ && method_ != Method::cocg &&
-                        s.choice.preconditioner != PreconditionerKind::amg;
-  if (may_drop && facts.shifted_hermitian) return Rung{Method::short_recurrence, false};
-  if (method_ == Method::cg) return Rung{Method::minres, true};
-  return Rung{Method::gmres, s.preconditioner != nullptr};
+  const bool may_drop = preconditioned_ && !given_ && method() != Method::cocg && !traits.heavy;
+  if (may_drop && facts.shifted_hermitian) return Way{Method::short_recurrence, false};
+  if (method() == Method::cg) return Way{Method::minres, true};
+  return Way{Method::gmres, s.preconditioner != nullptr};
 }
 
 template <class T>
-void Strategy<T>::climb() {
-  if (!is_stale()) return use(next_rung().value_or(Rung{method_, preconditioned_}));
-  refresh();
-}
-
-template <class T>
-bool Strategy<T>::has_guessed() {
-  return chooses_preconditioner() && setup_->preconditioner && method_ == Method::gmres &&
-         !setup_->a.facts().frame.hermitian_couplings;
+void Strategy<T>::take_safer_way() {
+  use(safer_way().value_or(Way{method(), preconditioned_}));
 }
 
 template <class T>
 double Strategy<T>::effort(int iterations, double needed, Index polynomial_products) const {
   const Setup& s = *setup_;
   const double products = static_cast<double>(polynomial_products) * s.costs.product;
-  if (method_ != Method::corrections) return needed * (1 + s.transform) + products;
-  // A polynomial's degree is just what its residual needed.
-  return polynomial_products > 0 ? iterations * s.costs.correction + products
-                                 : needed * (s.costs.correction + s.transform);
+  if (method() == Method::corrections) {
+    // A polynomial's degree is just what its residual needed.
+    return polynomial_products > 0 ? iterations * s.costs.correction + products
+                                   : needed * (s.costs.correction + s.transform);
+  }
+  const double applied =
+      preconditioned_ ? s.transform + s.preconditioner->apply_seconds() / s.costs.iteration_seconds
+                      : 0;
+  const double basis = method() == Method::gmres ? equipment_.restart() * s.costs.vector : 0;
+  return needed * ((method() == Method::bicgstab ? 2 : 1) * (1 + applied) + basis) + products;
+}
+
+template <class T>
+double Strategy<T>::seconds(int iterations, Index polynomial_products) const {
+  return effort(iterations, iterations, polynomial_products) * setup_->costs.iteration_seconds;
 }
 
 /// It refreshes once the solves have lost as much as that costs, and so spends at most twice what
 /// the best schedule would.
 template <class T>
-void Strategy<T>::review(double effort, double gain) {
-  Preconditioner<T>* p = setup_->preconditioner.get();
-  const bool ran_the_choice = preconditioned_ && method_ == choice().method;
-  if (p == nullptr || !ran_the_choice || !(gain > 0) || !std::isfinite(gain)) return;
+void Strategy<T>::review(const TGmresReport& report, double effort, double gain) {
+  Setup& s = *setup_;
+  if (s.home || !(gain > 0) || !std::isfinite(gain)) return;
+  if (report.converged())
+    s.ladder.review(gain, report.iterations, effort * s.costs.iteration_seconds);
+  Preconditioner<T>* p = s.preconditioner.get();
+  if (p == nullptr || !preconditioned_ || method() != choice().method) return;
   if (p->is_stale()) {
     lost_effort_ += std::max(effort - fresh_effort_ * gain, 0.0);
   } else {
@@ -363,13 +494,22 @@ void Strategy<T>::review(double effort, double gain) {
 
 template <class T>
 void Strategy<T>::visit_state(const std::string& name, StateVisitor& visitor) {
+  Setup& s = *setup_;
+  const Rung rung = s.ladder.current();
+  s.ladder.visit_state(name, visitor);
+  // What was made from earlier values cannot be restored, so the solver that is saved drops it too.
+  const bool holds_the_past = !given_ && s.traits && s.traits->heavy && s.made_for != updates();
+  if (rung != s.ladder.current()) s.history = "the saved solver had this preconditioner";
+  if (rung != s.ladder.current() || holds_the_past) drop_preconditioner();
+  if (!s.is_chosen) resume();
+
   int number = static_cast<int>(choice().preconditioner);
   visitor.integer(name + ".preconditioner", number, static_cast<int>(PreconditionerKind::none),
                   static_cast<int>(PreconditionerKind::custom));
   const auto kind = static_cast<PreconditionerKind>(number);
   const bool can_be_made =
       kind <= PreconditionerKind::jacobi && (kind != PreconditionerKind::fft || grid() != nullptr);
-  if (kind != choice().preconditioner && chooses_preconditioner() && can_be_made) {
+  if (kind != choice().preconditioner && is_on_light_rung() && can_be_made) {
     choose(kind);
     setup_->chosen_for = 0;
   }

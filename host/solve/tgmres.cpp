@@ -35,7 +35,7 @@ TGmres<T>::~TGmres() = default;
 template <Scalar T>
 TGmresReport TGmres<T>::solve(VectorView<const T> b, VectorView<T> x) {
   detail::require_vector("x", x, impl_->space().device(), impl_->space().size());
-  const TGmresReport report = advance(b, x);
+  TGmresReport report = advance(b, x);
   impl_->space().copy(x.data(), solution().data());
   return report;
 }
@@ -84,7 +84,23 @@ void TGmres<T>::visit_state(const std::string& name, StateVisitor& visitor) {
   impl_->visit_state(name, visitor);
 }
 
-#define SLANT_INSTANTIATE(T) template class TGmres<T>;
+template <Scalar T>
+TGmresReport solve(const LinearOperator<T>& a, VectorView<const T> b, VectorView<T> x,
+                   const TGmresOptions<T>& options, SolverChoice* choice) {
+  detail::require_operands(a.device(), "b", b, a.size(), "x", x, a.size());
+  a.device().state().require_no_capture("a solve");
+  detail::Driver<T> driver(a, options, detail::Refreshing::at_once);
+  if (choice != nullptr) *choice = driver.strategy().choice();
+  driver.strategy().follow();
+  TGmresReport report = driver.solve(b.data(), x.data(), x.data()).report;
+  driver.explain(b.data(), x.data(), report);
+  return report;
+}
+
+#define SLANT_INSTANTIATE(T)                                                                \
+  template class TGmres<T>;                                                                 \
+  template TGmresReport solve(const LinearOperator<T>&, VectorView<const T>, VectorView<T>, \
+                              const TGmresOptions<T>&, SolverChoice*);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -1,7 +1,6 @@
 #include "precondition/lu/factorisation.hpp"
 
-#include "core/space.hpp"
-#include "formats/stream_arrays.hpp"
+#include "precondition/lu/columns.hpp"
 #include "precondition/lu/structure.hpp"
 #include "precondition/lu/sweep.hpp"
 
@@ -9,63 +8,49 @@ namespace slant {
 namespace detail {
 namespace {
 
-/// What SuperLU works in for factors of V. Pivots chosen in double precision serve floats better.
-template <class V>
-using Widened = std::conditional_t<std::is_floating_point_v<V>, double, std::complex<double>>;
-
 template <class T>
 bool has_real_entries(const OperatorState<T>& a) {
   return (std::is_floating_point_v<T> || a.matrix->real_h) && std::imag(a.sigma()) == 0 &&
          std::imag(a.alpha()) == 0;
 }
 
-/// At most.
-template <class T>
-Index entries_of(const OperatorState<T>& a) {
-  return a.matrix->visit([](const auto& h) { return h.nnz(); }) + (a.sigma() != T{} ? a.size : 0);
-}
+struct FactorMemory {
+  std::size_t host;    ///< At the peak of the factorisation.
+  std::size_t device;  ///< For as long as the factors are kept.
+};
 
-/// sigma I + alpha H, by columns and without its zeros.
-template <class W, class M>
-Compressed<W, int> shifted_columns(W sigma, W alpha, const CsrMatrix<M>& h) {
-  return compress<W, int>(h.rows, [&](const auto& add) {
-    for (int row = 0; row < h.rows; ++row) {
-      const auto add_finite = [&](int column, W value) {
-        require(has_finite_parts(value),
-                "the matrix has no factors: its entry in row {}, column {} (counting from 0) is "
-                "not finite",
-                row, column);
-        add(column, row, value);
-      };
-      W diagonal = sigma;
-      for (Index entry = h.row_offsets[row]; entry < h.row_offsets[row + 1]; ++entry) {
-        const W value = alpha * static_cast<Widened<M>>(h.values[entry]);
-        if (h.columns[entry] == row) {
-          diagonal += value;
-        } else {
-          add_finite(h.columns[entry], value);
-        }
-      }
-      add_finite(row, diagonal);
-    }
-  });
+/// For factors with `fill` times the operator's entries: an ILU's fill limit, or a guess for an LU,
+/// whose fill only its pivots decide.
+template <class T>
+FactorMemory factor_memory(const OperatorState<T>& a, double fill) {
+  const bool real = has_real_entries(a);
+  const auto rows = static_cast<double>(a.size), entries = static_cast<double>(entries_of(a));
+  const double wide = real ? sizeof(double) : 2 * sizeof(double);
+  const double filled = std::min(fill * entries, 0x1p32);
+  // SuperLU takes that room for each of L and U, beside work arrays of a panel's width. The matrix
+  // and a copy of the factors by rows are there at the same time.
+  const double host = (3 * filled + entries) * (wide + sizeof(int)) + rows * (200 + 12 * wide);
+  const auto count = static_cast<Index>(filled);
+  return {static_cast<std::size_t>(host), real ? Sweep<RealOf<T>>::bytes_for(2 * a.size + 1, count)
+                                               : Sweep<T>::bytes_for(2 * a.size + 1, count)};
 }
 
 /// The factors are of V, which is T or, if the operator is, real.
 template <class T, class V>
 class Factorisation final : public Preconditioner<T> {
 public:
-  Factorisation(Analysis<T>& analysis, const std::optional<IluOptions>& incomplete)
-      : analysis_(analysis), a_(analysis.state()), incomplete_(incomplete) {
+  Factorisation(Analysis<T>& analysis, FactorTask task)
+      : analysis_(analysis), a_(analysis.state()), task_(std::move(task)) {
     refresh();
   }
 
   PreconditionerKind kind() const noexcept override {
-    return incomplete_ ? PreconditionerKind::ilu : PreconditionerKind::lu;
+    return task_.incomplete ? PreconditionerKind::ilu : PreconditionerKind::lu;
   }
 
   PreconditionerTraits traits() override {
-    if (incomplete_) return {false, false, true};  // L and U drop different entries.
+    // L and U drop different entries, and a nudged inverse is too large for a short method.
+    if (task_.incomplete || task_.nudged) return {false, false, true};
     const Facts& facts = analysis_.facts();
     return {facts.symmetric, facts.definite, true};
   }
@@ -82,17 +67,23 @@ public:
   /// One that fails leaves the earlier factors in use.
   void refresh() override {
     a_.device.state().require_no_capture("a factorisation");
+    if (task_.watch) task_.watch(0, 0);
     try {
-      if (a_.size > 0) take(factorise(read_matrix(), incomplete_));
+      if (a_.size > 0) take(factorise(read_matrix(), task_.incomplete, task_.watch));
     } catch (const std::bad_alloc&) {
       throw OutOfMemory("the host has no memory left for the factors");
     }
     made_ = traits();
     factorised_ = a_.matrix->updates();
+    if (task_.watch) task_.watch(1, 0);
   }
 
-  double refresh_cost(double /*iteration_seconds*/) const noexcept override {
-    return refresh_cost_;
+  double refresh_cost(double iteration_seconds) const noexcept override {
+    return setup_seconds_ / iteration_seconds;
+  }
+
+  double apply_seconds() const noexcept override {
+    return sweeps_ ? sweeps_->lower.seconds() + sweeps_->upper.seconds() : 0;
   }
 
   Index apply(const T* r, double /*norm*/, T* z, void* /*scratch*/) override {
@@ -105,7 +96,8 @@ public:
   }
 
 private:
-  using W = Widened<V>;
+  // What SuperLU works in. Pivots chosen in double precision serve floats better.
+  using W = Number<V>;
 
   struct Sweeps {
     Sweep<V> lower;
@@ -114,87 +106,64 @@ private:
 
   Compressed<W, int> read_matrix() const {
     const Index entries = entries_of(a_);
-    require(a_.size <= max_factorised_rows && entries <= max_factorised_entries,
+    require(fits_superlu(a_),
             "the matrix has {} rows and {} entries, but SuperLU's 32-bit indices allow at most {} "
             "and {}",
             a_.size, entries, max_factorised_rows, max_factorised_entries);
-    const FactorMemory needs = factor_memory(a_, first_fill(a_.size, entries, incomplete_));
+    const FactorMemory needs = factor_memory(a_, first_fill(a_.size, entries, task_.incomplete));
     require_memory(Device::cpu(), needs.host,
-                   incomplete_ ? "an ILU with this fill limit" : "the start of an LU");
+                   task_.incomplete ? "an ILU with this fill limit" : "the start of an LU");
     require_memory(a_.device, needs.device, "the factors");
-    Compressed<W, int> columns = a_.matrix->visit([&]<class M>(MatrixState<M>& h) {
-      if constexpr (ActsOn<M, V>) {
-        return shifted_columns(narrow<W>(a_.sigma()), narrow<W>(a_.alpha()), h.arrays()->to_host());
-      } else {
-        return Compressed<W, int>{};  // Real factors are made only of a real matrix.
-      }
-    });
+    Compressed<W, int> columns = host_columns<W>(a_, task_.nudged ? std::sqrt(epsilon<T>) : 0);
     require_full_structure(columns.offsets, columns.indices);
     return columns;
   }
 
   void take(const Factors<W>& factors) {
     Sweeps sweeps{{a_.device, Triangle::lower, factors}, {a_.device, Triangle::upper, factors}};
-    // Roughly what SuperLU takes, with the ordering and the copies, on one core of an AMD EPYC.
-    constexpr double operation_seconds = 0.5e-9, entry_seconds = 80e-9;
-    const Index entries = entries_of(a_);
-    const auto all_entries =
-        static_cast<double>(entries + sweeps.lower.entries() + sweeps.upper.entries());
-    const double product_seconds = a_.device.state().machine.pass_seconds(
-        static_cast<double>(Sweep<T>::bytes_for(2 * a_.size, entries)), 3);
-    refresh_cost_ = (factors.operations * operation_seconds + all_entries * entry_seconds) /
-                    (product_seconds + sweeps.lower.seconds() + sweeps.upper.seconds());
+    setup_seconds_ = factorisation_seconds(
+        factors.operations,
+        static_cast<double>(entries_of(a_) + sweeps.lower.entries() + sweeps.upper.entries()));
     sweeps_ = std::move(sweeps);
   }
 
   Analysis<T>& analysis_;
   const OperatorState<T>& a_;
-  std::optional<IluOptions> incomplete_;
+  FactorTask task_;
   std::optional<Sweeps> sweeps_;  // None for a matrix with no rows.
   Index factorised_ = -1;         // The matrix's updates.
   PreconditionerTraits made_;     // Of the factors in use.
-  double refresh_cost_ = 0;
+  double setup_seconds_ = 0;
 };
-
-template <class T>
-SharedPreconditioner<T> make_factorisation(Analysis<T>& analysis,
-                                           const std::optional<IluOptions>& incomplete) {
-  require_matrix(analysis, incomplete ? PreconditionerKind::ilu : PreconditionerKind::lu);
-  if (has_real_entries(analysis.state())) {
-    return std::make_shared<Factorisation<T, RealOf<T>>>(analysis, incomplete);
-  }
-  return std::make_shared<Factorisation<T, T>>(analysis, incomplete);
-}
 
 }  // namespace
 
 template <class T>
-FactorMemory factor_memory(const OperatorState<T>& a, double fill) {
-  const bool real = has_real_entries(a);
-  const auto rows = static_cast<double>(a.size), entries = static_cast<double>(entries_of(a));
-  const double wide = real ? sizeof(double) : 2 * sizeof(double);
-  const double filled = std::min(fill * entries, 0x1p32);
-  // SuperLU takes that room for each of L and U, beside work arrays of a panel's width. The matrix
-  // and a copy of the factors by rows are there at the same time.
-  const double host = (3 * filled + entries) * (wide + sizeof(int)) + rows * (200 + 12 * wide);
-  const auto count = static_cast<Index>(filled);
-  return {static_cast<std::size_t>(host), real ? Sweep<RealOf<T>>::bytes_for(2 * a.size + 1, count)
-                                               : Sweep<T>::bytes_for(2 * a.size + 1, count)};
+Forecast forecast_factors(const OperatorState<T>& a, double fill) {
+  // A mesh in 2D takes about this many operations for each entry of its factors, and has this many
+  // levels for each point along its side.
+  constexpr double operations = 100, levels = 10;
+  const double filled = fill * static_cast<double>(entries_of(a));
+  const double waits = a.device.kind() == DeviceKind::cuda ? levels * std::sqrt(a.size) / 2 : 0;
+  constexpr double opening_seconds = 1e-3;
+  return {opening_seconds + factorisation_seconds(operations * filled, filled),
+          sweep_seconds(a.device, factor_memory(a, fill).device, waits + 2)};
 }
 
 template <class T>
-SharedPreconditioner<T> make_ilu(Analysis<T>& analysis, const IluOptions& options) {
-  require(options.drop_tolerance >= 0 && options.drop_tolerance < 1,
-          "the ILU's drop tolerance is {}; it must be at least 0 and below 1",
-          options.drop_tolerance);
-  require(options.fill_limit >= 1, "the ILU's fill limit is {}; it must be at least 1",
-          options.fill_limit);
-  return make_factorisation(analysis, options);
-}
-
-template <class T>
-SharedPreconditioner<T> make_lu(Analysis<T>& analysis) {
-  return make_factorisation(analysis, std::nullopt);
+SharedPreconditioner<T> make_factorisation(Analysis<T>& analysis, const FactorTask& task) {
+  if (const std::optional<IluOptions>& options = task.incomplete) {
+    require(options->drop_tolerance >= 0 && options->drop_tolerance < 1,
+            "the ILU's drop tolerance is {}; it must be at least 0 and below 1",
+            options->drop_tolerance);
+    require(options->fill_limit >= 1, "the ILU's fill limit is {}; it must be at least 1",
+            options->fill_limit);
+  }
+  require_matrix(analysis, task.incomplete ? PreconditionerKind::ilu : PreconditionerKind::lu);
+  if (has_real_entries(analysis.state())) {
+    return std::make_shared<Factorisation<T, RealOf<T>>>(analysis, task);
+  }
+  return std::make_shared<Factorisation<T, T>>(analysis, task);
 }
 
 }  // namespace detail
@@ -202,20 +171,21 @@ SharedPreconditioner<T> make_lu(Analysis<T>& analysis) {
 template <Scalar T>
 LinearOperator<T> ilu(const LinearOperator<T>& a, const IluOptions& options) {
   return detail::publish<T>(
-      a, [&](detail::Analysis<T>& analysis) { return make_ilu(analysis, options); });
+      a, [&](detail::Analysis<T>& analysis) { return make_factorisation(analysis, {options}); });
 }
 
 template <Scalar T>
 LinearOperator<T> lu(const LinearOperator<T>& a) {
-  return detail::publish<T>(a, [](detail::Analysis<T>& analysis) { return make_lu(analysis); });
+  return detail::publish<T>(
+      a, [](detail::Analysis<T>& analysis) { return make_factorisation(analysis, {}); });
 }
 
-#define SLANT_INSTANTIATE(T)                                                                  \
-  template LinearOperator<T> ilu(const LinearOperator<T>&, const IluOptions&);                \
-  template LinearOperator<T> lu(const LinearOperator<T>&);                                    \
-  template detail::FactorMemory detail::factor_memory(const OperatorState<T>&, double);       \
-  template detail::SharedPreconditioner<T> detail::make_ilu(Analysis<T>&, const IluOptions&); \
-  template detail::SharedPreconditioner<T> detail::make_lu(Analysis<T>&);
+#define SLANT_INSTANTIATE(T)                                                           \
+  template LinearOperator<T> ilu(const LinearOperator<T>&, const IluOptions&);         \
+  template LinearOperator<T> lu(const LinearOperator<T>&);                             \
+  template detail::Forecast detail::forecast_factors(const OperatorState<T>&, double); \
+  template detail::SharedPreconditioner<T> detail::make_factorisation(Analysis<T>&,    \
+                                                                      const FactorTask&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

@@ -5,20 +5,19 @@
 
 namespace slant::detail {
 
-struct FactorMemory {
-  std::size_t host;    ///< At the peak of the factorisation.
-  std::size_t device;  ///< For as long as the factors are kept.
+struct FactorTask {
+  std::optional<IluOptions> incomplete{};
+
+  /// Whether the diagonal first grows by a little, so that a singular matrix has factors too.
+  bool nudged = false;
+  SetupWatch watch{};
 };
 
-/// For factors with `fill` times the operator's entries: an ILU's fill limit, or a guess for an LU,
-/// whose fill only its pivots decide. It reads no entry.
+/// For factors with `fill` times the operator's entries. It reads no entry.
 template <class T>
-FactorMemory factor_memory(const OperatorState<T>& a, double fill);
+Forecast forecast_factors(const OperatorState<T>& a, double fill);
 
 template <class T>
-SharedPreconditioner<T> make_ilu(Analysis<T>& analysis, const IluOptions& options);
-
-template <class T>
-SharedPreconditioner<T> make_lu(Analysis<T>& analysis);
+SharedPreconditioner<T> make_factorisation(Analysis<T>& analysis, const FactorTask& task);
 
 }  // namespace slant::detail

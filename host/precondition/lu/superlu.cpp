@@ -31,14 +31,15 @@ const Factorisers& factorisers() {
 }  // namespace
 
 template <class W>
-Factors<W> factorise(Compressed<W, int> a, const std::optional<IluOptions>& incomplete) {
+Factors<W> factorise(Compressed<W, int> a, const std::optional<IluOptions>& incomplete,
+                     const SetupWatch& watch) {
   const Factorisers& loaded = factorisers();
   const std::size_t budget = free_host_memory();
   try {
     if constexpr (std::is_same_v<W, double>) {
-      return loaded.real(std::move(a), incomplete, budget);
+      return loaded.real(std::move(a), incomplete, budget, watch);
     } else {
-      return loaded.complex(std::move(a), incomplete, budget);
+      return loaded.complex(std::move(a), incomplete, budget, watch);
     }
   } catch (const OverBudget& needed) {
     throw OutOfMemory(fmt::format(
@@ -48,8 +49,10 @@ Factors<W> factorise(Compressed<W, int> a, const std::optional<IluOptions>& inco
   }
 }
 
-template Factors<double> factorise(Compressed<double, int>, const std::optional<IluOptions>&);
+template Factors<double> factorise(Compressed<double, int>, const std::optional<IluOptions>&,
+                                   const SetupWatch&);
 template Factors<std::complex<double>> factorise(Compressed<std::complex<double>, int>,
-                                                 const std::optional<IluOptions>&);
+                                                 const std::optional<IluOptions>&,
+                                                 const SetupWatch&);
 
 }  // namespace slant::detail

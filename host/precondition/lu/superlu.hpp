@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "precondition/lu/compressed.hpp"
+#include "precondition/setup_watch.hpp"
 #include "slant/factorisation.hpp"
 
 namespace slant::detail {
@@ -37,9 +38,16 @@ inline double first_fill(Index rows, Index entries, const std::optional<IluOptio
                    0x1p30 / static_cast<double>(std::max<Index>(entries, 1))});
 }
 
+/// Roughly what SuperLU takes, with the ordering and the copies, on one core of an AMD EPYC. The
+/// entries are those of the matrix and its factors.
+inline double factorisation_seconds(double operations, double entries) {
+  return 0.5e-9 * operations + 80e-9 * entries;
+}
+
 /// Of a matrix by columns, which must be finite and of full structural rank. W is double or its
 /// complex type.
 template <class W>
-Factors<W> factorise(Compressed<W, int> a, const std::optional<IluOptions>& incomplete);
+Factors<W> factorise(Compressed<W, int> a, const std::optional<IluOptions>& incomplete,
+                     const SetupWatch& watch);
 
 }  // namespace slant::detail

@@ -157,7 +157,7 @@ std::vector<Item> moved_to(const std::vector<int>& steps, const std::vector<Item
 
 template <class W>
 Factors<W> factorise_within(Compressed<W, int> a, const std::optional<IluOptions>& incomplete,
-                            std::size_t budget) {
+                            std::size_t budget, const SetupWatch& watch) {
   const Routines& routines = std::is_same_v<W, double> ? real_routines : complex_routines;
   const int size = a.size(), entries = a.offsets.back();
   NCformat store{entries, a.values.data(), a.indices.data(), a.offsets.data()};
@@ -181,7 +181,7 @@ Factors<W> factorise_within(Compressed<W, int> a, const std::optional<IluOptions
 
   std::vector<int> row_steps(size, -1), column_steps(size), tree(size), numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
-  const SuperLuSession session(budget);
+  SuperLuSession session(budget, watch);
   SuperMatrix ordered{}, lower{}, upper{};
   GlobalLU_t state{};
   SuperLUStat_t counts{};
@@ -211,7 +211,7 @@ Factors<W> factorise_within(Compressed<W, int> a, const std::optional<IluOptions
   factors.rows = moved_to(row_steps, numbers);
   factors.row_scales = moved_to(row_steps, row_scales);
   factors.column_scales = moved_to(column_steps, column_scales);
-  factors.operations = counts.ops[FACT];
+  factors.operations = session.operations() + counts.ops[FACT];
   // The session sees none of these if the program had loaded SuperLU already.
   Destroy_SuperNode_Matrix(&lower);
   Destroy_CompCol_Matrix(&upper);

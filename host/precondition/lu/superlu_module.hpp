@@ -16,7 +16,7 @@ struct OverBudget {
 /// As `factorise`, in at most `budget` bytes.
 template <class W>
 using Factoriser = Factors<W>(Compressed<W, int> a, const std::optional<IluOptions>& incomplete,
-                              std::size_t budget);
+                              std::size_t budget, const SetupWatch& watch);
 
 struct Factorisers {
   Factoriser<double>* real;

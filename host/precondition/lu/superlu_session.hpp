@@ -4,6 +4,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "precondition/setup_watch.hpp"
+
 namespace slant::detail {
 
 /// What a session throws where SuperLU finds no pivot. The step counts the ordered columns.
@@ -15,7 +17,7 @@ struct NoPivot {
 /// factors. The session owns all that SuperLU allocates, and keeps that within a budget.
 class SuperLuSession {
 public:
-  explicit SuperLuSession(std::size_t budget);
+  SuperLuSession(std::size_t budget, const SetupWatch& watch);
   SuperLuSession(const SuperLuSession&) = delete;
   SuperLuSession& operator=(const SuperLuSession&) = delete;
   ~SuperLuSession();
@@ -25,11 +27,18 @@ public:
   void* allocate(std::size_t bytes);
   void forget(void* block) noexcept;
 
+  /// After each column: the operations since the last, and the entries of the factors so far.
+  void count(double share, double operations, double entries);
+  double operations() const noexcept { return operations_; }
+
 private:
-  std::scoped_lock<std::mutex> turn_;
+  std::unique_lock<std::mutex> turn_;
   std::unordered_map<void*, std::size_t> blocks_;
   std::size_t held_ = 0;
   std::size_t budget_;
+  const SetupWatch& watch_;
+  double operations_ = 0;
+  double watched_seconds_ = 0;
 };
 
 }  // namespace slant::detail

@@ -8,6 +8,12 @@
 
 namespace slant::detail {
 
+/// By the machine model. A CPU gathers, and mostly on one thread.
+inline double sweep_seconds(const Device& device, std::size_t bytes, double launches) {
+  const double slowness = device.kind() == DeviceKind::cpu ? 3 : 1;
+  return device.state().machine.pass_seconds(slowness * static_cast<double>(bytes), launches);
+}
+
 /// The solve with one factor, on a device, in values of V. The orderings and scales are folded in,
 /// so both sweeps work in the result itself, each unknown at its own place.
 template <class V>
@@ -71,14 +77,13 @@ public:
 
   Index entries() const noexcept { return columns_.size(); }
 
-  /// By the machine model. On a GPU a level waits for its loads about half as long as a launch.
+  /// On a GPU a level waits for its loads about half as long as a launch.
   double seconds() const noexcept {
     const Device& device = offsets_.device();
     const double launches =
         static_cast<double>(stages_.size()) +
         (device.kind() == DeviceKind::cuda ? static_cast<double>(levels_.size()) / 2 : 0);
-    return device.state().machine.pass_seconds(
-        static_cast<double>(bytes_for(targets_.size(), entries())), launches);
+    return sweep_seconds(device, bytes_for(targets_.size(), entries()), launches);
   }
 
   /// The upper sweep must start from z.

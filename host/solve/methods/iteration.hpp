@@ -12,20 +12,38 @@
 
 namespace slant::detail {
 
-/// Counts the work of one solve, and shows it to the callback.
+class Lookout {
+public:
+  /// Whether the cycle should end now, for a better way.
+  virtual bool halts() = 0;
+
+protected:
+  ~Lookout() = default;
+};
+
+/// Counts the work of one solve, and shows it to the callback and, when it asks, to the lookout.
 struct Monitor {
+  static constexpr int no_look = std::numeric_limits<int>::max();
+
   const Callback& callback;
   int limit;
+  Lookout* lookout = nullptr;
+  int next_look = no_look;  ///< An iteration.
   double b_norm = 0;
+  double least = 1;  ///< Of this cycle's relative residuals.
   int iterations = 0;
   Index polynomial_products = 0;
   bool cancelled = false;
+  bool halted = false;
 
   bool exhausted() const noexcept { return cancelled || iterations >= limit; }
+  bool interrupts() const noexcept { return cancelled || halted; }
 
   void record(double residual) {
     ++iterations;
+    least = std::min(least, residual / b_norm);
     if (callback) cancelled = callback({iterations, residual / b_norm}) == Control::stop;
+    if (iterations == next_look && !exhausted()) halted = lookout->halts();
   }
 };
 
@@ -71,7 +89,7 @@ struct Cycle : Tools<T> {
   int budget() const noexcept { return std::min(max_length, monitor.limit - monitor.iterations); }
 
   bool ends_at(int length, double estimate) const noexcept {
-    return estimate <= target || length >= max_length || monitor.exhausted();
+    return estimate <= target || length >= max_length || monitor.exhausted() || monitor.halted;
   }
 };
 

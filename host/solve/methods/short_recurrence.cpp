@@ -96,7 +96,7 @@ private:
         lanczos.advance(task, dots.uu, std::real(dots.uw), dots.ww);
       }
       if (lanczos.iterations() > k) cycle.monitor.record(lanczos.estimate());
-      if (!lanczos.running() || cycle.monitor.cancelled) return lanczos;
+      if (!lanczos.running() || cycle.monitor.interrupts()) return lanczos;
 
       if (kernels::flushes_at(k, task.window)) flush_window(cycle, lanczos);
       const auto [shift, mean, scale, weight] = lanczos.next_vector();
@@ -123,12 +123,13 @@ private:
     for (int batch = batches_.start(cycle.residual, cycle.target);;
          batch = batches_.next(queued, lanczos.estimate(), cycle.target)) {
       // A callback may stop the solve after any iteration.
-      const int end = queued + std::min(monitor.callback ? 1 : batch, task.max_length - queued);
+      const int end = queued + std::min({monitor.callback ? 1 : batch, task.max_length - queued,
+                                         monitor.next_look - monitor.iterations});
       for (; queued < end; ++queued) queue_iteration(cycle, h, task, queued);
       on_device_.device().state().read_results(&lanczos, on_device_.data(), sizeof(lanczos));
       while (monitor.iterations < earlier + lanczos.iterations())
         monitor.record(lanczos.estimate());
-      if (!lanczos.running() || monitor.cancelled) break;
+      if (!lanczos.running() || monitor.interrupts()) break;
     }
     // A solve's later cycles only mend its first, and say little about the next solve.
     if (earlier == 0) batches_.remember(lanczos.estimate() <= cycle.target ? lanczos.length() : 0);

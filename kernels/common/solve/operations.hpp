@@ -58,8 +58,7 @@
   X(WeighByRadii<float, double>)               \
   X(WeighByRadii<Complex<float>, float>)       \
   X(WeighByRadii<Complex<float>, double>)      \
-  X(FillWithNoise<float>)                      \
-  X(FillWithNoise<Complex<float>>)             \
+  SLANT_EACH_SCALAR(X, FillWithNoise)          \
   SLANT_EACH_SCALAR(X, ReadFirstRow)           \
   SLANT_EACH_SCALAR(X, CheckStencil)           \
   X(SumSingles<double>)                        \

@@ -1,0 +1,168 @@
+#include "solve/diagnosis.hpp"
+
+#include "precondition/lu/columns.hpp"
+#include "precondition/lu/structure.hpp"
+
+namespace slant::detail {
+namespace {
+
+/// A 2-norm that cannot overflow.
+struct Length {
+  double value = 0;
+
+  void add(double part) { value = std::hypot(value, part); }
+};
+
+template <class T>
+class HostSystem {
+public:
+  HostSystem(const OperatorState<T>& a, const T* b, const T* x, double tolerance)
+      : a_(host_columns<W>(a)), b_(a.size), rows_(a.size), tolerance_(tolerance) {
+    std::vector<T> on_host(a.size);
+    if (x != nullptr) a.device.state().read_results(on_host.data(), x, a.size * sizeof(T));
+    a.device.state().read_results(b_.data(), b, a.size * sizeof(T));
+    for (int column = 0; column < a_.size(); ++column) {
+      W sum = 0;
+      double sizes = 0;
+      for (int entry = a_.offsets[column]; entry < a_.offsets[column + 1]; ++entry) {
+        const W value = a_.values[entry];
+        const W product = value * W(on_host[column]);
+        Row& row = rows_[a_.indices[entry]];
+        row.norm += std::abs(value);
+        row.product += product;
+        row.terms += std::abs(product);
+        sum += value;
+        sizes += std::abs(value);
+      }
+      columns_cancel_ = columns_cancel_ && std::abs(sum) <= 4 * epsilon<T> * sizes;
+    }
+    for (const T& element : b_) b_norm_.add(std::abs(element));
+  }
+
+  std::optional<std::string> find_empty_row() const {
+    Length stranded;
+    Index worst = -1;
+    for (Index row = 0; row < a_.size(); ++row) {
+      if (rows_[row].norm != 0) continue;
+      stranded.add(std::abs(b_[row]));
+      if (worst < 0 || std::abs(b_[row]) > std::abs(b_[worst])) worst = row;
+    }
+    if (!(stranded.value > tolerance_ * b_norm_.value)) return {};
+    return fmt::format(
+        "there is no solution: row {} (counting from 0) of the matrix is empty or all zero, and "
+        "b is not zero there",
+        worst);
+  }
+
+  std::optional<std::string> find_unbalanced_b() const {
+    if (!columns_cancel_) return {};
+    W sum = 0;
+    for (const T& element : b_) sum += W(element) / b_norm_.value;
+    const double least = std::abs(sum) / std::sqrt(a_.size());
+    if (!(least > std::max(tolerance_, 100 * epsilon<T>))) return {};
+    return fmt::format(
+        "there is no solution: each column of the matrix sums to zero, as with Neumann or periodic "
+        "boundaries, and b does not, so no residual is below {:.2g}. Subtract b's mean",
+        least);
+  }
+
+  /// Row by row, so that a few huge rows do not speak for the rest.
+  std::optional<std::string> find_rounding_floor() const {
+    std::array<Length, 2> b, residual, terms;  // Plain, and with each row divided by its norm.
+    for (Index i = 0; i < a_.size(); ++i) {
+      const Row& row = rows_[i];
+      for (int scaled = 0; scaled < (row.norm > 0 ? 2 : 1); ++scaled) {
+        const double divisor = scaled == 1 ? row.norm : 1;
+        b[scaled].add(std::abs(b_[i]) / divisor);
+        residual[scaled].add(std::abs(W(b_[i]) - row.product) / divisor);
+        terms[scaled].add((row.terms + std::abs(b_[i])) / divisor);
+      }
+    }
+    for (int scaled = 0; scaled < 2; ++scaled) {
+      const double floor = epsilon<T> * terms[scaled].value / b[scaled].value;
+      const double reached = residual[scaled].value / b[scaled].value;
+      if (reached <= floor && floor > tolerance_ && (reached > tolerance_ || scaled == 1))
+        return below_the_floor(tolerance_, floor);
+      if (reached > tolerance_) break;
+    }
+    return {};
+  }
+
+  void require_full_rank() const { require_full_structure(a_.offsets, a_.indices); }
+
+private:
+  using W = Number<T>;
+
+  struct Row {
+    double norm = 0;
+    W product = 0;     // With x.
+    double terms = 0;  // The sizes of that product's.
+  };
+
+  Compressed<W, int> a_;
+  std::vector<T> b_;
+  std::vector<Row> rows_;
+  double tolerance_;
+  Length b_norm_;
+  bool columns_cancel_ = true;
+};
+
+}  // namespace
+
+template <class T>
+std::optional<Obstacle> find_obstacle(Operator<T>& a, const T* b, const T* x, double tolerance) {
+  const OperatorState<T>& state = a.state();
+  if (!a.facts().measured || !fits_superlu(state)) return {};
+  std::optional<HostSystem<T>> system;
+  try {
+    const Index entry_bytes = sizeof(Number<T>) + sizeof(int);
+    require_memory(Device::cpu(), (3 * entries_of(state) + 8 * state.size) * entry_bytes,
+                   "a diagnosis");
+    system.emplace(state, b, x, tolerance);
+    for (const auto find : {&HostSystem<T>::find_empty_row, &HostSystem<T>::find_unbalanced_b,
+                            &HostSystem<T>::find_rounding_floor}) {
+      if (std::optional<std::string> cause = (*system.*find)()) return Obstacle{*cause, true};
+    }
+    system->require_full_rank();
+  } catch (const InvalidArgument& fault) {
+    return Obstacle{fault.what(), !system};  // It cannot be read if an entry is not finite.
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+  return {};
+}
+
+template <class T>
+std::string find_cause(Operator<T>& a, const T* b, const T* x, double tolerance,
+                       const SolveReport& report) {
+  if (report.reason == StopReason::not_finite) {
+    if (!std::isfinite(a.space().norm(b, 0x1p-100))) return "b has a NaN or an Inf";
+    if (!std::isfinite(a.space().norm(x, 0x1p-100))) return "the guess has a NaN or an Inf";
+  }
+  // A solve that is meant to take a few iterations should not pay for a diagnosis.
+  constexpr int few = 200;
+  if (report.reason != StopReason::iteration_limit || report.iterations > few) {
+    if (const auto obstacle = find_obstacle(a, b, x, tolerance)) return obstacle->cause;
+  }
+  if (report.reason == StopReason::not_finite)
+    return "the operator or the preconditioner gave a NaN or an Inf";
+  if (report.reason == StopReason::iteration_limit)
+    return fmt::format("it reached its limit of {} iterations", report.iterations);
+  return "the residual stopped falling: the matrix may be singular, or need a stronger "
+         "preconditioner";
+}
+
+std::string below_the_floor(double tolerance, double floor) {
+  return fmt::format(
+      "the tolerance of {:.2g} is below what rounding allows: for an x this large, that is up to "
+      "{:.2g}. Raise the tolerance, unless the matrix is singular",
+      tolerance, floor);
+}
+
+#define SLANT_INSTANTIATE(T)                                                                \
+  template std::optional<Obstacle> find_obstacle(Operator<T>&, const T*, const T*, double); \
+  template std::string find_cause(Operator<T>&, const T*, const T*, double, const SolveReport&);
+SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
+#undef SLANT_INSTANTIATE
+
+}  // namespace slant::detail

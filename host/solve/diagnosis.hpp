@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "operators/operator.hpp"
+#include "slant/solve.hpp"
+
+namespace slant::detail {
+
+/// What is wrong with a system itself, whichever way it is solved.
+struct Obstacle {
+  std::string cause;
+  bool is_final;  ///< No x can do better. Otherwise the matrix is singular, but b may suit it.
+};
+
+/// For the best x so far, or null for zero. It reads the matrix on the host, and finds nothing if
+/// that does not fit.
+template <class T>
+std::optional<Obstacle> find_obstacle(Operator<T>& a, const T* b, const T* x, double tolerance);
+
+/// For a solve that has failed, in one line for people.
+template <class T>
+std::string find_cause(Operator<T>& a, const T* b, const T* x, double tolerance,
+                       const SolveReport& report);
+
+/// For a residual that rounding x alone can leave.
+std::string below_the_floor(double tolerance, double floor);
+
+}  // namespace slant::detail
