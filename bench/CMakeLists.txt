@@ -38,13 +38,21 @@ add_library(slant_bench OBJECT
   peers/petsc_program.cpp
   plan/expressions.cpp
   plan/graphs.cpp
+  solve/aggregation.cpp
+  solve/baseline.cpp
+  solve/baseline_multigrid.cpp
+  solve/comparison.cpp
+  solve/contender.cpp
+  solve/petsc_contender.cpp
+  solve/slant_contender.cpp
+  solve/suite.cpp
   spmv/suite.cpp)
 slant_compile_by_folder(slant_bench)
 target_precompile_headers(slant_bench PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled/standard.hpp>)
 target_include_directories(slant_bench PUBLIC .)
 target_compile_definitions(slant_bench PUBLIC SLANT_BENCH_CUDA=$<BOOL:${SLANT_HAS_CUDA}>)
-# The tests' code verifies schedules and fits viscosities.
+# The tests' code verifies schedules, fits viscosities and assembles transport problems.
 target_include_directories(slant_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(slant_bench
   PUBLIC slant_io slant_flow slant fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})

@@ -21,8 +21,8 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
                "slant-bench");
   app.add_option("suite", command.suite, "What to measure")
       ->required()
-      ->check(CLI::IsMember({"spmv", "spmm", "formats", "add", "multiply", "kgs", "methods", "plan",
-                             "eval", "flow"}));
+      ->check(CLI::IsMember({"spmv", "spmm", "formats", "add", "multiply", "kgs", "methods",
+                             "solve", "plan", "eval", "flow"}));
   app.add_option("files", command.files,
                  "Matrix Market files, or for plan .gv files, in place of the seeded cases")
       ->check(CLI::ExistingFile);
@@ -35,6 +35,8 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
       ->delimiter(',');
   app.add_flag("--quick", settings.quick, "Run only the headline cases");
   app.add_flag("--smoke", settings.smoke, "Use tiny sizes, as the simulator needs");
+  app.add_option("--rows", settings.rows, "For solve: about the rows of each generated system")
+      ->check(CLI::Range(100, 20'000'000));
   CLI::Option* no_peer = app.add_flag("!--no-peer", settings.peers, "Measure slant alone");
   app.add_option("--against", command.against,
                  "For kgs: another build's libslant.so, as the only peer")
@@ -54,6 +56,9 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   settings.format = formats.at(format);
   if (!command.against.empty() && command.suite != "kgs") {
     throw InvalidArgument("only kgs takes --against");
+  }
+  if (settings.rows && (command.suite != "solve" || !command.files.empty())) {
+    throw InvalidArgument("only the generated cases of solve take --rows");
   }
   if ((command.suite == "kgs" || command.suite == "methods" || command.suite == "eval" ||
        command.suite == "flow" || command.suite == "spmm") &&

@@ -15,6 +15,7 @@
 #include "methods/suite.hpp"
 #include "plan/suite.hpp"
 #include "slant/error.hpp"
+#include "solve/suite.hpp"
 #include "spmv/suite.hpp"
 
 namespace slant::bench {
@@ -31,6 +32,7 @@ Suite make_suite(const Command& command) {
   if (!command.against.empty()) return kgs_suite_against(command.against);
   if (command.suite == "kgs") return kgs_suite();
   if (command.suite == "methods") return methods_suite();
+  if (command.suite == "solve") return solve_suite(command.files);
   if (command.suite == "plan") return plan_suite(command.files);
   if (command.suite == "spmm") return spmm_suite();
   if (command.suite == "flow") return flow_suite();

@@ -4,18 +4,13 @@
 #include "arithmetic/reference.hpp"
 #include "harness/caching_pool.hpp"
 #include "harness/memory_system.hpp"
+#include "harness/twin_device.hpp"
 #include "matrices/generated.hpp"
 #include "matrices/rearranged.hpp"
 #include "slant/arithmetic.hpp"
 
 namespace slant::bench {
 namespace {
-
-/// The same processor, with its own count of memory.
-Device twin_of(const Device& device, std::shared_ptr<Allocator> allocator = nullptr) {
-  if (!is_gpu(device)) return Device::cpu({device.threads(), std::move(allocator)});
-  return Device::cuda({device.location().index, device.stream(), std::move(allocator)});
-}
 
 template <Scalar T>
 std::vector<EventStream<T>> take_operands(const Device& device, const Problem<T>& problem,

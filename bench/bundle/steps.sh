@@ -5,8 +5,9 @@
 parts=(
   [1]="tests,headline,python"
   [2]="sanitizer,counters,spmm,methods,spmv"
-  [3]="add,multiply,eval,real"
+  [3]="add,multiply,real"
   [4]="kgs,flow,sweep,formats"
+  [5]="solve,eval"
 )
 sweep_cases=stencil7,stencil27,kgs-3d
 
@@ -123,6 +124,15 @@ step_methods() {
   benchmark methods 40 methods methods --quick
 }
 
+# Apart, because the baseline prepares each hierarchy on the host.
+step_solve() {
+  benchmark "solve: headline" 90 solve solve --case poisson-2d,poisson-3d,diffusion,convection
+  benchmark "solve: steps" 70 solve solve --case steps
+  benchmark "solve: elasticity" 110 solve solve --case elasticity
+  benchmark "solve: amg named" 45 solve solve --case amg-named
+  on_real_matrices "solve: real matrices" 95 solve solve
+}
+
 step_flow() {
   local options=(--device cuda --case speed)
   ((!smoke)) || options+=(--smoke)
@@ -130,17 +140,17 @@ step_flow() {
 }
 
 step_add() {
-  benchmark add 65 arithmetic add
+  benchmark add 80 arithmetic add
   on_real_matrices "add: real matrices" 40 arithmetic add
 }
 
 step_multiply() {
-  benchmark multiply 110 arithmetic multiply
+  benchmark multiply 135 arithmetic multiply
   on_real_matrices "multiply: real matrices" 115 arithmetic multiply
 }
 
 step_eval() {
-  benchmark eval 40 arithmetic eval --quick
+  benchmark eval 40 eval eval --quick
 }
 
 step_real() {

@@ -13,6 +13,7 @@ struct Settings {
   bool quick = false;  ///< The headline cases only.
   bool smoke = false;  ///< Tiny sizes, which show that the code runs and nothing else.
   bool peers = true;
+  std::optional<Index> rows{};  ///< Of the systems that `solve` generates.
   Format format = Format::automatic;
   std::optional<Model> model{};
   std::vector<std::string>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/gpu.hpp"
+#include "harness/twin_device.hpp"
 #include "kgs/difference.hpp"
 #include "slant/error.hpp"
 
@@ -15,12 +15,6 @@ namespace {
 /// Each of two solvers may be off by the tolerance in each of 80 solves, which then feed each
 /// other.
 constexpr double agreement = 1000 * solver_tolerance;
-
-/// A handle with its own count of memory.
-Device reopen(const Device& device) {
-  if (!is_gpu(device)) return Device::cpu({.threads = device.threads()});
-  return Device::cuda({.index = device.location().index, .stream = device.stream()});
-}
 
 void add_solves(const Record& record, const std::string& prefix, std::vector<Detail>& details) {
   details.insert(details.end(),
@@ -34,7 +28,7 @@ void add_solves(const Record& record, const std::string& prefix, std::vector<Det
 }  // namespace
 
 SlantStepper::SlantStepper(const Device& device, const kgs::Options& options)
-    : simulation_(reopen(device), options), initial_(simulation_.invariants()) {}
+    : simulation_(twin_of(device), options), initial_(simulation_.invariants()) {}
 
 double SlantStepper::points() const {
   double count = 1;

@@ -21,5 +21,10 @@ template void for_each_on_gpu(const Device&, Index, const Combine<double>&);
 template void for_each_on_gpu(const Device&, Index, const Combine<Pair>&);
 template void for_each_on_gpu(const Device&, Index, const DivideByAffine<double>&);
 template void for_each_on_gpu(const Device&, Index, const DivideByAffine<Pair>&);
+template void for_each_on_gpu(const Device&, Index, const Relax&);
+template void for_each_on_gpu(const Device&, Index, const RelaxFromZero&);
+template void for_each_on_gpu(const Device&, Index, const AddScaled&);
+template void for_each_on_gpu(const Device&, Index, const Convert<double, float>&);
+template void for_each_on_gpu(const Device&, Index, const Convert<float, double>&);
 
 }  // namespace slant::bench::pointwise

@@ -205,6 +205,46 @@ struct DivideByAffine {
   }
 };
 
+/// A step of Jacobi, from the product Ax.
+struct Relax {
+  const float* b;
+  const float* product;
+  const float* scales;
+  float damping;
+  float* x;
+
+  SLANT_BENCH_ANYWHERE void operator()(Index i) const {
+    x[i] += damping * scales[i] * (b[i] - product[i]);
+  }
+};
+
+struct RelaxFromZero {
+  const float* b;
+  const float* scales;
+  float damping;
+  float* x;
+
+  SLANT_BENCH_ANYWHERE void operator()(Index i) const { x[i] = damping * scales[i] * b[i]; }
+};
+
+/// x + weight y. The sum may replace either.
+struct AddScaled {
+  const float* x;
+  float weight;
+  const float* y;
+  float* sum;
+
+  SLANT_BENCH_ANYWHERE void operator()(Index i) const { sum[i] = x[i] + weight * y[i]; }
+};
+
+template <class From, class To>
+struct Convert {
+  const From* from;
+  To* to;
+
+  SLANT_BENCH_ANYWHERE void operator()(Index i) const { to[i] = static_cast<To>(from[i]); }
+};
+
 /// Instantiated for each of the above in pointwise.cu.
 template <class Body>
 void for_each_on_gpu(const Device& device, Index count, const Body& body);

@@ -12,15 +12,6 @@ namespace slant::bench {
 namespace {
 
 template <Scalar T>
-Csr<T> narrowed(const CsrMatrix<T>& a) {
-  const Device host = Device::cpu();
-  const Index nnz = std::ssize(a.values);
-  Pattern pattern{Array<int>(host, a.rows + 1), upload(host, a.columns.data(), nnz), a.cols};
-  std::ranges::transform(a.row_offsets, pattern.row_offsets.data(), narrow);
-  return {std::make_shared<Pattern>(std::move(pattern)), upload(host, a.values.data(), nnz)};
-}
-
-template <Scalar T>
 Csr<T> read_tiled(MatrixMarketReader& reader, std::size_t bytes) {
   const CsrMatrix<T> a = reader.read_matrix<T>();
   if (a.values.empty()) throw InvalidArgument("the matrix has no entries");

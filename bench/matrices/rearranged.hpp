@@ -8,6 +8,16 @@
 
 namespace slant::bench {
 
+/// With 32-bit offsets.
+template <Scalar T>
+Csr<T> narrowed(const CsrMatrix<T>& a) {
+  const Device host = Device::cpu();
+  const Index nnz = std::ssize(a.values);
+  Pattern pattern{Array<int>(host, a.rows + 1), upload(host, a.columns.data(), nnz), a.cols};
+  std::ranges::transform(a.row_offsets, pattern.row_offsets.data(), narrow);
+  return {std::make_shared<Pattern>(std::move(pattern)), upload(host, a.values.data(), nnz)};
+}
+
 /// Repeated along the diagonal.
 template <Scalar T>
 Csr<T> tile(const Csr<T>& a, Index copies) {

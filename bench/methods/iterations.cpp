@@ -42,29 +42,18 @@ std::vector<petsc::Method> configurations(Method method) {
   return all;
 }
 
-class SharedSystem : public petsc::Shared<petsc::CsrExchange> {
-public:
-  SharedSystem(const Csr<double>& a, const Array<double>& b, int iterations)
-      : Shared({narrow(a.rows()), narrow(a.nnz()), iterations}) {
-    std::copy_n(b.data(), b.size(), (*this)->b());
-    std::copy_n(a.values.data(), a.nnz(), (*this)->values());
-    std::copy_n(a.row_offsets(), a.rows() + 1, (*this)->row_offsets());
-    std::copy_n(a.columns(), a.nnz(), (*this)->columns());
-  }
-};
-
 /// PETSc on the same system. A solve is right if it ends where slant's did.
 struct PetscIterations {
   PetscIterations(int ranks, const Csr<double>& a, const Array<double>& b, Method method,
                   int iterations, double residual)
-      : system(a, b, iterations),
+      : system(a, b.data(), {.iterations = iterations}),
         program(petsc::iterations_program, ranks, system, system->channel, configurations(method),
                 [=](const petsc::Solve& solve) {
                   return solve.iterations == iterations &&
                          is_same_residual(solve.residual, residual);
                 }) {}
 
-  SharedSystem system;
+  petsc::SharedSystem system;
   petsc::Program program;
 };
 
@@ -100,16 +89,7 @@ public:
   /// Of the last solve, by a plain loop. Throws unless it has fallen, to what slant reported.
   double residual() const {
     const Array<double> x = download(a_.device(), solver_.solution().data(), b_.size());
-    const Csr<double>& a = host_a_;
-    const auto product = [&](Index row) {
-      double sum = 0;
-      for (int entry = a.row_offsets()[row]; entry < a.row_offsets()[row + 1]; ++entry) {
-        sum += a.values.data()[entry] * x.data()[a.columns()[entry]];
-      }
-      return sum;
-    };
-    const double found =
-        plain_residual(a.rows(), [&](Index row) { return host_b_.data()[row]; }, product);
+    const double found = plain_residual(host_a_, host_b_.data(), x.data());
     if (found < 1 && is_same_residual(found, reported_residual_)) return found;
     throw NumericalError(fmt::format("slant left a residual of {:.6e}, and reported {:.6e}", found,
                                      reported_residual_));

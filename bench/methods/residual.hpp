@@ -3,7 +3,7 @@
 #include <cmath>
 #include <complex>
 
-#include "slant/types.hpp"
+#include "harness/array.hpp"
 
 namespace slant::bench {
 
@@ -18,6 +18,23 @@ double plain_residual(Index rows, const RightSide& b, const Product& ax) {
     scale += std::norm(b(row));
   }
   return std::sqrt(error / scale);
+}
+
+template <Scalar T>
+T plain_row_product(const Csr<T>& a, Index row, const T* x) {
+  T sum = 0;
+  for (int entry = a.row_offsets()[row]; entry < a.row_offsets()[row + 1]; ++entry) {
+    sum += a.values.data()[entry] * x[a.columns()[entry]];
+  }
+  return sum;
+}
+
+/// All on the host.
+template <Scalar T>
+double plain_residual(const Csr<T>& a, const T* b, const T* x) {
+  return plain_residual(
+      a.rows(), [&](Index row) { return b[row]; },
+      [&](Index row) { return plain_row_product(a, row, x); });
 }
 
 }  // namespace slant::bench

@@ -31,6 +31,12 @@ std::string describe_failure(const Solve& solve) {
                      solve.iterations);
 }
 
+CsrExchange sized_for(const Csr<double>& a, CsrExchange head) {
+  head.rows = narrow(a.rows());
+  head.entries = narrow(a.nnz());
+  return head;
+}
+
 }  // namespace
 
 SharedMemory::SharedMemory(std::size_t bytes)
@@ -52,6 +58,14 @@ SharedMemory::~SharedMemory() {
 
 std::string SharedMemory::path() const {
   return fmt::format("/proc/{}/fd/{}", getpid(), file_);
+}
+
+SharedSystem::SharedSystem(const Csr<double>& a, const double* b, CsrExchange head)
+    : Shared(sized_for(a, head)) {
+  std::copy_n(b, a.rows(), (*this)->b());
+  std::copy_n(a.values.data(), a.nnz(), (*this)->values());
+  std::copy_n(a.row_offsets(), a.rows() + 1, (*this)->row_offsets());
+  std::copy_n(a.columns(), a.nnz(), (*this)->columns());
 }
 
 Program::Program(const char* path, int ranks, const SharedMemory& problem, Channel& channel,
@@ -117,12 +131,17 @@ void Program::race() {
 
 Solve Program::run(Request request) {
   // Half steps have one method of their own.
-  const std::size_t method = request == Request::solve ? chosen_ : 0;
+  return run(request == Request::solve ? chosen_ : 0, request);
+}
+
+Solve Program::run(std::size_t method, Request request) {
   channel_.entered = {};
   channel_.entered.at(method) = true;
   ask(request);
   Solve solve = channel_.solves.at(method);
-  if (!is_right_(solve)) throw NumericalError(chosen_name() + " " + describe_failure(solve));
+  if (!is_right_(solve)) {
+    throw NumericalError(methods_[method].name + " " + describe_failure(solve));
+  }
   solve.seconds += channel_.other_seconds;
   return solve;
 }

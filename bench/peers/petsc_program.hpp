@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "harness/array.hpp"
 #include "harness/row.hpp"
-#include "petsc/channel.hpp"
+#include "petsc/exchange.hpp"
 
 namespace slant::bench {
 
@@ -43,6 +44,12 @@ public:
   Exchange* operator->() const noexcept { return static_cast<Exchange*>(data()); }
 };
 
+/// A copy of a system on the host. `head` gives all but its size.
+class SharedSystem : public Shared<CsrExchange> {
+public:
+  SharedSystem(const Csr<double>& a, const double* b, CsrExchange head);
+};
+
 struct Method {
   std::string name;
   std::string options;
@@ -70,6 +77,9 @@ public:
 
   /// By the chosen method. Throws if the solve is wrong, or if the program has died.
   Solve run(Request request = Request::solve);
+
+  /// The same by any method.
+  Solve run(std::size_t method, Request request);
 
   /// How the methods fared in the races.
   const std::vector<Trial>& trials() const noexcept { return trials_; }

@@ -27,6 +27,7 @@ endforeach()
 set(petsc_built false)
 if(TARGET slant-bench-petsc-real AND TARGET slant-bench-petsc-complex)
   add_petsc_program(iterations iterations.cpp real)
+  add_petsc_program(solves solves.cpp real)
   set(petsc_built true)
 endif()
 find_program(mpiexec NAMES mpiexec.openmpi mpiexec NO_CACHE)
@@ -39,6 +40,7 @@ inline constexpr const char* mpiexec = "@mpiexec@";
 inline constexpr const char* real_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-real";
 inline constexpr const char* complex_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-complex";
 inline constexpr const char* iterations_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-iterations";
+inline constexpr const char* solves_program = "@CMAKE_RUNTIME_OUTPUT_DIRECTORY@/slant-bench-petsc-solves";
 }
 ]])
 target_include_directories(slant_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

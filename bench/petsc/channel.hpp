@@ -14,6 +14,7 @@ inline constexpr std::size_t max_methods = 16;
 
 enum class Request {
   solve,      ///< Once by each method that is entered. For KGS, a whole substep.
+  next_step,  ///< With new values and a new b, by the solver that the last `solve` made.
   open_wave,  ///< K(dt/2).
   close_wave  ///< K(dt/2) on a copy.
 };
@@ -22,6 +23,10 @@ struct Solve {
   double seconds = 0;  ///< With the assembly.
   int iterations = 0;
   double residual = 0;  ///< Recomputed, and relative to the right-hand side.
+
+  /// The parts of `seconds` that made or updated the matrix, and the preconditioner.
+  double assembly_seconds = 0;
+  double setup_seconds = 0;
 };
 
 struct Channel {

@@ -34,19 +34,28 @@ struct alignas(64) KgsExchange {
   double* closed_v() { return closed_phi() + points; }
 };
 
-/// A symmetric matrix in CSR and a right-hand side follow it.
+/// A matrix in CSR, a right-hand side, a solution and the near-null vectors follow it.
 struct alignas(64) CsrExchange {
   int rows = 0;
   int entries = 0;
-  int iterations = 0;  ///< That each solve takes, from zero.
+  int iterations = 0;  ///< The most that a solve takes.
+  double tolerance = 0;
+  bool definite = true;  ///< Symmetric and positive definite.
+  int block_size = 1;
+  int near_null_count = 0;
   Channel channel{};
 
   std::size_t bytes() const {
-    return sizeof(*this) + (std::size_t{1} + rows + entries) * (sizeof(double) + sizeof(int));
+    return sizeof(*this) + (vector_elements() + entries) * sizeof(double) +
+           (std::size_t{1} + rows + entries) * sizeof(int);
   }
 
+  std::size_t vector_elements() const { return (std::size_t{2} + near_null_count) * rows; }
+
   double* b() { return reinterpret_cast<double*>(this + 1); }
-  double* values() { return b() + rows; }
+  double* x() { return b() + rows; }
+  double* near_null() { return x() + rows; }
+  double* values() { return b() + vector_elements(); }
   int* row_offsets() { return reinterpret_cast<int*>(values() + entries); }
   int* columns() { return row_offsets() + rows + 1; }
 };

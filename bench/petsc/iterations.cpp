@@ -70,13 +70,7 @@ public:
     matrix_ = make_matrix(problem);
     SLANT_PETSC(MatCreateVecs(matrix_, &x_, &b_));
     SLANT_PETSC(VecDuplicate(b_, &residual_));
-    PetscInt first = 0;
-    PetscInt end = 0;
-    double* b = nullptr;
-    SLANT_PETSC(VecGetOwnershipRange(b_, &first, &end));
-    SLANT_PETSC(VecGetArray(b_, &b));
-    std::copy(problem.b() + first, problem.b() + end, b);
-    SLANT_PETSC(VecRestoreArray(b_, &b));
+    load(problem.b(), b_);
 
     SLANT_PETSC(KSPCreate(PETSC_COMM_WORLD, &solver_));
     SLANT_PETSC(KSPSetOperators(solver_, matrix_, matrix_));

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <span>
@@ -30,6 +31,30 @@ double seconds_on_all_ranks(const Work& work) {
 inline void set_options(const char* options) {
   SLANT_PETSC(PetscOptionsClear(nullptr));
   SLANT_PETSC(PetscOptionsInsertString(nullptr, options));
+}
+
+/// Calls `work` with the rank's part of a vector, and where that starts in the whole.
+template <class Work>
+void with_own_part(Vec vector, const Work& work) {
+  PetscInt first = 0;
+  PetscInt end = 0;
+  PetscScalar* part = nullptr;
+  SLANT_PETSC(VecGetOwnershipRange(vector, &first, &end));
+  SLANT_PETSC(VecGetArray(vector, &part));
+  work(std::span(part, end - first), first);
+  SLANT_PETSC(VecRestoreArray(vector, &part));
+}
+
+inline void load(const PetscScalar* whole, Vec vector) {
+  with_own_part(vector, [&](std::span<PetscScalar> part, PetscInt first) {
+    std::copy_n(whole + first, part.size(), part.begin());
+  });
+}
+
+inline void store(Vec vector, PetscScalar* whole) {
+  with_own_part(vector, [&](std::span<PetscScalar> part, PetscInt first) {
+    std::ranges::copy(part, whole + first);
+  });
 }
 
 /// The outcome of the solve that has just ended, with its true residual.

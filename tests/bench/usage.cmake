@@ -20,6 +20,14 @@ expect(2 "--format" spmv --format ell)
 expect(2 "add picks no format" add --format dia)
 expect(0 "^${line}${line}2d-short-own${line}2d-long-own${line}2d-short-absorbing${line}cg-variable${line}$"
        methods --quick --no-peer)
+expect(0 "^${line}${line}diffusion [^\n]* 400 [^\n]* yes +none\n$"
+       solve --case diffusion --rows 400 --no-peer)
+expect(2 "only the generated cases of solve take --rows" spmv --rows 400)
+set(banner "%%MatrixMarket matrix coordinate real general")
+file(WRITE square.mtx "${banner}\n2 2 3\n1 2 3\n2 1 -1\n2 2 0.5\n")
+file(WRITE wide.mtx "${banner}\n1 2 1\n1 2 3\n")
+expect(0 "square[^\n]* yes ${line}wide[^\n]*not square${line}solved 1 of 1 square"
+       solve square.mtx wide.mtx)
 expect(2 "only kgs takes --against" methods --against ${LIBRARY})
 expect(2 "the library that slant-bench runs on" kgs --against ${LIBRARY})
 expect(2 "cannot load" kgs --against ${CMAKE_CURRENT_LIST_FILE})
