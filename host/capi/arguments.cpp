@@ -39,6 +39,16 @@ IndexView index_array(const char* name, Location location, const void* data, Ind
   return array<const std::int32_t>(name, location, data, count);
 }
 
+MultigridOptions multigrid_options(Index size, Index block_size, Index vectors,
+                                   const double* near_null) {
+  require(vectors >= 0 && vectors <= max_near_null_vectors,
+          "the number of near-null vectors is {}; it must be from 0 to {}", vectors,
+          max_near_null_vectors);
+  const auto given = array<const double>("near_null", {}, near_null, vectors * size);
+  return {.block_size = block_size,
+          .near_null = std::vector(given.data(), given.data() + given.size())};
+}
+
 void copy_bytes(const Device& device, VectorView<const std::byte> from, VectorView<std::byte> to) {
   if (from.size() == 0) return;
   detail::require_on_host_or("the copy's source", from, device);

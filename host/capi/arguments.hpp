@@ -137,6 +137,10 @@ DenseView<T> dense(const char* name, Location location,
 IndexView index_array(const char* name, Location location, const void* data, Index count,
                       IndexType type);
 
+/// For an operator of `size` rows.
+MultigridOptions multigrid_options(Index size, Index block_size, Index vectors,
+                                   const double* near_null);
+
 /// `copy`, for elements of any type.
 void copy_bytes(const Device& device, VectorView<const std::byte> from, VectorView<std::byte> to);
 

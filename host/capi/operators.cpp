@@ -128,12 +128,8 @@ slant_status slant_operator_create_fft_inverse(const slant_operator* a, int dime
 slant_status slant_operator_create_amg(const slant_operator* a, int64_t block_size, int64_t vectors,
                                        const double* near_null, slant_operator** result) {
   return create(__func__, result, [&] {
-    require(vectors >= 0 && vectors <= max_near_null_vectors,
-            "vectors is {}; it must be from 0 to {}", vectors, max_near_null_vectors);
     return preconditioner_of(a, [&](const auto& own) {
-      const auto given = array<const double>("near_null", {}, near_null, vectors * own.size());
-      return amg(own, {.block_size = block_size,
-                       .near_null = std::vector(given.data(), given.data() + given.size())});
+      return amg(own, multigrid_options(own.size(), block_size, vectors, near_null));
     });
   });
 }

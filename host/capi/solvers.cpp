@@ -1,3 +1,5 @@
+#include <span>
+
 #include "capi/any_operator.hpp"
 #include "capi/plain_gmres.hpp"
 
@@ -26,6 +28,7 @@ slant_solver_options default_solver_options() {
   options.history = defaults.history;
   options.method = methods.to_c(defaults.method);
   options.preconditioner_kind = preconditioner_kinds.to_c(defaults.preconditioner_kind);
+  options.strongest = preconditioner_kinds.to_c(defaults.strongest);
   return options;
 }
 
@@ -36,22 +39,37 @@ const LinearOperator<T>& operator_in(const char* name, const slant_operator* han
   return std::get<LinearOperator<T>>(any);
 }
 
+Control control_of(int answer) {
+  return answer == 0 ? Control::proceed : Control::stop;
+}
+
 template <Scalar T>
-TGmresOptions<T> solver_options(const slant_solver_options& given) {
-  TGmresOptions<T> options{.restart = given.restart,
-                           .max_iterations = given.max_iterations,
-                           .history = given.history,
-                           .method = methods.from_c("method", given.method),
-                           .preconditioner_kind = preconditioner_kinds.from_c(
-                               "preconditioner_kind", given.preconditioner_kind)};
+TGmresOptions<T> solver_options(const LinearOperator<T>& a, const slant_solver_options* callers) {
+  const slant_solver_options given = read_options("options", callers, default_solver_options());
+  require(given.reserved == 0, "the options' reserved is {}; leave it 0", given.reserved);
+  TGmresOptions<T> options{
+      .restart = given.restart,
+      .max_iterations = given.max_iterations,
+      .history = given.history,
+      .method = methods.from_c("method", given.method),
+      .preconditioner_kind =
+          preconditioner_kinds.from_c("preconditioner_kind", given.preconditioner_kind),
+      .strongest = preconditioner_kinds.from_c("strongest", given.strongest),
+      .multigrid =
+          multigrid_options(a.size(), given.block_size, given.near_null_vectors, given.near_null)};
   if (given.tolerance != 0) options.tolerance = given.tolerance;
   if (given.preconditioner != nullptr) {
     options.preconditioner = operator_in<T>("the preconditioner", given.preconditioner);
   }
   if (given.progress != nullptr) {
     options.callback = [tell = given.progress, context = given.progress_context](Progress now) {
-      const int answer = tell(context, now.iteration, now.relative_residual);
-      return answer == 0 ? Control::proceed : Control::stop;
+      return control_of(tell(context, now.iteration, now.relative_residual));
+    };
+  }
+  if (given.setup_progress != nullptr) {
+    options.setup_callback = [tell = given.setup_progress,
+                              context = given.progress_context](SetupProgress now) {
+      return control_of(tell(context, preconditioner_kinds.to_c(now.preconditioner), now.share));
     };
   }
   return options;
@@ -59,11 +77,10 @@ TGmresOptions<T> solver_options(const slant_solver_options& given) {
 
 template <template <class> class Solver>
 AnyScalar<EitherSolver> make_solver(const slant_operator* a, const slant_solver_options* options) {
-  const slant_solver_options given = read_options("options", options, default_solver_options());
-  require(given.reserved == 0, "the options' reserved is {}; leave it 0", given.reserved);
   return std::visit(
       [&]<class T>(const LinearOperator<T>& own) -> AnyScalar<EitherSolver> {
-        return EitherSolver<T>{own.device().location(), Solver<T>(own, solver_options<T>(given))};
+        return EitherSolver<T>{own.device().location(),
+                               Solver<T>(own, solver_options(own, options))};
       },
       checked("a", a).any);
 }
@@ -78,28 +95,62 @@ void with_solver(slant_solver* handle, const Body& body) {
       checked("solver", handle).any);
 }
 
-slant_solve_report to_c(const TGmresReport& report) {
-  return {.reason = stop_reasons.to_c(report.reason),
-          .iterations = report.iterations,
-          .relative_residual = report.relative_residual,
-          .extrapolation_order = report.extrapolation_order,
-          .short_recurrence = report.short_recurrence,
-          .method = methods.to_c(report.method),
-          .preconditioner = preconditioner_kinds.to_c(report.preconditioner),
-          .row_scaled_residual = report.row_scaled_residual,
-          .polynomial_products = report.polynomial_products,
-          .refreshed = report.refreshed,
-          .reserved = 0};
+/// Cuts off what does not fit.
+void copy_line(const std::string& line, std::span<char> place) {
+  place[line.copy(place.data(), place.size() - 1)] = '\0';
 }
 
-void require_converged(const SolveReport& report) {
+slant_solve_report to_c(const TGmresReport& report) {
+  const std::span attempts =
+      std::span(report.attempts)
+          .last(std::min<std::size_t>(report.attempts.size(), SLANT_MAX_ATTEMPTS));
+  slant_solve_report result{.reason = stop_reasons.to_c(report.reason),
+                            .iterations = report.iterations,
+                            .relative_residual = report.relative_residual,
+                            .extrapolation_order = report.extrapolation_order,
+                            .short_recurrence = report.short_recurrence,
+                            .method = methods.to_c(report.method),
+                            .preconditioner = preconditioner_kinds.to_c(report.preconditioner),
+                            .row_scaled_residual = report.row_scaled_residual,
+                            .polynomial_products = report.polynomial_products,
+                            .refreshed = report.refreshed,
+                            .attempt_count = static_cast<int>(attempts.size()),
+                            .attempts = {},
+                            .cause = {}};
+  for (std::size_t i = 0; i < attempts.size(); ++i) {
+    const Attempt& attempt = attempts[i];
+    result.attempts[i] = {methods.to_c(attempt.method),
+                          preconditioner_kinds.to_c(attempt.preconditioner),
+                          attempt.iteration,
+                          attempt.relative_residual,
+                          {}};
+    copy_line(attempt.outcome, result.attempts[i].outcome);
+  }
+  copy_line(report.cause, result.cause);
+  return result;
+}
+
+void require_converged(const TGmresReport& report) {
   if (report.converged()) return;
   const double rows = report.row_scaled_residual;
   throw NumericalError(
-      fmt::format("no convergence ({}) after {} iterations; x holds the best iterate, with a "
+      fmt::format("no convergence ({}) after {} iterations{}; x holds the best iterate, with a "
                   "residual of {:.3g}{}",
-                  to_string(report.reason), report.iterations, report.relative_residual,
+                  to_string(report.reason), report.iterations,
+                  report.cause.empty() ? "" : ": " + report.cause, report.relative_residual,
                   rows > 0 ? fmt::format(" and a row-scaled residual of {:.3g}", rows) : ""));
+}
+
+/// Checks a solve's arguments, calls `solve(b, x)`, and tells the caller how it went.
+template <Scalar T, class Solve>
+void solve_and_report(Location location, slant_scalar scalar, Index count, const void* b, void* x,
+                      slant_solve_report* report, std::size_t report_size, const Solve& solve) {
+  const auto output = Output<slant_solve_report>::optional("report", report, report_size);
+  require_scalar("the vectors", scalar, "the solver", scalar_of<T>);
+  const auto b_view = array<const T>("b", location, b, count);
+  const TGmresReport result = solve(b_view, array<T>("x", location, x, count));
+  if (report == nullptr) return require_converged(result);
+  output.write(to_c(result));
 }
 
 /// The library's names are literals, and so end with a null.
@@ -159,15 +210,23 @@ slant_status slant_solver_get_choice(const slant_solver* solver, slant_solver_ch
 slant_status slant_solve(slant_solver* solver, slant_scalar scalar, int64_t count, const void* b,
                          void* x, slant_solve_report* report, size_t report_size) {
   return guarded(__func__, [&] {
-    const auto output = Output<slant_solve_report>::optional("report", report, report_size);
     with_solver(solver, [&]<class T>(auto& own, Location location, T) {
-      require_scalar("the vectors", scalar, "the solver", scalar_of<T>);
-      const auto b_view = array<const T>("b", location, b, count);
-      const TGmresReport result = own.solve(b_view, array<T>("x", location, x, count));
-      output.write(to_c(result));
-      if (report == nullptr) require_converged(result);
+      solve_and_report<T>(location, scalar, count, b, x, report, report_size,
+                          [&](auto from, auto to) { return own.solve(from, to); });
     });
   });
+}
+
+slant_status slant_solve_once(const slant_operator* a, const slant_solver_options* options,
+                              slant_scalar scalar, int64_t count, const void* b, void* x,
+                              slant_solve_report* report, size_t report_size) {
+  const auto run = [&]<class T>(const LinearOperator<T>& own) {
+    solve_and_report<T>(own.device().location(), scalar, count, b, x, report, report_size,
+                        [&](auto from, auto to) {
+                          return slant::solve<T>(own, from, to, solver_options(own, options));
+                        });
+  };
+  return guarded(__func__, [&] { std::visit(run, checked("a", a).any); });
 }
 
 slant_status slant_solver_set_operator(slant_solver* solver, const slant_operator* a) {

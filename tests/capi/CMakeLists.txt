@@ -1,6 +1,6 @@
 add_executable(slant-capi-tests
-  choice_test.cpp device_test.cpp host_memory_test.cpp kgs_test.cpp matrix_test.cpp
-  refusal_test.cpp solver_test.cpp support.cpp vector_test.cpp)
+  choice_test.cpp climbing_test.cpp device_test.cpp host_memory_test.cpp kgs_test.cpp
+  matrix_test.cpp refusal_test.cpp solver_test.cpp support.cpp vector_test.cpp)
 target_compile_definitions(slant-capi-tests PRIVATE SLANT_PROJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(slant-capi-tests PRIVATE slant GTest::gtest_main)
 

@@ -137,6 +137,7 @@ TEST_P(Refusals, CoverEveryArgumentOfTheSolverCalls) {
   EXPECT_GUARDED(slant_solver_create_gmres, op, nullptr, new_solver.out());
   EXPECT_GUARDED(slant_solver_create_tgmres, op, nullptr, new_solver.out());
   EXPECT_GUARDED(slant_solve, solver, SLANT_DOUBLE, 2, x, y, nullptr, 0);
+  EXPECT_GUARDED(slant_solve_once, op, nullptr, SLANT_DOUBLE, 2, x, y, nullptr, 0);
   EXPECT_GUARDED(slant_solver_set_operator, solver, op);
   EXPECT_GUARDED(slant_solver_set_preconditioner, solver, op);
   EXPECT_GUARDED(slant_solver_set_preconditioner_kind, solver, SLANT_PRECONDITIONER_NONE);

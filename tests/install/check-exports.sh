@@ -19,5 +19,5 @@ report "exported from a private class" "$(grep -E '::(Impl|\w+State)(::|$)' <<<"
 report "exported, but in no header" \
   "$(comm -23 <(grep -oE '\w+' <<<"$names" | sort -u) - <<<"$words")"
 report "in slant.h, but not exported" \
-  "$(comm -23 <(grep -oP '^SLANT_C_API [^(]*\b\Kslant_\w+(?=\()' "$1/slant.h" | sort -u) - <<<"$names")"
+  "$(comm -23 <(grep -hoP '^SLANT_C_API [^(]*\b\Kslant_\w+(?=\()' "$1"/c/*.h | sort -u) - <<<"$names")"
 exit $status
