@@ -53,6 +53,8 @@ add_executable(slant-cli
   progress_bar.cpp
   report.cpp
   solve_command.cpp
+  solve_files.cpp
+  solve_progress.cpp
   spmv_command.cpp
   standard_streams.cpp)
 slant_compile_by_folder(slant-cli)

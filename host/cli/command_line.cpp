@@ -153,14 +153,20 @@ void add_solve(CLI::App& program, SolveCommand& command, Command& chosen) {
             with_default("Relative residual to reach", command.tolerance));
   add_choice(app, "--method", command.method, method_names, "Iterative method");
   add_choice(app, "--precond", command.preconditioner, preconditioner_names, "Preconditioner");
+  add_choice(app, "--strongest", command.strongest, strongest_names,
+             "The last preconditioner that auto may climb to");
+  add_value(app, "--near-null", "FILE", command.near_null, parse_path,
+            "For amg: columns that the matrix nearly annihilates, such as rigid motions");
   add_value(app, "--restart", "M", command.restart, parse_limit,
             with_default("Iterations in a cycle; implies gmres", TGmresOptions<double>{}.restart));
   add_value(app, "--max-iter", "N", command.max_iterations, parse_limit,
             with_default("Most iterations", command.max_iterations));
   add_value(app, "--history", "FILE", command.history, parse_path,
             "Write each iteration's residual as CSV");
-  add_matrix_options(app, command.matrix,
-                     with_default("Of block-jacobi", default_jacobi_block_size) + " and indexbdia");
+  add_value(app, "--plot", "FILE", command.plot, parse_path, "Draw the residuals as a PNG");
+  add_matrix_options(
+      app, command.matrix,
+      with_default("Of block-jacobi", default_jacobi_block_size) + ", indexbdia and amg's nodes");
 }
 
 Index parse_calculator_count(std::string_view text) {

@@ -1,17 +1,20 @@
 #include "cli/interruption.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
+#include <string_view>
 
 namespace slant::cli {
 namespace {
 
 // Any thread may take the signal, so sig_atomic_t would not do.
 std::atomic<bool> deferring = false;
+std::atomic<bool> has_bar = false;
 std::atomic<int> pending_signal = 0;
 std::atomic<std::int64_t> pending_since = 0;
 
@@ -36,8 +39,19 @@ void look_for_stall(int /*alarm*/) {
   alarm(stall_seconds);
 }
 
+/// Unless the terminal has been stopped, and would make it wait.
+void erase_bar() {
+  constexpr std::string_view erasure = "\r\033[K";
+  pollfd terminal{STDERR_FILENO, POLLOUT, 0};
+  if (!has_bar || poll(&terminal, 1, 0) != 1) return;
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, erasure.data(), erasure.size());
+}
+
 void take_interruption(int number) {
-  if (!deferring) end_by_signal(number);
+  if (!deferring) {
+    erase_bar();
+    end_by_signal(number);
+  }
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
   const std::int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
@@ -61,6 +75,10 @@ void catch_interruptions() {
     sigaction(number, nullptr, &inherited);
     if (inherited.sa_handler != SIG_IGN) set_handler(number, take_interruption);
   }
+}
+
+void note_progress_bar(bool shown) noexcept {
+  has_bar = shown;
 }
 
 void defer_interruptions() {

@@ -13,6 +13,9 @@ struct Interrupted : std::exception {
 /// Makes SIGINT, SIGTERM and SIGHUP end the process, even as the first one in a container.
 void catch_interruptions();
 
+/// A signal that ends the process at once first erases a bar that is shown.
+void note_progress_bar(bool shown) noexcept;
+
 /// Holds them back until the next `throw_if_interrupted`, so that unwinding
 /// removes unfinished files. The same signal again, a moment later, ends the process at once.
 void defer_interruptions();

@@ -109,6 +109,13 @@ inline constexpr Names<PreconditionerKind, 9> preconditioner_names{{
     {"lu", PreconditionerKind::lu},
 }};
 
+inline constexpr Names<PreconditionerKind, 4> strongest_names{{
+    {"jacobi", PreconditionerKind::jacobi},
+    {"amg", PreconditionerKind::amg},
+    {"ilu", PreconditionerKind::ilu},
+    {"lu", PreconditionerKind::lu},
+}};
+
 inline constexpr Names<PlanMethod, 2> plan_method_names{{
     {"list", PlanMethod::list},
     {"tiered", PlanMethod::tiered},

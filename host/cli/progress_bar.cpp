@@ -8,6 +8,7 @@
 #include <cmath>
 #include <utility>
 
+#include "cli/interruption.hpp"
 #include "cli/standard_streams.hpp"
 
 namespace slant::cli {
@@ -42,12 +43,18 @@ ProgressBar::ProgressBar(std::string label, Index total, std::function<std::stri
       total_(total),
       first_(first),
       status_(std::move(status)),
-      visible_(total > 0 && isatty(STDERR_FILENO) != 0) {
+      visible_(total > 0 && has_terminal()) {
+  note_progress_bar(visible_);
   if (visible_) draw(first, "");
 }
 
 ProgressBar::~ProgressBar() {
   if (visible_) replace_line("");
+  note_progress_bar(false);
+}
+
+bool ProgressBar::has_terminal() {
+  return isatty(STDERR_FILENO) != 0;
 }
 
 void ProgressBar::update(Index done) {

@@ -18,6 +18,9 @@ public:
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
+  /// Whether a bar would be seen.
+  static bool has_terminal();
+
   /// Cheap enough for every step: it draws at most ten times a second.
   void update(Index done);
 

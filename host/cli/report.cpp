@@ -20,6 +20,7 @@ struct JsonWriter {
   void operator()(bool value) const { text += value ? "true" : "false"; }
   void operator()(const std::string& value) const { text += json_string(value); }
   void operator()(Precise number) const { (*this)(number.value); }
+  void operator()(const Remark& remark) const { (*this)(remark.text); }
   void operator()(const Report& report) const { enclose('{', report, '}'); }
   void operator()(const ReportRows& rows) const { enclose('[', rows, ']'); }
 
@@ -57,6 +58,7 @@ struct CellText {
   std::string operator()(const auto& value) const { return fmt::format("{}", value); }
   std::string operator()(double value) const { return fmt::format("{:.11g}", value); }
   std::string operator()(Precise number) const { return (*this)(number.value); }
+  std::string operator()(const Remark& remark) const { return remark.text; }
   std::string operator()(const Report&) const { return {}; }
   std::string operator()(const ReportRows&) const { return {}; }
 };
@@ -75,7 +77,9 @@ std::string as_columns(const ReportRows& rows, const std::string& indent) {
   for (const ReportEntry& column : *std::ranges::max_element(rows, {}, &Report::size)) {
     std::vector<std::string> cells{column.key};
     for (const Report& row : rows) cells.push_back(column_cell(row, column.key));
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    const std::size_t width = std::holds_alternative<Remark>(column.value)
+                                  ? 0
+                                  : std::ranges::max(cells, {}, &std::string::size).size();
     for (std::size_t i = 0; i < cells.size(); ++i) {
       lines[i] += fmt::format("  {:>{}}", cells[i], width);
     }

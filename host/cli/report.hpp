@@ -21,9 +21,14 @@ struct Precise {
   double value;
 };
 
+/// Text for a last column, where it is set to the left.
+struct Remark {
+  std::string text;
+};
+
 struct ReportEntry {
   std::string key;
-  std::variant<Index, double, Precise, bool, std::string, Report, ReportRows> value;
+  std::variant<Index, double, Precise, bool, std::string, Remark, Report, ReportRows> value;
 };
 
 void print_report(const Report& report, bool json);

@@ -1,46 +1,23 @@
 #include "cli/solve_command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "cli/interruption.hpp"
-#include "cli/progress_bar.hpp"
+#include "cli/solve_files.hpp"
+#include "cli/solve_progress.hpp"
 #include "cli/stopwatch.hpp"
-#include "io/csv.hpp"
 #include "slant/error.hpp"
-#include "slant/multigrid.hpp"
-#include "slant/preconditioners.hpp"
 
 namespace slant::cli {
 namespace {
 
-/// Follows the digits gained, or the iterations spent if the limit will come first.
-class SolveProgress {
-public:
-  SolveProgress(const Device& device, const SolveCommand& command)
-      : command_(command), bar_(device.description(), steps, [this] {
-          return fmt::format("iteration {}, residual {:.1e}", now_.iteration,
-                             now_.relative_residual);
-        }) {}
-
-  void update(const Progress& progress) {
-    now_ = progress;
-    if (now_.iteration == 1) first_residual_ = now_.relative_residual;
-    const double gained = std::log(first_residual_ / now_.relative_residual) /
-                          std::log(first_residual_ / command_.tolerance);
-    const double spent = static_cast<double>(now_.iteration) / command_.max_iterations;
-    bar_.update(std::lround(steps * std::fmin(std::fmax(gained, spent), 1)));
-  }
-
-private:
-  static constexpr Index steps = 1'000'000;
-
-  const SolveCommand& command_;
-  Progress now_{.relative_residual = 1};
-  double first_residual_ = 1;
-  ProgressBar bar_;
+struct Solved {
+  SolverChoice choice;
+  TGmresReport result;
+  std::vector<Progress> history;
+  double setup_seconds = 0;
+  double seconds = 0;
 };
 
 /// The matrix in its format, and the seconds that this took.
@@ -52,43 +29,142 @@ std::pair<Matrix<M>, double> store(const Device& device, const CsrMatrix<M>& ent
   return {std::move(a), storing.seconds()};
 }
 
+bool may_take_multigrid(const SolveCommand& command) {
+  return command.preconditioner == PreconditionerKind::amg ||
+         (command.preconditioner == PreconditionerKind::automatic &&
+          command.strongest != PreconditionerKind::jacobi);
+}
+
+MultigridOptions multigrid_options(const SolveCommand& command, Index rows) {
+  if (!may_take_multigrid(command)) return {};
+  MultigridOptions options{.block_size = command.matrix.options.block_size};
+  // IndexBDIA takes blocks that could be no nodes.
+  if (command.matrix.options.format == Format::indexbdia && options.block_size > 0 &&
+      (options.block_size > max_multigrid_block_size || rows % options.block_size != 0)) {
+    options.block_size = 0;
+  }
+  if (command.near_null) options.near_null = read_near_null(*command.near_null, rows);
+  return options;
+}
+
 template <class T>
-TGmresOptions<T> solver_options(const SolveCommand& command, const LinearOperator<T>& a) {
+TGmresOptions<T> solver_options(const SolveCommand& command, const LinearOperator<T>& a,
+                                MultigridOptions multigrid) {
   TGmresOptions<T> options{.tolerance = command.tolerance,
                            .max_iterations = command.max_iterations,
-                           .history = 0,
-                           .method = command.restart ? Method::gmres : command.method};
+                           .method = command.restart ? Method::gmres : command.method,
+                           .strongest = command.strongest,
+                           .multigrid = std::move(multigrid)};
   options.restart = command.restart.value_or(options.restart);
   const Index block_size = command.matrix.options.block_size;
   if (command.preconditioner == PreconditionerKind::block_jacobi) {
     options.preconditioner =
         block_jacobi(a, block_size > 0 ? block_size : default_jacobi_block_size);
-  } else if (command.preconditioner == PreconditionerKind::amg && block_size > 0) {
-    options.preconditioner = amg(a, {.block_size = block_size});
   } else {
     options.preconditioner_kind = command.preconditioner;
   }
   return options;
 }
 
-std::string choice_reason(const SolverChoice& choice, const TGmresReport& result) {
-  if (result.method == choice.method && result.preconditioner == choice.preconditioner) {
-    return choice.reason;
+template <class T>
+Solved solve_and_watch(const SolveCommand& command, const LinearOperator<T>& a,
+                       MultigridOptions multigrid, const Vector<T>& b, Vector<T>& x) {
+  Solved solved;
+  const Stopwatch clock;
+  TGmresOptions<T> options = solver_options(command, a, std::move(multigrid));
+  solved.setup_seconds = clock.seconds();
+
+  std::optional<SolveProgress> progress;
+  if (ProgressBar::has_terminal()) progress.emplace(a.device(), command, solved.choice);
+  const auto show = [&](const auto& now) {
+    if (progress) progress->update(now);
+    return Control::proceed;
+  };
+  options.setup_callback = [&, before = 0.0](const SetupProgress& now) mutable {
+    const double time = clock.seconds();
+    if (now.share > 0) solved.setup_seconds += time - before;
+    before = time;
+    return show(now);
+  };
+  // A callback keeps a GPU from running its iterations in batches.
+  const bool records = command.history || command.plot;
+  if (progress || records) {
+    options.callback = [&](const Progress& now) {
+      if (records) solved.history.push_back(now);
+      return show(now);
+    };
   }
-  return fmt::format("{}; {} with the preconditioner {} stalled", choice.reason,
-                     to_string(choice.method), to_string(choice.preconditioner));
+  solved.result = slant::solve(a, b, x, options, &solved.choice);
+  solved.seconds = clock.seconds() - solved.setup_seconds;
+  return solved;
 }
 
-const char* advice_on(const TGmresReport& result) {
-  const bool restarted = result.method == Method::gmres;
-  if (result.reason == StopReason::not_finite) return "look for a NaN or an Inf in the input";
-  if (result.reason != StopReason::stagnated) {
-    return restarted ? "try another --precond, or raise --max-iter or --restart"
-                     : "try another --precond, or raise --max-iter";
+std::string choice_reason(const Solved& solved) {
+  const auto left = std::ranges::find_if(solved.result.attempts, has_run);
+  if (left == solved.result.attempts.end()) return solved.choice.reason;
+  const Attempt& first = *left;
+  return fmt::format("{}; it began with {} and the preconditioner {}, and left that: {}",
+                     solved.choice.reason, to_string(first.method), to_string(first.preconditioner),
+                     first.outcome);
+}
+
+ReportRows attempt_rows(const TGmresReport& result) {
+  ReportRows rows;
+  for (const Attempt& attempt : result.attempts) {
+    rows.push_back({{"method", std::string(to_string(attempt.method))},
+                    {"precond", std::string(to_string(attempt.preconditioner))},
+                    {"iteration", Index{attempt.iteration}},
+                    {"relative_residual", attempt.relative_residual},
+                    {"outcome", Remark{attempt.outcome}}});
   }
-  return restarted
-             ? "the matrix may be singular; else try another --precond, or raise --restart or --tol"
-             : "the matrix may be singular; else try another --method or --precond, or raise --tol";
+  return rows;
+}
+
+Report describe_solve(const SolveCommand& command, const Solved& solved) {
+  const TGmresReport& result = solved.result;
+  Report report{{"method", std::string(to_string(result.method))},
+                {"precond", std::string(to_string(result.preconditioner))},
+                {"choice_reason", choice_reason(solved)}};
+  if (command.matrix.json || !result.attempts.empty()) {
+    report.push_back({"attempts", attempt_rows(result)});
+  }
+  report.push_back({"converged", result.converged()});
+  report.push_back({"reason", std::string(to_string(result.reason))});
+  if (!result.converged()) report.push_back({"cause", result.cause});
+  report.push_back({"iterations", Index{result.iterations}});
+  report.push_back({"relative_residual", result.relative_residual});
+  if (result.row_scaled_residual != 0) {
+    report.push_back({"row_scaled_residual", result.row_scaled_residual});
+  }
+  report.insert(report.end(), {{"setup_seconds", solved.setup_seconds},
+                               {"seconds", solved.seconds},
+                               {"output", command.output.string()}});
+  if (command.plot) report.push_back({"picture", command.plot->string()});
+  return report;
+}
+
+/// Names the options that held the solver back, if any did.
+std::string advice_on(const TGmresReport& result, const SolveCommand& command) {
+  const bool no_way_would_do = result.reason == StopReason::not_finite ||
+                               result.cause.starts_with("there is no solution") ||
+                               result.cause.starts_with("the tolerance");
+  if (no_way_would_do) return {};
+  std::vector<std::string_view> flags;
+  if (result.preconditioner != PreconditionerKind::lu) {
+    if (command.preconditioner != PreconditionerKind::automatic) {
+      flags.emplace_back("--precond");
+    }
+    if (command.strongest != PreconditionerKind::lu) flags.emplace_back("--strongest");
+    if (command.method != Method::automatic && command.method != Method::gmres) {
+      flags.emplace_back("--method");
+    }
+  }
+  std::string advice;
+  if (!flags.empty())
+    advice = fmt::format(" To let it climb, leave out {}.", fmt::join(flags, " and "));
+  if (result.reason == StopReason::iteration_limit)
+    advice += " A higher --max-iter allows more work.";
+  return advice;
 }
 
 [[noreturn]] void fail(const TGmresReport& result, const SolveCommand& command) {
@@ -100,76 +176,25 @@ const char* advice_on(const TGmresReport& result) {
         result.row_scaled_residual);
   }
   throw NumericalError(fmt::format(
-      "no convergence ({}) after {} iterations: {}. {} holds the best x, with a residual of {}",
-      to_string(result.reason), result.iterations, advice_on(result), command.output.string(),
-      residual));
-}
-
-/// A full disk replaces neither file, and no file is half written while a pipe may stall.
-template <class T>
-void write_files(const SolveCommand& command, const std::vector<T>& x,
-                 const std::vector<Progress>& history) {
-  const auto write_x = [&] {
-    write_output(command.output, [&] { write_matrix_market(command.output, x); });
-  };
-  if (!command.history) return write_x();
-
-  const bool x_first = is_pipe_or_device(command.output);
-  if (x_first) write_x();
-  std::optional<io::CsvWriter> table;
-  write_output(*command.history, [&] {
-    table.emplace(*command.history,
-                  std::initializer_list<std::string_view>{"iteration", "relative_residual"});
-    for (const Progress& row : history) table->append(row.iteration, row.relative_residual);
-    table->flush();
-  });
-  if (!x_first) write_x();
-  if (table) table->commit();
+      "no convergence ({}) after {} iterations: {}.{} {} holds the best x, with a residual of {}",
+      to_string(result.reason), result.iterations, result.cause, advice_on(result, command),
+      command.output.string(), residual));
 }
 
 template <class M, class T>
-void solve(const SolveCommand& command, const Matrix<M>& a, double storing_seconds,
-           const Vector<T>& b, Vector<T> x) {
-  std::vector<Progress> history;
-  std::optional<SolveProgress> progress;
-  const Stopwatch choosing;
-  TGmresOptions<T> options = solver_options<T>(command, a);
-  options.callback = [&](const Progress& now) {
-    throw_if_interrupted();
-    if (command.history) history.push_back(now);
-    progress->update(now);
-    return Control::proceed;
-  };
-  TGmres<T> solver(a, std::move(options));
-  const double setup_seconds = storing_seconds + choosing.seconds();
-
-  defer_interruptions();
-  progress.emplace(a.device(), command);
-  const Stopwatch solving;
-  const TGmresReport result = solver.solve(b, x);
-  const double seconds = solving.seconds();
-  progress.reset();
+void solve_and_report(const SolveCommand& command, const Matrix<M>& a, double storing_seconds,
+                      MultigridOptions multigrid, const Vector<T>& b, Vector<T> x) {
+  Solved solved = solve_and_watch<T>(command, a, std::move(multigrid), b, x);
+  solved.setup_seconds += storing_seconds;
 
   const std::vector<T> solution = x.to_host();
-  throw_if_interrupted();
-  write_files(command, solution, history);
+  write_solve_files(command, solved.result, solved.history,
+                    [&] { write_matrix_market(command.output, solution); });
 
   Report report = describe(a);
-  report.insert(report.end(), {{"method", std::string(to_string(result.method))},
-                               {"precond", std::string(to_string(result.preconditioner))},
-                               {"choice_reason", choice_reason(solver.choice(), result)},
-                               {"converged", result.converged()},
-                               {"reason", std::string(to_string(result.reason))},
-                               {"iterations", Index{result.iterations}},
-                               {"relative_residual", result.relative_residual}});
-  if (result.row_scaled_residual != 0) {
-    report.push_back({"row_scaled_residual", result.row_scaled_residual});
-  }
-  report.insert(report.end(), {{"setup_seconds", setup_seconds},
-                               {"seconds", seconds},
-                               {"output", command.output.string()}});
+  std::ranges::move(describe_solve(command, solved), std::back_inserter(report));
   print_report(report, command.matrix.json);
-  if (!result.converged()) fail(result, command);
+  if (!solved.result.converged()) fail(solved.result, command);
 }
 
 }  // namespace
@@ -179,10 +204,10 @@ void run(const SolveCommand& command) {
     throw InvalidArgument(fmt::format("--restart is for gmres, but --method is {}; leave one out",
                                       to_string(command.method)));
   }
-  // x may take the place of its guess, and the history may not.
-  claim_outputs({{"-o", command.output}, {"--history", command.history}},
-                command.matrix.inputs({{"--rhs", command.rhs}}));
-  claim_outputs({{"--history", command.history}}, {{"--x0", command.x0}});
+  if (command.near_null && !may_take_multigrid(command)) {
+    throw InvalidArgument("--near-null is for amg, which --precond or --strongest rules out");
+  }
+  claim_solve_outputs(command);
   const Device device = open_device(command.matrix.device);
   MatrixMarketReader file(command.matrix.path, command.matrix.reading);
   const Index rows = file.header().rows;
@@ -192,6 +217,7 @@ void run(const SolveCommand& command) {
   }
   VectorInput b("--rhs", command.rhs, rows);
   VectorInput x0("--x0", command.x0, rows);
+  MultigridOptions multigrid = multigrid_options(command, rows);
 
   MatrixOptions options = command.matrix.options;
   if (options.format != Format::indexbdia) options.block_size = 0;
@@ -199,7 +225,8 @@ void run(const SolveCommand& command) {
   with_scalar_types(is_complex(file), b.is_complex() || x0.is_complex(),
                     [&]<class M, class T>(M, T) {
                       const auto [a, seconds] = store(device, file.read_matrix<M>(), options);
-                      solve(command, a, seconds, b.read(device, T{1}), x0.read(device, T{0}));
+                      solve_and_report(command, a, seconds, std::move(multigrid),
+                                       b.read(device, T{1}), x0.read(device, T{0}));
                     });
 }
 

@@ -11,14 +11,22 @@ struct SolveCommand {
   MatrixArguments matrix{};
   std::optional<std::filesystem::path> rhs{};
   std::optional<std::filesystem::path> x0{};
+  std::optional<std::filesystem::path> near_null{};
   std::optional<std::filesystem::path> history{};
+  std::optional<std::filesystem::path> plot{};
   std::filesystem::path output{};
   double tolerance = default_tolerance<double>;
   int max_iterations = TGmresOptions<double>{}.max_iterations;
   std::optional<int> restart{};  ///< Implies GMRES.
   Method method = Method::automatic;
   PreconditionerKind preconditioner = PreconditionerKind::automatic;
+  PreconditionerKind strongest = TGmresOptions<double>{}.strongest;
 };
+
+/// Whether the solve iterated with it, rather than failed to make its preconditioner.
+inline bool has_run(const Attempt& attempt) {
+  return attempt.outcome.find("could not be made") == std::string::npos;
+}
 
 /// Throws `NumericalError`, after the files and the report, if the solve does not converge.
 void run(const SolveCommand& command);

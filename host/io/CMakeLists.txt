@@ -16,6 +16,7 @@ add_library(slant_io STATIC
   npy_reader.cpp
   output_file.cpp
   png.cpp
+  residual_chart.cpp
   spy.cpp
   ticks.cpp
   vtk.cpp)

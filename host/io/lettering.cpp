@@ -39,6 +39,17 @@ constexpr Strip word_strip{U"=,acdilmnopstxyz", {
     "      #                                           #                       #     ",
     "                                                  #                    ###      ",
 }};
+constexpr Strip second_word_strip{U"bfghjkruvw", {
+    "#      ##      #       # #                        ",
+    "#     #  #     #         #                        ",
+    "####  #    ########   ## #  # # ## #   ##   ##   #",
+    "#   ####  #   ##   #   # # #  ##  ##   ##   ##   #",
+    "#   # #   #   ##   #   # ##   #    #   ##   ## # #",
+    "#   # #   #   ##   #   # # #  #    #   # # # # # #",
+    "####  #    #####   #   # #  # #     ####  #   # # ",
+    "              #     #  #                          ",
+    "           ###       ##                           ",
+}};
 // clang-format on
 
 }  // namespace
@@ -49,7 +60,7 @@ int text_width(std::u32string_view text) {
 
 void draw_text(Image& image, int left, int top, std::u32string_view text, Colour colour) {
   for (const char32_t character : text) {
-    for (const Strip* strip : {&number_strip, &word_strip}) {
+    for (const Strip* strip : {&number_strip, &word_strip, &second_word_strip}) {
       const std::size_t glyph = strip->alphabet.find(character);
       if (glyph == std::u32string_view::npos) continue;
       for (int y = 0; y < glyph_rows * dot; ++y) {

@@ -11,7 +11,7 @@ inline constexpr int digit_height = 14;  ///< The rest is for letters that desce
 
 int text_width(std::u32string_view text);
 
-/// Knows numbers, | ψ φ and the few letters of the figures' titles; leaves any other blank.
+/// Knows numbers, | ψ φ and the small letters but q; leaves any other blank.
 void draw_text(Image& image, int left, int top, std::u32string_view text, Colour colour);
 
 }  // namespace slant::io

@@ -2,8 +2,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "io/residual_chart.hpp"
 #include "process.hpp"
 #include "slant/matrix_market.hpp"
 #include "slant/preconditioners.hpp"
@@ -58,6 +61,40 @@ protected:
     a[0][0] = a[19][19] = b[0] = 1e10;
     b[19] = 2e10;
     write_system(a, b);
+  }
+
+  /// Minus the Laplacian on a cube of points, with each unknown multiplied by its sign.
+  static void write_cube(int side, const std::function<double(int)>& sign) {
+    const int size = side * side * side;
+    CsrMatrix<double> a{size, size};
+    for (int i = 0; i < size; ++i) {
+      a.columns.push_back(i);
+      a.values.push_back(6);
+      for (const int stride : {1, side, side * side}) {
+        for (const int step : {-1, 1}) {
+          const int place = i / stride % side + step;
+          if (place < 0 || place == side) continue;
+          a.columns.push_back(i + step * stride);
+          a.values.push_back(-sign(i) * sign(i + step * stride));
+        }
+      }
+      a.row_offsets.push_back(std::ssize(a.columns));
+    }
+    write_matrix_market("a.mtx", a);
+    write_matrix_market("b.mtx", std::vector<double>(size, 1));
+  }
+
+  /// Restarted GMRES gains nothing on a rotation of the unknowns. x is 1 at index 1.
+  static void write_rotation(double first_entry = 1) {
+    Rows a(60, std::vector<double>(60));
+    for (int i = 0; i < 60; ++i) a[i][(i + 1) % 60] = i == 0 ? first_entry : 1;
+    std::vector<double> b(60);
+    b[0] = 1;
+    write_system(a, b);
+  }
+
+  static bool plot_has(io::Colour colour) {
+    return std::ranges::count(read_png("p.png").pixels(), colour) > 0;
   }
 
   void solve(const std::string& arguments, int status = 0, const Launch& launch = {}) {
@@ -146,6 +183,91 @@ TEST_F(Solve, AHugeMatrixIsScaled) {
     EXPECT_NEAR(x.at(0) * 1e160, 1, 1e-10);
     EXPECT_NEAR(x.at(1) * 1e160, 2, 1e-10);
   }
+}
+
+TEST_F(Solve, ClimbsAndSaysWhatItLeft) {
+  write_rotation();
+  solve("--plot p.png");
+  EXPECT_NEAR(x.at(1), 1, 1e-10);
+  EXPECT_EQ(entry("precond"), "lu");
+  EXPECT_FALSE(report.contains("cause"));
+  const auto& left = report.at("attempts").back();
+  const std::string outcome = left.at("outcome");
+  EXPECT_EQ(left.at("precond"), "none");
+  EXPECT_LT(left.at("iteration"), report.at("iterations"));
+  EXPECT_THAT(entry("choice_reason"), testing::EndsWith("none, and left that: " + outcome));
+  EXPECT_TRUE(plot_has(io::estimate_colour) && plot_has(io::mark_colour));
+
+  const Outcome seen = run_slant("solve a.mtx --rhs b.mtx -o x.mtx", {.terminal_columns = 200});
+  EXPECT_THAT(seen.out,
+              testing::ContainsRegex("attempts\n.* outcome\n.* gmres +none +[0-9]+ +1  it "));
+  EXPECT_THAT(seen.err, testing::ContainsRegex("setting up lu.*lu, iteration"));
+}
+
+TEST_F(Solve, SaysWhichOptionKeptItFromClimbing) {
+  write_rotation();
+  for (const auto& [flag, value] :
+       {std::pair("--strongest", " amg"), std::pair("--precond", " none")}) {
+    solve(flag + std::string(value), 1);
+    EXPECT_THAT(message, testing::HasSubstr(std::string("leave out ") + flag + '.'));
+  }
+}
+
+TEST_F(Solve, AFailureGivesItsCauseAndItsPlot) {
+  write_rotation(0);
+  solve("--plot p.png --strongest amg", 1);
+  EXPECT_THAT(entry("cause"), testing::HasSubstr("row 0"));
+  EXPECT_THAT(message, testing::HasSubstr(entry("cause")));
+  EXPECT_THAT(message, testing::Not(testing::HasSubstr("--")));
+  EXPECT_TRUE(plot_has(io::tolerance_colour));
+
+  write_rotation(NAN);
+  solve("--plot p.png", 1);
+  EXPECT_FALSE(plot_has(io::estimate_colour));
+}
+
+TEST_F(Solve, NoAdviceFollowsAToleranceThatRoundingRulesOut) {
+  write_system({{3, 1, 0}, {1, 7, 1}, {0, 1, 11}}, {1, 2, 0.3});
+  solve("--precond none --tol 1e-30", 1);
+  EXPECT_THAT(message, testing::HasSubstr("below what rounding allows"));
+  EXPECT_THAT(message, testing::Not(testing::HasSubstr("--precond")));
+}
+
+TEST_F(Solve, AFullDiskReplacesNoFile) {
+  write_rotation();
+  for (const char* name : {"x.mtx", "h.csv", "p.png"}) write_file(name, "old");
+  const FileNames before = files_in(".");
+  const FileSizeLimit room_for_all_but_the_plot(3000);
+  EXPECT_EQ(run_slant("solve a.mtx -o x.mtx --history h.csv --plot p.png").status, 3);
+  EXPECT_EQ(files_in("."), before);
+  for (const char* name : {"x.mtx", "h.csv", "p.png"}) EXPECT_EQ(read_file(name), "old");
+}
+
+TEST_F(Solve, NearNullVectorsReachMultigrid) {
+  const auto sign = [](int i) { return (i * 2654435761U >> 13 & 1) != 0 ? 1.0 : -1.0; };
+  write_cube(20, sign);
+  std::string text = "%%MatrixMarket matrix array real general\n8000 2\n";
+  for (int i = 0; i < 16000; ++i)
+    text += std::to_string(sign(i % 8000) * (i < 8000 ? 1 : i % 20)) + '\n';
+  write_file("near.mtx", text);
+  solve("--precond amg");
+  const int untold = report.at("iterations");
+  solve("--precond amg --near-null near.mtx");
+  EXPECT_LT(report.at("iterations"), untold * 2 / 3);
+}
+
+TEST_F(Solve, ASignalEndsASetUpAndLeavesNoFiles) {
+  write_cube(40, [](int) { return 1.0; });
+  const FileNames before = files_in(".");
+  Process process("solve a.mtx --precond lu --max-iter 2000000000 -o x.mtx --plot p.png",
+                  {.terminal_columns = 200});
+  process.wait_for_standard_error();
+  process.send(SIGINT);
+  const Outcome outcome = process.wait();
+  EXPECT_EQ(outcome.signal, SIGINT);
+  EXPECT_THAT(outcome.err, testing::EndsWith("\r\033[K")) << "the bar is erased";
+  EXPECT_LT(outcome.peak_bytes, 400 << 20) << "it made the factors first";
+  EXPECT_EQ(files_in("."), before);
 }
 
 #if SLANT_HAS_CUDA

@@ -214,7 +214,8 @@ TEST(Ticks, AreLeftOutWhereDoublesGiveNoScale) {
 
 TEST(Lettering, EveryCharacterOfALabelLooksDifferent) {
   std::vector<Image> seen;
-  for (const char32_t character : std::u32string_view(U" 0123456789.-+e|ψφ=,acdilmnopstxyz")) {
+  for (const char32_t character :
+       std::u32string_view(U" 0123456789.-+e|ψφ=,abcdfghijklmnoprstuvwxyz")) {
     const std::u32string_view text(&character, 1);
     Image image(text_width(text), text_height, {});
     draw_text(image, 0, 0, text, {255, 255, 255});
