@@ -20,9 +20,10 @@ endfunction()
 add_example(kgs-c c/kgs.c)
 add_example(kgs-cpp cpp/kgs.cpp)
 add_example(crank-nicolson cpp/crank_nicolson.cpp)
+add_example(your-matrix cpp/your_matrix.cpp)
 
 enable_testing()
-foreach(name kgs-c kgs-cpp crank-nicolson)
+foreach(name kgs-c kgs-cpp crank-nicolson your-matrix)
   add_test(NAME example.${name} COMMAND example-${name})
 endforeach()
 

@@ -3,7 +3,6 @@
 #include "array.hpp"
 #include "device.hpp"
 #include "slant/factorisation.hpp"
-#include "slant/multigrid.hpp"
 #include "turn.hpp"
 
 namespace slant::python {
@@ -51,12 +50,8 @@ nb::object fft_operator(nb::handle a, std::string_view type, const std::vector<I
 
 nb::object amg_operator(nb::handle a, std::string_view type, double strength, Index block_size,
                         nb::handle near_null) {
-  const Array held(near_null);
-  const VectorView<const double> vectors = held.as<const double>();
-  const MultigridOptions options{
-      .strength = strength,
-      .block_size = block_size,
-      .near_null = std::vector(vectors.data(), vectors.data() + vectors.size())};
+  MultigridOptions options = multigrid_options(block_size, near_null);
+  options.strength = strength;
   return preconditioner_of(a, type, [&](const auto& own) { return amg(own, options); });
 }
 
@@ -105,6 +100,13 @@ Operator operator_from(nb::handle given, nb::dlpack::dtype vectors) {
         *shared, [](const auto& a) -> AnyOf<LinearOperator> { return LinearOperator<T>(a); });
   };
   return {in_turn(&shared->lock, [&] { return with_scalar(vectors, make); }), shared};
+}
+
+MultigridOptions multigrid_options(Index block_size, nb::handle near_null) {
+  const Array held(near_null);
+  const VectorView<const double> vectors = held.as<const double>();
+  return {.block_size = block_size,
+          .near_null = std::vector(vectors.data(), vectors.data() + vectors.size())};
 }
 
 void bind_operator(nb::module_& module) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "matrix.hpp"
+#include "slant/multigrid.hpp"
 #include "slant/preconditioners.hpp"
 
 namespace slant::python {
@@ -25,5 +26,8 @@ struct Operator {
 
 /// From an `Operator`, or from a matrix that is to act on vectors of a type.
 Operator operator_from(nb::handle given, nb::dlpack::dtype vectors);
+
+/// `near_null` is a host array of doubles, with one vector after another.
+MultigridOptions multigrid_options(Index block_size, nb::handle near_null);
 
 }  // namespace slant::python

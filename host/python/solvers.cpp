@@ -33,23 +33,33 @@ struct System {
   std::optional<Operator> m;
 };
 
-/// Follows a solve: it answers signals, and calls `function(iteration, residual)` unless that is
-/// None. A true result stops the solve.
+/// Follows a solve and its set-ups: it answers signals, and calls whichever of
+/// `after_iteration(iteration, residual)` and `in_setup(kind, share)` is not None. A true result of
+/// the first stops the solve.
 class Watch {
 public:
-  void start(nb::handle function) {
-    function_ = function;
+  void start(nb::handle after_iteration, nb::handle in_setup = Py_None) {
+    after_iteration_ = after_iteration;
+    in_setup_ = in_setup;
     next_look_ = Clock::now() + look_interval;
   }
 
-  Control operator()(const Progress& progress) {
-    if (function_.is_none() && Clock::now() < next_look_) return Control::proceed;
+  Control operator()(const Progress& now) {
+    if (after_iteration_.is_none() && Clock::now() < next_look_) return Control::proceed;
     const Turn::Pause pause;
-    next_look_ = Clock::now() + look_interval;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (function_.is_none()) return Control::proceed;
-    const bool stop = nb::cast<bool>(function_(progress.iteration, progress.relative_residual));
+    answer_signals();
+    if (after_iteration_.is_none()) return Control::proceed;
+    const bool stop = nb::cast<bool>(after_iteration_(now.iteration, now.relative_residual));
     return stop ? Control::stop : Control::proceed;
+  }
+
+  Control operator()(const SetupProgress& now) {
+    const bool shows_an_end = !in_setup_.is_none() && (now.share == 0 || now.share == 1);
+    if (!shows_an_end && Clock::now() < next_look_) return Control::proceed;
+    const Turn::Pause pause;
+    answer_signals();
+    if (!in_setup_.is_none()) in_setup_(to_string(now.preconditioner), now.share);
+    return Control::proceed;
   }
 
 private:
@@ -58,9 +68,25 @@ private:
   /// Taking the GIL from a busy thread costs 5 ms, so signals are not looked for every iteration.
   static constexpr std::chrono::milliseconds look_interval{100};
 
-  nb::handle function_;
-  Clock::time_point next_look_;
+  void answer_signals() {
+    next_look_ = Clock::now() + look_interval;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+
+  nb::handle after_iteration_ = Py_None;
+  nb::handle in_setup_ = Py_None;
+  Clock::time_point next_look_ = Clock::now() + look_interval;
 };
+
+/// With no guess, x starts at zero.
+template <Scalar T>
+void start_from(const Device& device, const std::optional<Array>& guess, const Array& x) {
+  if (guess) {
+    copy<T>(device, guess->as<const T>(), x.as<T>());
+  } else {
+    fill<T>(device, x.as<T>(), T{});
+  }
+}
 
 /// Python's counts have no upper bound.
 int at_most(double count, int most = std::numeric_limits<int>::max()) {
@@ -81,11 +107,7 @@ bool solve_by_gmres(nb::handle a, nb::handle m, nb::handle right_side, nb::handl
   const Turn turn = system.take_turn();
   return with_scalar(x.type(), [&]<class T>(T) {
     const LinearOperator<T>& typed = system.a.as<T>();
-    if (start) {
-      copy<T>(typed.device(), start->as<const T>(), x.as<T>());
-    } else {
-      fill<T>(typed.device(), x.as<T>(), T{});
-    }
+    start_from<T>(typed.device(), start, x);
     Gmres<T> solver(typed, {at_most(restart, max_restart), tolerance,
                             at_most(after_cycle.is_none() ? limit : restart),
                             system.preconditioner<T>(), std::ref(watch)});
@@ -118,31 +140,78 @@ private:
   bool& busy_;
 };
 
-/// What the solvers of one `slant.TGmres` share, whatever their type.
+/// The options that do not depend on the system's type.
 struct Settings {
   Method method;
+  PreconditionerKind strongest;
   int restart;
   int max_iterations;
   int history;
+  MultigridOptions multigrid;
+
+  template <Scalar T>
+  TGmresOptions<T> options(const System& system, PreconditionerKind kind, double tolerance,
+                           Watch& watch) const {
+    return {.restart = restart,
+            .tolerance = tolerance,
+            .max_iterations = max_iterations,
+            .history = history,
+            .preconditioner = system.preconditioner<T>(),
+            .callback = std::ref(watch),
+            .method = method,
+            .preconditioner_kind = kind,
+            .strongest = strongest,
+            .multigrid = multigrid,
+            .setup_callback = std::ref(watch)};
+  }
 };
+
+/// The fields of Python's `SolveReport`.
+nb::tuple fields_of(const TGmresReport& report) {
+  nb::list attempts;
+  for (const Attempt& each : report.attempts) {
+    attempts.append(nb::make_tuple(to_string(each.method), to_string(each.preconditioner),
+                                   each.iteration, each.relative_residual, each.outcome));
+  }
+  return nb::make_tuple(to_string(report.reason), report.iterations, report.relative_residual,
+                        report.extrapolation_order, report.short_recurrence,
+                        to_string(report.method), to_string(report.preconditioner),
+                        report.polynomial_products, report.refreshed, report.row_scaled_residual,
+                        attempts, report.cause);
+}
+
+/// Starts from `guess`, or with None from zero.
+nb::tuple solve_once(nb::handle a, nb::handle m, std::string_view kind_name,
+                     const Settings& settings, double tolerance, nb::handle right_side,
+                     nb::handle guess, nb::handle solution, nb::handle after_iteration,
+                     nb::handle in_setup) {
+  const Array b(right_side);
+  const Array x(solution);
+  const std::optional<Array> start = optional_array(guess);
+  const System system(a, m, x.type());
+  const PreconditionerKind kind = preconditioner_names.parse(kind_name);
+  Watch watch;
+  watch.start(after_iteration, in_setup);
+  return fields_of(with_scalar(x.type(), [&]<class T>(T) {
+    const Turn turn = system.take_turn();
+    const LinearOperator<T>& typed = system.a.as<T>();
+    start_from<T>(typed.device(), start, x);
+    return slant::solve<T>(typed, b.as<const T>(), x.as<T>(),
+                           settings.options<T>(system, kind, tolerance, watch));
+  }));
+}
 
 class BoundTGmres {
 public:
-  /// Only a `watched` one calls back and answers signals.
+  /// Only a `watched` one calls back and answers signals between iterations.
   BoundTGmres(nb::handle a, nb::handle m, PreconditionerKind kind, std::string_view type,
               const Settings& settings, double tolerance, bool watched)
       : type_(type_named(type)), system_(a, m, type_), solver_([&] {
           const Turn turn = system_.take_turn();
           return with_scalar(type_, [&]<class T>(T) -> AnyOf<TGmres> {
-            return TGmres<T>(system_.a.as<T>(),
-                             {.restart = settings.restart,
-                              .tolerance = tolerance,
-                              .max_iterations = settings.max_iterations,
-                              .history = settings.history,
-                              .preconditioner = system_.preconditioner<T>(),
-                              .callback = watched ? Callback(std::ref(watch_)) : nullptr,
-                              .method = settings.method,
-                              .preconditioner_kind = kind});
+            TGmresOptions<T> options = settings.options<T>(system_, kind, tolerance, watch_);
+            if (!watched) options.callback = nullptr;
+            return TGmres<T>(system_.a.as<T>(), options);
           });
         }()) {}
   BoundTGmres(const BoundTGmres&) = delete;
@@ -163,9 +232,9 @@ public:
       const VectorView<const T> from = b.as<const T>();
       const VectorView<T> to = x.as<T>();
       const bool goes_on = std::exchange(has_solution_, false);
-      const TGmresReport report = start     ? solver.advance(from, start->as<const T>())
-                                  : goes_on ? solver.advance(from, solver.solution())
-                                            : solver.advance(from, Vector<T>(device, from.size()));
+      TGmresReport report = start     ? solver.advance(from, start->as<const T>())
+                            : goes_on ? solver.advance(from, solver.solution())
+                                      : solver.advance(from, Vector<T>(device, from.size()));
       if (alpha == 1.0 && beta == 0.0) {
         copy<T>(device, solver.solution(), to);
       } else {
@@ -174,11 +243,7 @@ public:
       has_solution_ = report.reason != StopReason::not_finite;
       return report;
     };
-    const TGmresReport report = std::visit(advance, solver_);
-    return nb::make_tuple(to_string(report.reason), report.iterations, report.relative_residual,
-                          report.extrapolation_order, report.short_recurrence,
-                          to_string(report.method), to_string(report.preconditioner),
-                          report.polynomial_products, report.refreshed, report.row_scaled_residual);
+    return fields_of(std::visit(advance, solver_));
   }
 
   nb::tuple choice() {
@@ -249,11 +314,19 @@ void bind_solvers(nb::module_& module) {
   const auto optional = nb::arg().none();
   module.def("gmres", &solve_by_gmres, any, optional, any, optional, any, any, any, any, optional,
              optional);
+  module.def("solve", &solve_once, any, optional, any, any, any, any, optional, any, optional,
+             optional);
   nb::class_<Settings>(module, "SolverSettings")
-      .def("__init__", [](Settings* self, std::string_view method, int restart,
-                          double max_iterations, int history) {
-        new (self) Settings{method_names.parse(method), restart, at_most(max_iterations), history};
-      });
+      .def("__init__",
+           [](Settings* self, std::string_view method, std::string_view strongest, int restart,
+              double max_iterations, int history, Index block_size, nb::handle near_null) {
+             new (self) Settings{method_names.parse(method),
+                                 preconditioner_names.parse(strongest),
+                                 restart,
+                                 at_most(max_iterations),
+                                 history,
+                                 multigrid_options(block_size, near_null)};
+           });
   nb::class_<BoundTGmres>(module, "TGmres", nb::dynamic_attr())
       .def_static("make", &make_tgmres, any, optional, any, any, any, any, any)
       .def("solve", &BoundTGmres::solve, any, optional, any, any, any, optional)

@@ -271,6 +271,17 @@ def test_too_large_a_result_is_a_memory_error(device):
         tall @ slant.to_device(np.zeros((0, 2**30)), device)
 
 
+def test_one_call_solves_where_its_arrays_are():
+    source, b = convection(12, diagonal=4).tocsr(), dense(12)
+    for each in source, gpu.Sparse(source):
+        x, _ = slant.solve(each, gpu.Array(b), gpu.Array(b))
+        np.testing.assert_allclose(source @ x.to_numpy(), b, atol=1e-9)
+    with pytest.raises(slant.ConvergenceError) as caught:
+        slant.solve(source, gpu.Array(b), precond="none", max_iterations=2)
+    loaded = pickle.loads(pickle.dumps(caught.value))
+    np.testing.assert_array_equal(loaded.x, caught.value.x.to_numpy())
+
+
 def test_solves(device):
     source, b = convection(30, diagonal=4).tocsr(), dense(30)
     matrix = slant.Matrix(source, device=device)

@@ -10,6 +10,7 @@ import scipy.io
 import scipy.sparse as sp
 import scipy.sparse.linalg as spla
 from samples import dense
+from scipy.sparse.csgraph import structural_rank
 
 import slant
 
@@ -98,3 +99,22 @@ def test_solves(pair):
     y, expected = spla.gmres(source + shift, b, rtol=1e-11)
     assert info == expected == 0
     assert np.linalg.norm(x - y) <= 1e-9 * np.linalg.norm(y)
+
+
+def test_the_defaults_solve_nearly_all_that_can_have_a_solution():
+    unsolved, count = [], 0
+    for name in names():
+        source = sp.csr_array(scipy.io.mmread(Path(FOLDER, f"{name}.mtx.gz"), spmatrix=False))
+        size = source.shape[0]
+        if source.shape[1] != size or structural_rank(source) < size:
+            continue
+        count += 1
+        b = source @ dense(size)
+        try:
+            x, _ = slant.solve(source, b, rtol=1e-8)
+        except slant.ConvergenceError as error:
+            unsolved.append(f"{name}: {error}")
+        else:
+            assert np.linalg.norm(b - source @ x) <= 1.001e-8 * np.linalg.norm(b), name
+    assert count == 36
+    assert len(unsolved) <= 2, "\n".join(unsolved)

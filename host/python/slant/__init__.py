@@ -8,12 +8,16 @@ from slant._gmres import gmres
 from slant._matrix import Matrix, read_matrix_market
 from slant._operators import Operator, shifted
 from slant._preconditioners import amg, chebyshev, fft_inverse, ilu, jacobi, lu
-from slant._tgmres import SolverChoice, SolveReport, TGmres
+from slant._reports import Attempt, ConvergenceError, SolverChoice, SolveReport
+from slant._solve import solve
+from slant._tgmres import TGmres
 from slant._vectors import axpby, dot, norm
 
 __version__: str = _core.VERSION
 
 __all__ = [
+    "Attempt",
+    "ConvergenceError",
     "Device",
     "DeviceArray",
     "DeviceError",
@@ -38,5 +42,6 @@ __all__ = [
     "norm",
     "read_matrix_market",
     "shifted",
+    "solve",
     "to_device",
 ]

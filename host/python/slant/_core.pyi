@@ -122,7 +122,17 @@ class Operator:
     ) -> Operator: ...
 
 class SolverSettings:
-    def __init__(self, method: str, restart: int, max_iterations: int, history: int, /) -> None: ...
+    def __init__(
+        self,
+        method: str,
+        strongest: str,
+        restart: int,
+        max_iterations: int,
+        history: int,
+        block_size: int,
+        near_null: NDArray[Any],
+        /,
+    ) -> None: ...
 
 class TGmres:
     @staticmethod
@@ -145,7 +155,7 @@ class TGmres:
         beta: Factor,
         after_iteration: _Watcher,
         /,
-    ) -> tuple[Any, int, float, int, bool, Any, Any, int, bool, float]: ...
+    ) -> tuple[Any, ...]: ...
     def choice(self) -> tuple[Any, Any, str]: ...
     def set_preconditioner(self, m: _Acting | None, kind: str, /) -> None: ...
     def set_operator(self, a: _Acting, /) -> None: ...
@@ -212,6 +222,19 @@ def gmres(
     after_cycle: Callable[[], object] | None,
     /,
 ) -> bool: ...
+def solve(
+    a: _Acting,
+    m: _Acting | None,
+    kind: str,
+    settings: SolverSettings,
+    tolerance: float,
+    b: _Memory,
+    guess: _Memory | None,
+    x: _Memory,
+    after_iteration: _Watcher,
+    in_setup: Callable[[str, float], None] | None,
+    /,
+) -> tuple[Any, ...]: ...
 def copy(queue: Queue, source: _Memory, target: _Memory, /) -> None: ...
 def mark_copied(capsule: object, /) -> None: ...
 def read_matrix_market(path: _Path, threads: int, max_empty: int | None, /) -> _Csr: ...

@@ -8,7 +8,7 @@ class DeviceError(RuntimeError):
 
 
 class NumericalError(ArithmeticError):
-    """A time step met a NaN, or its solve failed."""
+    """A time step met a NaN, or a solve failed."""
 
     __module__ = "slant"
 

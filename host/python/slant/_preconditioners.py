@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVarTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from slant import _core
 from slant._matrix import Matrix
@@ -55,26 +55,30 @@ def fft_inverse(A: Matrix | Operator, grid: Sequence[int] = ()) -> Operator:
     return _preconditioner(_core.Operator.fft_inverse, A, tuple(grid))
 
 
+def near_null_values(near_null: ArrayLike | None, size: int) -> NDArray[np.float64]:
+    """Its columns, one after another."""
+    if near_null is None:
+        return np.empty(0)
+    columns = np.asarray(near_null).astype(np.float64, casting="same_kind", copy=False)
+    if columns.ndim not in (1, 2) or len(columns) != size:
+        raise ValueError(
+            f"near_null has the shape {columns.shape}; each of its columns must be a vector "
+            f"of {size} elements"
+        )
+    return columns.flatten("F")
+
+
 def amg(
     A: Matrix | Operator,
     *,
     strength: float = 0.25,
-    block_size: int = 1,
+    block_size: int = 0,
     near_null: ArrayLike | None = None,
 ) -> Operator:
     """A cycle of algebraic multigrid by smoothed aggregation, in single precision. A node has
-    `block_size` consecutive unknowns. The columns of `near_null` are real vectors that A nearly
-    annihilates, such as the rigid motions of an elastic body."""
-    vectors = np.empty(0)
-    if near_null is not None:
-        size = _as_system(A).shape[0]
-        columns = np.asarray(near_null).astype(np.float64, casting="same_kind", copy=False)
-        if columns.ndim not in (1, 2) or len(columns) != size:
-            raise ValueError(
-                f"near_null has the shape {columns.shape}; each of its columns must be a vector "
-                f"of {size} elements"
-            )
-        vectors = columns.flatten("F")
+    `block_size` consecutive unknowns; with 0, A shows them. The columns of `near_null` are real
+    vectors that A nearly annihilates, such as the rigid motions of an elastic body."""
+    vectors = near_null_values(near_null, _as_system(A).shape[0])
     return _preconditioner(_core.Operator.amg, A, strength, block_size, vectors)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, NoReturn, TypeAlias, get_args
+import functools
+from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from slant import _core
 from slant._arrays import (
@@ -21,86 +20,29 @@ from slant._arrays import (
     require_vector,
     writable,
 )
-from slant._device import Device, checked_device
+from slant._device import Device
 from slant._factors import combine_in_steps, fit
 from slant._following import Followed
-from slant._operators import as_preconditioner, device_of, vector_type
-from slant._preconditioners import jacobi
-from slant._scalars import NAMES, DType, Factor, promoted, real_part, with_factors
-
-Method: TypeAlias = Literal[
-    "auto", "gmres", "cg", "minres", "bicgstab", "cocg", "short-recurrence", "corrections"
-]
-Precond: TypeAlias = Literal[
-    "auto", "none", "jacobi", "block-jacobi", "chebyshev", "fft", "amg", "ilu", "lu"
-]
-
-_DEFAULT_ITERATIONS = 10000
-_DEFAULT_BLOCK_SIZE = 4
+from slant._reports import Method, Precond, SolverChoice, SolveReport, report_of
+from slant._scalars import NAMES, DType, Factor, promoted, with_factors
+from slant._system import (
+    DEFAULT_ITERATIONS,
+    Callback,
+    Strongest,
+    System,
+    stops,
+    system_of,
+    tolerance_for,
+)
 
 # Up to this size of a vector, a GPU runs iterations in batches: see docs/solvers.md.
 _MOST_BATCHED_BYTES = 16 << 20
 
 
-@dataclass(frozen=True)
-class SolverChoice:
-    """What each solve starts with."""
-
-    method: Method
-    preconditioner: Precond | Literal["custom"]
-    reason: str
-
-
-@dataclass(slots=True)
-class SolveReport:
-    reason: Literal["converged", "iteration_limit", "stagnated", "not_finite", "cancelled"]
-    iterations: int
-    relative_residual: float
-    """|b - A x| / |b|, recomputed from the x returned."""
-    extrapolation_order: int
-    """The past solutions that the start was extrapolated from; 0 for the guess."""
-    short_recurrence: bool
-    method: Method
-    """What the solve ended with. It is not the choice if that stalled."""
-    preconditioner: Precond | Literal["custom"]
-    polynomial_products: int
-    """Those inside Chebyshev's polynomials, which do not count as iterations."""
-    refreshed: bool
-    """Whether a preconditioner that updates had left behind was first brought up to date."""
-    row_scaled_residual: float
-    """With each row divided by its norm; 0 unless those norms differ widely."""
-
-    @property
-    def converged(self) -> bool:
-        return self.reason == "converged"
-
-
-class _System:
-    """A, and its preconditioner: the caller's M, or else a kind for the library to make."""
-
-    def __init__(self, source: Followed, given: Followed | None, precond: str) -> None:
-        if precond not in get_args(Precond):
-            choices = ", ".join(get_args(Precond))
-            raise ValueError(f"precond is {precond!r}; it must be one of {choices}")
-        if given is not None and precond != "auto":
-            raise ValueError(f"M is given, and precond is {precond!r} too; leave one out")
-        self.source = source
-        self.given = given
-        self.precond = precond
-        self.a = a = source.operator
-        self.m = None if given is None else as_preconditioner(given.operator, a)
-        if precond == "block-jacobi":
-            self.m = jacobi(a, _DEFAULT_BLOCK_SIZE)
-        self.dtype = vector_type(a.dtype, self.m)
-        self.has_copies = source.is_copy or (given is not None and given.is_copy)
-
-    def preconditioner(self, dtype: DType) -> tuple[_core.Operator | _core.Matrix | None, str]:
-        return (None, self.precond) if self.m is None else (self.m._on(dtype), "auto")
-
-
 class TGmres:
     """Solves one system, or a sequence whose solution moves smoothly, in equal steps. It chooses
-    whichever of its method and its preconditioner is not named, and `choice` says why.
+    whichever of its method and its preconditioner is not named, and `choice` says why. It climbs
+    as `solve` does, and later solves start with what it has climbed to.
 
     A and M are what `gmres` takes. Each solve uses them as they then are, so between solves change
     them in place, or call `set_operator`. `callback(iteration, relative_residual)` may raise
@@ -113,29 +55,30 @@ class TGmres:
         *,
         method: Method = "auto",
         precond: Precond = "auto",
+        strongest: Strongest = "lu",
         rtol: float | None = None,
         restart: int = 30,
-        max_iterations: int = _DEFAULT_ITERATIONS,
+        max_iterations: int = DEFAULT_ITERATIONS,
         history: int = 5,
         M: object = None,
-        callback: Callable[[int, float], object] | None = None,
+        block_size: int = 0,
+        near_null: ArrayLike | None = None,
+        callback: Callback | None = None,
         dtype: DTypeLike | None = None,
         device: Device | None = None,
     ) -> None:
-        source = Followed(A, device_of(A, M) if device is None else checked_device(device), "A")
-        a = source.operator
-        if device is not None and a.device != device:
-            raise ValueError(f"A is on {a.device!r}, but device is {device!r}")
-        system = _System(source, None if M is None else Followed(M, a.device, "M"), precond)
+        system = system_of(A, M, precond, block_size, device)
         least = system.dtype if dtype is None else np.dtype(dtype)
         if least not in NAMES or promoted(least, system.dtype) != least:
             raise TypeError(f"the system holds {system.dtype}, so it cannot act on {least}")
-        self._device = a.device
-        self._size = a.shape[0]
-        self._settings = _core.SolverSettings(method, restart, max_iterations, history)
+        self._device = system.a.device
+        self._size = system.a.shape[0]
+        self._settings = system.settings(
+            method, strongest, restart, max_iterations, history, near_null
+        )
         self._rtol = rtol
-        self._callback = callback
-        self._may_batch = callback is None and max_iterations <= _DEFAULT_ITERATIONS
+        self._watcher = None if callback is None else functools.partial(stops, callback)
+        self._may_batch = callback is None and max_iterations <= DEFAULT_ITERATIONS
         self._solver = self._make(system, least)
         self._system = system
         self._dtype = self._least_dtype = least
@@ -184,14 +127,13 @@ class TGmres:
         target = writable(x, dtype, "out")
         if dtype != self._dtype:
             self._remake(self._system, dtype)
-        watcher = None if self._callback is None else self._watch
         if (alpha == 1 and beta == 0) or fit(dtype, alpha, beta):
-            found = self._solver.solve(source, guess, target, alpha, beta, watcher)
+            found = self._solver.solve(source, guess, target, alpha, beta, self._watcher)
         else:
             solution = memory_of(empty(device, (size,), dtype))
-            found = self._solver.solve(source, guess, solution, 1, 0, watcher)
+            found = self._solver.solve(source, guess, solution, 1, 0, self._watcher)
             combine_in_steps(device, dtype, alpha, solution, beta, target)
-        return x if out is None else out, SolveReport(*found)
+        return x if out is None else out, report_of(found)
 
     def set_operator(self, A: object) -> None:
         """Swaps in an operator of the same size, on the same device. The history is kept."""
@@ -200,11 +142,11 @@ class TGmres:
     def set_preconditioner(self, M: object) -> None:
         """Swaps in a name that `precond` takes, an operator, or None for no preconditioner. The
         history is kept."""
-        source = self._system.source
+        source, block_size = self._system.source, self._system.block_size
         if M is None or isinstance(M, str):
-            self._adopt(_System(source, None, "none" if M is None else M))
+            self._adopt(System(source, None, "none" if M is None else M, block_size))
         else:
-            self._adopt(_System(source, Followed(M, self._device, "M"), "auto"))
+            self._adopt(System(source, Followed(M, self._device, "M"), "auto", block_size))
 
     def reset(self) -> None:
         """Forgets the past solutions, as after a jump in the data or a change of step."""
@@ -213,17 +155,15 @@ class TGmres:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a TGmres is not pickled or copied; make another")
 
-    def _make(self, system: _System, dtype: DType) -> _core.TGmres:
-        rtol = self._rtol
-        if rtol is None:
-            rtol = 1e-5 if real_part(dtype) == np.float32 else 1e-10
+    def _make(self, system: System, dtype: DType) -> _core.TGmres:
+        rtol = tolerance_for(dtype, self._rtol)
         # Watching for Ctrl-C would break up the batches of a solve that is short at its longest.
         short = self._size * dtype.itemsize <= _MOST_BATCHED_BYTES
         watched = not (self._device._on_gpu and self._may_batch and short)
         a, (m, kind) = system.a._on(dtype), system.preconditioner(dtype)
         return _core.TGmres.make(a, m, kind, NAMES[dtype], self._settings, rtol, watched)
 
-    def _remake(self, system: _System, dtype: DType) -> None:
+    def _remake(self, system: System, dtype: DType) -> None:
         made = self._make(system, dtype)
         self._solver.reset()  # It refuses in the middle of a solve.
         self._solver, self._dtype = made, dtype
@@ -241,9 +181,9 @@ class TGmres:
             raise ValueError(f"A has shape {a.shape}, but the solver was made for {before.a.shape}")
         if a.device != self._device:
             raise ValueError(f"A is on {a.device!r}, but the solver is on {self._device!r}")
-        self._adopt(_System(source, given, before.precond))
+        self._adopt(System(source, given, before.precond, before.block_size))
 
-    def _adopt(self, system: _System) -> None:
+    def _adopt(self, system: System) -> None:
         dtype = promoted(self._dtype, system.dtype)
         if dtype != self._dtype:
             self._remake(system, dtype)
@@ -256,11 +196,3 @@ class TGmres:
 
     def _vector(self, given: object, name: str) -> Dense:
         return require_vector(on_device(self._device, given, name), self._size, name)
-
-    def _watch(self, iteration: int, relative_residual: float) -> bool:
-        try:
-            if self._callback is not None:
-                self._callback(iteration, relative_residual)
-        except StopIteration:
-            return True
-        return False

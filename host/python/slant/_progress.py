@@ -1,0 +1,51 @@
+"""A solve's progress bar."""
+
+from __future__ import annotations
+
+import math
+
+
+class Bar:
+    """Shows each set-up, and each run of iterations, from 0 to 100%."""
+
+    def __init__(self, tolerance: float, max_iterations: int) -> None:
+        # An optional dependency, and slow to import.
+        from tqdm.auto import tqdm  # type: ignore[import-untyped]
+
+        self._tolerance = tolerance
+        self._max_iterations = max_iterations
+        self._first_residual: float | None = None
+        self._title = "solving"
+        layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+        self._bar = tqdm(desc=self._title, total=1, miniters=0, leave=False, bar_format=layout)
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def show_setup(self, kind: str, share: float) -> None:
+        if share == 0:
+            self._first_residual = None
+            self._begin(f"setting up {kind}")
+        elif share == 1:
+            self._title = f"solving with {kind}"
+        self._advance(share)
+
+    def show_iteration(self, iteration: int, residual: float) -> None:
+        """By the digits gained, or by the iterations if their limit will come first."""
+        if self._first_residual is None:
+            self._first_residual = residual
+            self._begin(self._title)
+        first, share = self._first_residual, iteration / self._max_iterations
+        if 0 < self._tolerance < first < math.inf and 0 < residual < first:
+            share = max(share, math.log(first / residual) / math.log(first / self._tolerance))
+        self._bar.set_postfix_str(f"iteration {iteration}, residual {residual:.1e}", refresh=False)
+        self._advance(share)
+
+    def _begin(self, title: str) -> None:
+        self._bar.set_description_str(title, refresh=False)
+        self._bar.set_postfix_str("", refresh=False)
+        self._bar.reset()
+
+    def _advance(self, share: float) -> None:
+        self._bar.n = min(max(share, self._bar.n), 1)
+        self._bar.update(0)
