@@ -46,6 +46,7 @@ add_executable(slant-tests
   kgs/trust_test.cpp
   plan/planner_test.cpp
   select/selection_test.cpp select/set_up_test.cpp
+  solve/cause_test.cpp
   solve/chebyshev_test.cpp
   solve/choice_test.cpp
   solve/contract_test.cpp
@@ -53,6 +54,7 @@ add_executable(slant-tests
   solve/fft_inverse_test.cpp
   solve/following_test.cpp
   solve/interface_test.cpp
+  solve/ladder_test.cpp
   solve/methods_test.cpp
   solve/pitfalls_test.cpp
   solve/preconditioner_test.cpp

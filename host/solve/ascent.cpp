@@ -26,6 +26,7 @@ void Ascent<T>::begin_cycle(double residual, double target) {
   monitor_.least = residual_ = residual;
   monitor_.halted = false;
   target_ = target;
+  cycle_ignores_the_mean_ = ignores_the_mean_;
   if (!std::exchange(is_new_way_, false)) return;
   looks_[0] = looks_[1] = way_start_ = now();
   if (monitor_.iterations == 0) strategy_.ladder().begin_at(outlook(false).gain);
@@ -70,7 +71,8 @@ bool Ascent<T>::halts() {
   if (state.gain > 0) {
     const bool is_slow = ladder.better_than(state) || ladder.is_futile(state);
     if (strategy_.refresh_pays(state) ||
-        (is_slow && (strategy_.is_stale() || would_change_method(false)))) {
+        (is_slow &&
+         (strategy_.is_stale() || is_misled_by_the_mean() || would_change_method(false)))) {
       return true;
     }
     try {
@@ -88,7 +90,8 @@ bool Ascent<T>::halts() {
 
 template <class T>
 bool Ascent<T>::has_way_on() {
-  return strategy_.is_stale() || strategy_.has_safer_way() || strategy_.ladder().has_choices();
+  return strategy_.runs_heavy() || strategy_.is_stale() || strategy_.has_safer_way() ||
+         strategy_.ladder().has_choices();
 }
 
 template <class T>
@@ -102,12 +105,25 @@ bool Ascent<T>::go_on(const T* x, double residual, bool stalled) {
     earlier_seconds_ = 0;
     return true;
   }
+  if (!prepared_ && is_misled_by_the_mean()) return true;
   if (would_change_method(stalled)) {
     note_leaving(state);
     strategy_.take_safer_way();
     return true;
   }
   return climb(x, state);
+}
+
+/// A preconditioner magnifies the least part of b that no x can give.
+template <class T>
+bool Ascent<T>::is_misled_by_the_mean() {
+  const Facts& facts = strategy_.tools().a.facts();
+  const bool is_semidefinite = facts.definite && std::abs(facts.spectrum.nearest(0)) <=
+                                                     8 * epsilon<T> * facts.spectrum.extent();
+  if (!strategy_.runs_heavy() && !(is_semidefinite && strategy_.tools().preconditioner))
+    return false;
+  if (!has_read_matrix_) meets_obstacle(nullptr);
+  return ignores_the_mean_ && !cycle_ignores_the_mean_;
 }
 
 /// BiCGStab's pace is too erratic to judge a preconditioner by.
@@ -127,6 +143,7 @@ void Ascent<T>::find_move(const T* x, const Outlook& outlook) {
       if (meets_obstacle(x)) return;
     } else if (const std::optional<std::string> refusal = strategy_.prepare(*move)) {
       note(fmt::format("it could not be made: {}", *refusal), move->rung, kind_of(move->rung));
+      attempts.back().started = false;
     } else {
       prepared_ = move->rung;
       return;
@@ -166,13 +183,14 @@ bool Ascent<T>::meets_obstacle(const T* x) {
   const std::optional<Obstacle> obstacle = find_obstacle(strategy_.tools().a, b_, x, tolerance_);
   has_read_matrix_ = true;
   if (!obstacle) return false;
-  if (obstacle->is_final) {
+  if (obstacle->kind == Obstacle::Kind::final) {
     cause = obstacle->cause;
-  } else {
-    singular_ = obstacle->cause;
+    return true;
   }
+  singular_ = obstacle->cause;
+  ignores_the_mean_ = obstacle->kind == Obstacle::Kind::balance;
   strategy_.ladder().strike_regular_factors();
-  return obstacle->is_final;
+  return false;
 }
 
 template <class T>

@@ -22,6 +22,12 @@ public:
   /// the solve should end.
   bool go_on(const T* x, double residual, bool stalled);
 
+  /// Whether cycles should leave the residual's mean alone. It would only fill x with a constant.
+  bool ignores_the_mean() const noexcept { return ignores_the_mean_; }
+
+  /// Whether the last cycle should have. It may read the matrix to find out.
+  bool is_misled_by_the_mean();
+
   std::vector<Attempt> attempts;
   std::string cause;  ///< Of an end that it has called, if it knows one.
 
@@ -57,6 +63,8 @@ private:
   double earlier_seconds_ = 0;   // Of the ways before this one, on this rung.
   std::optional<Rung> prepared_;
   bool has_read_matrix_ = false;
+  bool ignores_the_mean_ = false;
+  bool cycle_ignores_the_mean_ = false;
   std::optional<std::string> singular_;  // Why the matrix is.
 };
 

@@ -54,12 +54,13 @@ public:
         worst);
   }
 
-  std::optional<std::string> find_unbalanced_b() const {
+  std::optional<std::string> find_balance() const {
     if (!columns_cancel_) return {};
     W sum = 0;
     for (const T& element : b_) sum += W(element) / b_norm_.value;
     const double least = std::abs(sum) / std::sqrt(a_.size());
-    if (!(least > std::max(tolerance_, 100 * epsilon<T>))) return {};
+    if (!(least > std::max(tolerance_, 100 * epsilon<T>)))
+      return "the matrix is singular: each of its columns sums to zero";
     return fmt::format(
         "there is no solution: each column of the matrix sums to zero, as with Neumann or periodic "
         "boundaries, and b does not, so no residual is below {:.2g}. Subtract b's mean",
@@ -111,6 +112,7 @@ private:
 
 template <class T>
 std::optional<Obstacle> find_obstacle(Operator<T>& a, const T* b, const T* x, double tolerance) {
+  using enum Obstacle::Kind;
   const OperatorState<T>& state = a.state();
   if (!a.facts().measured || !fits_superlu(state)) return {};
   std::optional<HostSystem<T>> system;
@@ -119,13 +121,13 @@ std::optional<Obstacle> find_obstacle(Operator<T>& a, const T* b, const T* x, do
     require_memory(Device::cpu(), (3 * entries_of(state) + 8 * state.size) * entry_bytes,
                    "a diagnosis");
     system.emplace(state, b, x, tolerance);
-    for (const auto find : {&HostSystem<T>::find_empty_row, &HostSystem<T>::find_unbalanced_b,
-                            &HostSystem<T>::find_rounding_floor}) {
-      if (std::optional<std::string> cause = (*system.*find)()) return Obstacle{*cause, true};
-    }
+    if (const auto cause = system->find_empty_row()) return Obstacle{final, *cause};
+    if (const auto cause = system->find_rounding_floor()) return Obstacle{final, *cause};
+    if (const auto cause = system->find_balance()) return Obstacle{balance, *cause};
     system->require_full_rank();
   } catch (const InvalidArgument& fault) {
-    return Obstacle{fault.what(), !system};  // It cannot be read if an entry is not finite.
+    return Obstacle{system ? singular : final,
+                    fault.what()};  // It cannot be read if an entry is not finite.
   } catch (const OutOfMemory&) {
     return {};
   }
@@ -141,13 +143,17 @@ std::string find_cause(Operator<T>& a, const T* b, const T* x, double tolerance,
   }
   // A solve that is meant to take a few iterations should not pay for a diagnosis.
   constexpr int few = 200;
+  std::optional<Obstacle> obstacle;
   if (report.reason != StopReason::iteration_limit || report.iterations > few) {
-    if (const auto obstacle = find_obstacle(a, b, x, tolerance)) return obstacle->cause;
+    obstacle = find_obstacle(a, b, x, tolerance);
   }
+  if (report.reason == StopReason::iteration_limit) {
+    return fmt::format("it reached its limit of {} iterations{}", report.iterations,
+                       obstacle ? ", and " + obstacle->cause : "");
+  }
+  if (obstacle) return obstacle->cause;
   if (report.reason == StopReason::not_finite)
     return "the operator or the preconditioner gave a NaN or an Inf";
-  if (report.reason == StopReason::iteration_limit)
-    return fmt::format("it reached its limit of {} iterations", report.iterations);
   return "the residual stopped falling: the matrix may be singular, or need a stronger "
          "preconditioner";
 }

@@ -10,8 +10,14 @@ namespace slant::detail {
 
 /// What is wrong with a system itself, whichever way it is solved.
 struct Obstacle {
+  enum class Kind {
+    final,     ///< No x can do better.
+    singular,  ///< The matrix is, but b may suit it.
+    balance,   ///< Its columns sum to zero, so no x changes the residual's mean.
+  };
+
+  Kind kind;
   std::string cause;
-  bool is_final;  ///< No x can do better. Otherwise the matrix is singular, but b may suit it.
 };
 
 /// For the best x so far, or null for zero. It reads the matrix on the host, and finds nothing if

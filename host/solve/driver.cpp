@@ -145,7 +145,7 @@ private:
 
   Cycle<T> next_cycle() {
     const Tools<T> tools = strategy_.tools();
-    const bool indirect = judge_.is_indirect();
+    const bool indirect = judge_.is_indirect() || ascent_.ignores_the_mean();
     if (!has_residual_ && (indirect || strategy_.iteration().takes_residual())) {
       standing_ = judge_.measure(tools, best_, true);
     }
@@ -163,19 +163,35 @@ private:
                    rounding_,
                    std::exchange(opened_, false)};
     cycle.has_fallback = strategy_.is_stale() || strategy_.has_safer_way();
-    if (judge_.is_indirect() || tools.a.gain != 1) {
+    if (ascent_.ignores_the_mean()) remove_mean(cycle);
+    if (judge_.is_indirect() || tools.a.gain != 1 || ascent_.ignores_the_mean()) {
       cycle.b = tools.vectors[0];
-      cycle.b_norm = residual;
+      cycle.b_norm = cycle.residual;
       cycle.start = nullptr;
       cycle.opened = false;
     }
     return cycle;
   }
 
+  /// The cycle aims at the tolerance if the mean leaves room for that, and else at least squares.
+  void remove_mean(Cycle<T>& cycle) {
+    T* const r = cycle.vectors[0];
+    T* const ones = cycle.vectors[1];
+    launch(space_.device(), kernels::Fill<Lowered<T>>{space_.size(), lower(T{1}), lower(ones)});
+    const auto rows = static_cast<double>(space_.size());
+    const Number<T> mean = space_.dot(ones, r) / rows;
+    cycle.residual =
+        std::sqrt(std::real(space_.pass(r).add(1, r).add(-mean, ones).square(r).measure()[0]));
+    const double stuck = std::abs(mean) * std::sqrt(rows);
+    const double room = std::sqrt(std::max(std::norm(cycle.target) - std::norm(stuck), 0.0));
+    cycle.target = std::max(0.9 * room, 100 * std::sqrt(epsilon<T>) * stuck);
+    if (cycle.residual <= cycle.target) failure_ = StopReason::stagnated;
+  }
+
   void run_cycle() {
     const Cycle<T> cycle = next_cycle();
-    if (standing_.meets(tolerance_)) return;
-    ascent_.begin_cycle(standing_.residual, cycle.target / judge_.b_norm());
+    if (standing_.meets(tolerance_) || failure_) return;
+    ascent_.begin_cycle(cycle.residual / judge_.b_norm(), cycle.target / judge_.b_norm());
     const CycleResult result = strategy_.iteration().run(cycle);
     const bool expects_to_end = result.estimate <= cycle.target;
 
@@ -193,8 +209,13 @@ private:
                   ? judge_.assess(cycle, cycle.improved, *result.measured)
                   : judge_.measure(cycle, cycle.improved, !expects_to_end);
     }
+    const bool is_swamped =
+        found.floor > std::max(tolerance_, 100 * standing_.floor) && !found.meets(tolerance_);
+    if (is_swamped && !monitor_.halted && !monitor_.exhausted() && ascent_.is_misled_by_the_mean())
+      return change_strategy([] {});
     const Standing before = standing_;
-    const bool accepted = result.length > 0 && found.beats(before, tolerance_);
+    const bool accepted =
+        result.length > 0 && found.beats(before, tolerance_) && !drifted(cycle, result);
     has_residual_ = accepted && (judge_.is_indirect() || (!expects_to_end && !result.measured));
     if (accepted) {
       best_ = cycle.improved;
@@ -225,6 +246,13 @@ private:
     }
     // The estimate was too hopeful, so from here on leave room for its error.
     if (expects_to_end) aim_ = std::min(aim_, 0.5);
+  }
+
+  /// A residual that has fallen far and then rises is that of a singular system, whose null space
+  /// is filling x. A cycle that runs its course sees that for itself.
+  bool drifted(const Cycle<T>& cycle, const CycleResult& result) const {
+    const double least = monitor_.least * judge_.b_norm();
+    return monitor_.halted && least < 1e-3 * cycle.residual && result.estimate > 10 * least;
   }
 
   /// Where rows are uneven, the floor is that of the largest, and says little.

@@ -45,11 +45,11 @@ double Price::iterations(double gain) const {
   return gain / std::max(rate, 1e-9) + 1;
 }
 
-// An iteration takes a CPU about 3 ns for each entry.
+// An iteration takes a CPU about 1 ns for each entry.
 Ladder::Ladder(double entries, int max_iterations)
     : entries_(entries),
       max_iterations_(max_iterations),
-      allowance_(std::max(5.0, 3e-9 * entries * max_iterations)) {}
+      allowance_(std::max(5.0, 1e-9 * entries * max_iterations)) {}
 
 void Ladder::offer(Rung rung, const Price& forecast) {
   at(rung) = {rung == Rung::light ? State::tried : State::untried, forecast, forecast};

@@ -71,7 +71,8 @@ Ladder heavy_rungs(const OperatorState<T>& a, const Costs& costs, Method method,
                  {forecast.setup_seconds, costs.iteration_seconds + forecast.apply_seconds, rate});
   };
   offer(Rung::amg, forecast_multigrid(a), 1);
-  for (const auto& [rung, fill, rate] : usual_factors) offer(rung, forecast_factors(a, fill), rate);
+  for (const auto& [rung, fill, rate] : usual_factors)
+    offer(rung, forecast_factors(a, fill, rung < Rung::lu), rate);
   return ladder;
 }
 
@@ -84,8 +85,9 @@ Price light_price(const Costs& costs, double cost) {
 template <class T>
 bool plan_light_rung(Ladder& ladder, Operator<T>& a, const Costs& costs, double gain,
                      bool is_described, const std::function<double()>& model) {
+  const bool could_lead = ladder.has(Rung::amg) && a.facts().diagonal_sizes().low > 0;
   const auto loses = [&](double cost) {
-    return ladder.has(Rung::amg) &&
+    return could_lead &&
            light_price(costs, cost).solve_seconds(gain) > ladder.price(Rung::amg).seconds(gain);
   };
   std::optional<double> response;

@@ -58,9 +58,9 @@ public:
   }
 
   static Refusal too_long(double allowance) {
-    return {Setback::too_long,
-            fmt::format("its factors take over the {:.2g} s of work that they were allowed",
-                        allowance)};
+    return {
+        Setback::too_long,
+        fmt::format("its factors need more than the {:.2g} s of modelled work allowed", allowance)};
   }
 
 private:

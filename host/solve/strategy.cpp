@@ -193,7 +193,7 @@ bool Strategy<T>::keeps_rung_through(const Work& work) {
 template <class T>
 double Strategy<T>::patience(double gain) {
   const double own = setup_->ladder.patience(gain);
-  if (!is_stale() || setup_->preconditioner->apply_seconds() == 0) return own;
+  if (!runs_heavy() || !is_stale()) return own;
   return std::min(own, refresh_cost() * setup_->costs.iteration_seconds / 2);
 }
 
@@ -224,6 +224,9 @@ void Strategy<T>::enter(Rung rung, std::string why) {
   s.ladder.stand_on(rung);
   s.ladder.reach(rung);
   choose({});
+  if (is_heavy(rung)) return;
+  const SetupWatch announce = guard_.watch(s.choice.preconditioner);
+  for (const double share : {0, 1}) announce(share, 0);
 }
 
 template <class T>
@@ -413,8 +416,11 @@ bool Strategy<T>::is_outdated() {
   if (refreshes_cheaply()) return true;
   if (std::exchange(s.chosen_for, s.a.analysis().version()) == s.a.analysis().version())
     return false;
-  if (is_on_light_rung() && !offers().keeps(s.choice.preconditioner)) return true;
-  if (is_heavy(s.ladder.current())) s.ladder.reprice_light(light_price(s.costs, offers().cost()));
+  if (chooses_preconditioner()) {
+    const Offers all = offers();
+    if (s.ladder.has_choices()) s.ladder.reprice_light(light_price(s.costs, all.cost()));
+    if (is_on_light_rung() && !all.keeps(s.choice.preconditioner)) return true;
+  }
   const auto traits = find_traits();
   if (asked_method_ == Method::automatic) return method_for(facts, traits) != s.choice.method;
   s.chosen_for = 0;  // So that a refusal is made again.

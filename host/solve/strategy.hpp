@@ -32,6 +32,9 @@ public:
   /// What is running, which a safer way changes until the next solve.
   Method method() const noexcept { return equipment_.method(); }
   PreconditionerKind preconditioner_kind() const noexcept;
+  bool runs_heavy() const noexcept {
+    return preconditioned_ && setup_->traits && setup_->traits->heavy;
+  }
 
   /// Before a solve: goes back to the choice, and follows updates.
   void follow();

@@ -1,43 +1,13 @@
 // Preconditioners and choices follow the updates of their matrix.
 #include <map>
 
+#include "solve/saved_state.hpp"
 #include "solve/systems.hpp"
 
 namespace slant::test {
 namespace {
 
 using Maker = std::function<LinearOperator<double>(const Matrix<double>&)>;
-
-/// Keeps a solver's state on the host.
-class Saved final : public StateVisitor {
-public:
-  explicit Saved(const Device& device) : device_(device) {}
-
-  bool restores = false;
-
-  void number(const std::string& name, double& value) override {
-    restores ? value = numbers_.at(name) : numbers_[name] = value;
-  }
-
-  void integer(const std::string& name, int& value, int /*least*/, int /*most*/) override {
-    double wide = value;
-    number(name, wide);
-    value = static_cast<int>(wide);
-  }
-
-  void array(const std::string& name, void* data, std::size_t bytes) override {
-    const VectorView<double> view(device_, static_cast<double*>(data),
-                                  static_cast<Index>(bytes / sizeof(double)));
-    arrays_[name].resize(view.size());
-    restores ? copy<double>(device_, arrays_[name], view)
-             : copy<double>(device_, view, arrays_[name]);
-  }
-
-private:
-  Device device_;
-  std::map<std::string, double> numbers_;
-  std::map<std::string, std::vector<double>> arrays_;
-};
 
 class Following : public DeviceTest<> {
 protected:

@@ -92,8 +92,7 @@ TEST_P(Pitfalls, InverseOfANearbyMatrixIsKeptInAKrylovMethod) {
 }
 
 TEST_P(Pitfalls, NeumannProblemThatIsNotQuiteConsistent) {
-  const Values row_sums = product(laplacian, Values(laplacian.rows, 1));
-  const Csr a = with_diagonal(laplacian, [&](Index row) { return -row_sums[row]; });
+  const Csr a = without_walls(laplacian);
   Values b = product(a, real64.vector(Random(1).values(a.rows)));
   const double mean = 0.6e-10 * norm(b) / static_cast<double>(side);
   for (Complex& element : b) element += mean;
@@ -104,6 +103,19 @@ TEST_P(Pitfalls, NeumannProblemThatIsNotQuiteConsistent) {
       AnySolver(device, real64, Method::automatic, {.h = a, .kind = Kind::automatic}).solve(b);
   EXPECT_EQ(least.reason, StopReason::stagnated);
   EXPECT_NEAR(least.relative_residual, 0.6e-6, 0.1e-6);
+}
+
+TEST_P(Pitfalls, NearlyConsistentNeumannProblemByMultigrid) {
+  const Csr a = without_walls(diffusion({side, side}, 1));
+  for (const int seed : {1, 2, 3}) {
+    const Values x = real64.vector(Random(seed).values(a.rows));
+    Values b = product(a, x);
+    b = combine(1, b, 0.9e-10 * norm(b) / static_cast<double>(side), Values(a.rows, 1));
+    const Solution solution =
+        AnySolver(device, real64, Method::automatic, {.h = a, .kind = Kind::amg}).solve(b);
+    EXPECT_TRUE(solution.converged()) << solution.cause;
+    EXPECT_LE(norm(solution.x), 10 * norm(x));
+  }
 }
 
 TEST_P(Pitfalls, OneStiffLinkDoesNotHideConvection) {
@@ -132,12 +144,15 @@ TEST_P(Pitfalls, JacobiIsDroppedWhereItHarms) {
     a.values.insert(a.values.end(), {species == 0 ? 4.45 : -4, species == 0 ? 4 : -5.45});
     a.row_offsets.push_back(std::ssize(a.values));
   }
-  const SolverSetup setup{
-      .h = canonical(a), .max_iterations = small_or_large(100, 2000), .kind = Kind::automatic};
+  const SolverSetup setup{.h = canonical(a),
+                          .max_iterations = small_or_large(100, 2000),
+                          .kind = Kind::automatic,
+                          .strongest = Kind::jacobi};
   const Solution solution =
       AnySolver(device, real64, Method::automatic, setup).solve(Random(1).values(a.rows));
   EXPECT_TRUE(solution.converged() || slow(kind()));
-  EXPECT_TRUE(mentions(solution.choice_reason, {"its diagonal is strong"}));
+  ASSERT_FALSE(solution.attempts.empty());
+  EXPECT_EQ(solution.attempts.front().preconditioner, Kind::jacobi);
   EXPECT_EQ(solution.preconditioner, Kind::none);
 }
 

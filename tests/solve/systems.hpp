@@ -50,6 +50,33 @@ inline Csr diffusion(const std::vector<Index>& grid, double decades) {
   return with_diagonal(a, [&](Index row) { return sums[row] + (row < grid.back() ? 1.0 : 0.0); });
 }
 
+/// The same couplings with no walls: each row sums to zero.
+inline Csr without_walls(const Csr& a) {
+  const Values sums = product(a, Values(a.rows, 1));
+  return with_diagonal(a, [&](Index row) { return -sums[row]; });
+}
+
+/// With zeros in this row and this column.
+inline Csr without_unknown(Csr a, Index unknown) {
+  for_each_entry(a, [&](Index row, Index column, Complex& value) {
+    if (row == unknown || column == unknown) value = 0;
+  });
+  return a;
+}
+
+/// With its rows in reverse, so that nothing is on the diagonal and only pivots can solve it.
+inline Csr upside_down(const Csr& a) {
+  Csr turned{a.rows, a.cols};
+  for (Index row = a.rows - 1; row >= 0; --row) {
+    for (Index k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
+      turned.columns.push_back(a.columns[k]);
+      turned.values.push_back(a.values[k]);
+    }
+    turned.row_offsets.push_back(std::ssize(turned.values));
+  }
+  return turned;
+}
+
 inline Values diagonal_of(Csr a) {
   Values diagonal(a.rows);
   for_each_entry(a, [&](Index row, Index column, Complex& value) {

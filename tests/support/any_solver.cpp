@@ -60,8 +60,10 @@ AnySolver::AnySolver(const Device& device, Types types, Method method, SolverSet
       return make_solver<Gmres>(a, setup, GmresOptions<V>{});
     }
     const auto kind = setup.preconditioner ? PreconditionerKind::automatic : setup.kind;
-    return make_solver<TGmres>(a, setup,
-                               TGmresOptions<V>{.method = method, .preconditioner_kind = kind});
+    return make_solver<TGmres>(
+        a, setup,
+        TGmresOptions<V>{
+            .method = method, .preconditioner_kind = kind, .strongest = setup.strongest});
   });
 }
 

@@ -27,6 +27,7 @@ struct SolverSetup {
 
   /// With no `preconditioner`, and for an automatic method, `automatic` is the usual choice.
   PreconditionerKind kind = PreconditionerKind::none;
+  PreconditionerKind strongest = PreconditionerKind::lu;
   Index shift = 0;  ///< Moves b and x off their alignment, in real numbers.
 };
 

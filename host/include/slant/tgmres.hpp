@@ -35,8 +35,9 @@ struct SetupProgress {
   double share = 0;  ///< 0 at the start, and 1 once it is complete.
 };
 
-/// Called while a solver makes or refreshes its own `amg`, `ilu` or `lu`. To stop cancels the
-/// solve; outside a solve, the call that began the set-up throws `NumericalError`.
+/// Called while a solver makes or refreshes its own `amg`, `ilu` or `lu`, or changes to another
+/// rung. To stop cancels the solve; outside one, the call that began the set-up throws
+/// `NumericalError`.
 using SetupCallback = std::function<Control(const SetupProgress&)>;
 
 template <Scalar T>
@@ -81,6 +82,9 @@ struct Attempt {
   int iteration = 0;             ///< Of the whole solve, when it was left.
   double relative_residual = 0;  ///< The best until then.
   std::string outcome{};         ///< Why, in one line for people.
+
+  /// False for a preconditioner that could not be made. The way that was running then went on.
+  bool started = true;
 };
 
 struct TGmresReport : SolveReport {

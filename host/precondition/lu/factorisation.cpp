@@ -123,7 +123,8 @@ private:
     Sweeps sweeps{{a_.device, Triangle::lower, factors}, {a_.device, Triangle::upper, factors}};
     setup_seconds_ = factorisation_seconds(
         factors.operations,
-        static_cast<double>(entries_of(a_) + sweeps.lower.entries() + sweeps.upper.entries()));
+        static_cast<double>(entries_of(a_) + sweeps.lower.entries() + sweeps.upper.entries()),
+        task_.incomplete.has_value());
     sweeps_ = std::move(sweeps);
   }
 
@@ -139,14 +140,14 @@ private:
 }  // namespace
 
 template <class T>
-Forecast forecast_factors(const OperatorState<T>& a, double fill) {
+Forecast forecast_factors(const OperatorState<T>& a, double fill, bool incomplete) {
   // A mesh in 2D takes about this many operations for each entry of its factors, and has this many
   // levels for each point along its side.
   constexpr double operations = 100, levels = 10;
   const double filled = fill * static_cast<double>(entries_of(a));
   const double waits = a.device.kind() == DeviceKind::cuda ? levels * std::sqrt(a.size) / 2 : 0;
   constexpr double opening_seconds = 1e-3;
-  return {opening_seconds + factorisation_seconds(operations * filled, filled),
+  return {opening_seconds + factorisation_seconds(operations * filled, filled, incomplete),
           sweep_seconds(a.device, factor_memory(a, fill).device, waits + 2)};
 }
 
@@ -180,11 +181,11 @@ LinearOperator<T> lu(const LinearOperator<T>& a) {
       a, [](detail::Analysis<T>& analysis) { return make_factorisation(analysis, {}); });
 }
 
-#define SLANT_INSTANTIATE(T)                                                           \
-  template LinearOperator<T> ilu(const LinearOperator<T>&, const IluOptions&);         \
-  template LinearOperator<T> lu(const LinearOperator<T>&);                             \
-  template detail::Forecast detail::forecast_factors(const OperatorState<T>&, double); \
-  template detail::SharedPreconditioner<T> detail::make_factorisation(Analysis<T>&,    \
+#define SLANT_INSTANTIATE(T)                                                                 \
+  template LinearOperator<T> ilu(const LinearOperator<T>&, const IluOptions&);               \
+  template LinearOperator<T> lu(const LinearOperator<T>&);                                   \
+  template detail::Forecast detail::forecast_factors(const OperatorState<T>&, double, bool); \
+  template detail::SharedPreconditioner<T> detail::make_factorisation(Analysis<T>&,          \
                                                                       const FactorTask&);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE

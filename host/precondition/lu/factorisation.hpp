@@ -15,7 +15,7 @@ struct FactorTask {
 
 /// For factors with `fill` times the operator's entries. It reads no entry.
 template <class T>
-Forecast forecast_factors(const OperatorState<T>& a, double fill);
+Forecast forecast_factors(const OperatorState<T>& a, double fill, bool incomplete);
 
 template <class T>
 SharedPreconditioner<T> make_factorisation(Analysis<T>& analysis, const FactorTask& task);

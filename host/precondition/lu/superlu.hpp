@@ -40,8 +40,9 @@ inline double first_fill(Index rows, Index entries, const std::optional<IluOptio
 
 /// Roughly what SuperLU takes, with the ordering and the copies, on one core of an AMD EPYC. The
 /// entries are those of the matrix and its factors.
-inline double factorisation_seconds(double operations, double entries) {
-  return 0.5e-9 * operations + 80e-9 * entries;
+inline double factorisation_seconds(double operations, double entries, bool incomplete) {
+  // Dropping leaves few dense blocks, and the search for each column's pattern is not pruned.
+  return (incomplete ? 2.5e-9 : 0.3e-9) * operations + 80e-9 * entries;
 }
 
 /// Of a matrix by columns, which must be finite and of full structural rank. W is double or its

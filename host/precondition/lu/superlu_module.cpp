@@ -201,7 +201,7 @@ Factors<W> factorise_within(Compressed<W, int> a, const std::optional<IluOptions
             ? fmt::runtime("the incomplete factors overflow at column {} (counting from 0); "
                            "use a smaller drop tolerance, or a complete LU")
             : fmt::runtime("the matrix is singular to working precision: column {} (counting "
-                           "from 0) has a zero pivot. An ILU replaces such pivots"),
+                           "from 0) has a zero pivot"),
         factors.columns[failure.step]));
   }
   // For an ILU, the status counts the zero pivots that it has replaced.

@@ -28,7 +28,7 @@ public:
   void forget(void* block) noexcept;
 
   /// After each column: the operations since the last, and the entries of the factors so far.
-  void count(double share, double operations, double entries);
+  void count(double share, double operations, double entries, bool incomplete);
   double operations() const noexcept { return operations_; }
 
 private:
