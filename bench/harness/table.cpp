@@ -13,6 +13,9 @@ constexpr std::string_view shared_columns = "{:<20} {:>18} {:>18} {:>7}";
 
 std::string show(const std::optional<Timing>& timing) {
   if (!timing) return "not measured";
+  if (timing->median >= 10) {
+    return fmt::format("{:.4g} s ({:.1f}%)", timing->median, 100 * timing->spread);
+  }
   return fmt::format("{:.4g} ms ({:.1f}%)", 1e3 * timing->median, 100 * timing->spread);
 }
 

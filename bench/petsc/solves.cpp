@@ -79,12 +79,11 @@ private:
   }
 
   void make_solver() {
-    // Leaves room for rounding between the recurrence's residual and the true one.
-    const double tolerance = 0.99 * problem_.tolerance;
     SLANT_PETSC(KSPCreate(PETSC_COMM_WORLD, &solver_));
     SLANT_PETSC(KSPSetOperators(solver_, matrix_.get(), matrix_.get()));
     SLANT_PETSC(KSPSetNormType(solver_, KSP_NORM_UNPRECONDITIONED));
-    SLANT_PETSC(KSPSetTolerances(solver_, tolerance, 0, PETSC_DEFAULT, problem_.iterations));
+    SLANT_PETSC(
+        KSPSetTolerances(solver_, problem_.tolerance, 0, PETSC_DEFAULT, problem_.iterations));
     SLANT_PETSC(KSPSetFromOptions(solver_));
   }
 

@@ -6,53 +6,12 @@
 
 #include "harness/caching_pool.hpp"
 #include "harness/twin_device.hpp"
-#include "kgs/baseline_gmres.hpp"
+#include "slant/tgmres.hpp"
+#include "solve/baseline_krylov.hpp"
 #include "solve/baseline_multigrid.hpp"
 
 namespace slant::bench {
 namespace {
-
-class BaselineCg {
-public:
-  BaselineCg(const Device& device, Blas& blas, Index size)
-      : blas_(blas),
-        size_(narrow(size)),
-        residual_(device, size),
-        direction_(device, size),
-        scratch_(device, size) {}
-
-  /// The iterations until the recurrence's residual is at most `tolerance` |b|, or until the limit.
-  int solve(const Multiply<double>& a, const double* b, double* x, double tolerance,
-            int max_iterations, const Multiply<double>& preconditioner) {
-    double* excess = residual_.data();  // Ax - b, which saves a pass.
-    double* p = direction_.data();
-    double* q = scratch_.data();
-    const double target = tolerance * tolerance * blas_.dot(size_, b, b);
-    a(x, excess);
-    blas_.axpy(size_, -1, b, excess);
-    double last_rho = 0;
-    int iterations = 0;
-    for (; iterations < max_iterations && blas_.dot(size_, excess, excess) > target; ++iterations) {
-      preconditioner(excess, q);
-      const double rho = blas_.dot(size_, excess, q);
-      if (iterations > 0) blas_.axpy(size_, rho / last_rho, p, q);
-      std::swap(p, q);
-      a(p, q);
-      const double length = rho / blas_.dot(size_, p, q);
-      blas_.axpy(size_, -length, p, x);
-      blas_.axpy(size_, -length, q, excess);
-      last_rho = rho;
-    }
-    return iterations;
-  }
-
-private:
-  Blas& blas_;
-  int size_;
-  Vector<double> residual_;
-  Vector<double> direction_;
-  Vector<double> scratch_;
-};
 
 class VendorContender final : public Contender {
 public:
@@ -62,11 +21,13 @@ public:
         blas_(peer_blas(device)),
         a_(device_, system.a),
         b_(device_, system.a.rows()),
-        x_(device_, system.a.rows()) {
-    if (system.a.symmetric) {
-      cg_.emplace(device_, *blas_, x_.size());
-    } else {
-      gmres_.emplace(device_, *blas_, x_.size());
+        x_(device_, system.a.rows()),
+        krylov_(device_, *blas_, x_.size(), peer_tolerance) {
+    const bool definite = system.a.symmetric;
+    if (!definite) gmres_ = std::make_unique<BaselineGmres<double>>(device_, *blas_, x_.size());
+    for (const bool w_cycle : {false, true}) {
+      ways_.push_back({definite ? Method::cg : Method::bicgstab, w_cycle});
+      if (!definite) ways_.push_back({Method::gmres, w_cycle});
     }
     for (int k = 0; k < std::min(most_past, system.steps - 1); ++k) {
       past_.emplace_back(device_, x_.size());
@@ -75,9 +36,10 @@ public:
 
   std::vector<std::string> configurations() const override {
     std::vector<std::string> names;
-    for (const char* cycle : {"V", "W"}) {
+    names.reserve(ways_.size());
+    for (const Way& way : ways_) {
       names.push_back(fmt::format("{}; {}, smoothed aggregation, {}-cycle", peer_name(device_),
-                                  cg_ ? "CG" : "GMRES", cycle));
+                                  to_string(way.method), way.w_cycle ? 'W' : 'V'));
     }
     return names;
   }
@@ -94,22 +56,9 @@ public:
         hierarchies_.try_emplace(made_at, device_, system_, made_at > 0).first->second;
     if (step == made_at) cost.setup = multigrid.setup_seconds();
 
-    const Multiply<double> a = [&](const double* x, double* y) { a_.multiply(x, y); };
-    const Multiply<double> cycle = [&](const double* r, double* z) {
-      multigrid.apply(configuration == 1, r, z);
-    };
-    // Leaves room for rounding between the recurrence's residual and the true one.
-    const double tolerance = 0.99 * solve_tolerance;
     cost.solve = wall_seconds_of(device_, [&] {
       if (step > 0) extrapolate(std::min(step, most_past));
-      if (cg_) {
-        cost.iterations =
-            cg_->solve(a, b_.data(), x_.data(), tolerance, most_peer_iterations, cycle);
-      } else if (gmres_) {
-        cost.iterations =
-            gmres_->solve(a, b_.data(), x_.data(), tolerance, most_peer_iterations, cycle)
-                .iterations;
-      }
+      cost.iterations = iterate(ways_.at(configuration), multigrid);
     });
     return cost;
   }
@@ -119,6 +68,22 @@ public:
 private:
   static constexpr int most_past = 8;
   static constexpr int refresh_every = 5;
+
+  struct Way {
+    Method method;
+    bool w_cycle;
+  };
+
+  int iterate(const Way& way, BaselineMultigrid& multigrid) {
+    const Multiply<double> a = [&](const double* x, double* y) { a_.multiply(x, y); };
+    const Multiply<double> cycle = [&](const double* r, double* z) {
+      multigrid.apply(way.w_cycle, r, z);
+    };
+    if (way.method == Method::cg) return krylov_.cg(a, cycle, b_.data(), x_.data());
+    if (way.method == Method::bicgstab) return krylov_.bicgstab(a, cycle, b_.data(), x_.data());
+    return gmres_->solve(a, b_.data(), x_.data(), peer_tolerance, most_peer_iterations, cycle)
+        .iterations;
+  }
 
   /// Of the arrays that must reach a GPU. The CPU's libraries read them where they are.
   double upload_seconds(bool with_pattern) const {
@@ -147,9 +112,10 @@ private:
   VendorMatrix<double> a_;
   Vector<double> b_;
   Vector<double> x_;
+  BaselineKrylov krylov_;
+  std::unique_ptr<BaselineGmres<double>> gmres_;
+  std::vector<Way> ways_;
   std::vector<Vector<double>> past_;  // The newest first.
-  std::optional<BaselineCg> cg_;
-  std::optional<BaselineGmres<double>> gmres_;
   std::map<int, BaselineMultigrid> hierarchies_;
 };
 

@@ -12,6 +12,9 @@ namespace slant::bench {
 
 inline constexpr double solve_tolerance = 1e-8;
 
+/// Leaves room for rounding between a peer's recurrence and the true residual.
+inline constexpr double peer_tolerance = 0.99 * solve_tolerance;
+
 /// A peer that needs more is not the fastest.
 inline constexpr int most_peer_iterations = 300;
 

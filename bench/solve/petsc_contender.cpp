@@ -80,7 +80,7 @@ std::vector<petsc::Method> short_list(SystemKind kind) {
 
 petsc::CsrExchange head_for(const LinearSystem& system) {
   return {.iterations = most_peer_iterations,
-          .tolerance = solve_tolerance,
+          .tolerance = peer_tolerance,
           .definite = system.a.symmetric,
           .block_size = std::max(system.a.block_size, 1),
           .near_null_count = narrow(std::ssize(system.near_null) / system.a.rows())};

@@ -115,7 +115,8 @@ TEST(SolveBaseline, ConvergesAsMultigridShould) {
   const Device cpu = Device::cpu({.threads = 1});
   if (!has_peer(cpu)) GTEST_SKIP() << missing_peer_note;
   const auto iterations = [&](LinearSystem system) {
-    return run_checked(system, *make_vendor_contender(cpu, system), 1).cost.iterations;
+    const std::unique_ptr<Contender> baseline = make_vendor_contender(cpu, system);
+    return run_checked(system, *baseline, baseline->configurations().size() - 1).cost.iterations;
   };
   EXPECT_LE(iterations(small_system(problems::poisson(6400, 2), true)), 11);
   EXPECT_LE(iterations(small_system(problems::rough_diffusion(6400), true)), 24);
