@@ -71,7 +71,9 @@ struct GeneratedCase {
     } else if (const char* note = why_no_petsc(device)) {
       row.add_note(note);
     } else {
-      return [&] { return make_petsc_contender(device.threads(), system, kind); };
+      // CG with BoomerAMG can break down where a rank has only a few nodes.
+      const int ranks = settings.smoke ? std::min(device.threads(), 2) : device.threads();
+      return [&, ranks] { return make_petsc_contender(ranks, system, kind); };
     }
     return {};
   }
