@@ -121,6 +121,7 @@ slant_solve_report to_c(const TGmresReport& report) {
     const Attempt& attempt = attempts[i];
     result.attempts[i] = {methods.to_c(attempt.method),
                           preconditioner_kinds.to_c(attempt.preconditioner),
+                          attempt.started,
                           attempt.iteration,
                           attempt.relative_residual,
                           {}};

@@ -53,8 +53,8 @@ TGmresOptions<T> solver_options(const SolveCommand& command, const LinearOperato
   TGmresOptions<T> options{.tolerance = command.tolerance,
                            .max_iterations = command.max_iterations,
                            .method = command.restart ? Method::gmres : command.method,
-                           .strongest = command.strongest,
-                           .multigrid = std::move(multigrid)};
+                           .strongest = command.strongest};
+  options.multigrid = std::move(multigrid);
   options.restart = command.restart.value_or(options.restart);
   const Index block_size = command.matrix.options.block_size;
   if (command.preconditioner == PreconditionerKind::block_jacobi) {
@@ -100,7 +100,7 @@ Solved solve_and_watch(const SolveCommand& command, const LinearOperator<T>& a,
 }
 
 std::string choice_reason(const Solved& solved) {
-  const auto left = std::ranges::find_if(solved.result.attempts, has_run);
+  const auto left = std::ranges::find_if(solved.result.attempts, &Attempt::started);
   if (left == solved.result.attempts.end()) return solved.choice.reason;
   const Attempt& first = *left;
   return fmt::format("{}; it began with {} and the preconditioner {}, and left that: {}",
@@ -113,6 +113,7 @@ ReportRows attempt_rows(const TGmresReport& result) {
   for (const Attempt& attempt : result.attempts) {
     rows.push_back({{"method", std::string(to_string(attempt.method))},
                     {"precond", std::string(to_string(attempt.preconditioner))},
+                    {"started", attempt.started},
                     {"iteration", Index{attempt.iteration}},
                     {"relative_residual", attempt.relative_residual},
                     {"outcome", Remark{attempt.outcome}}});

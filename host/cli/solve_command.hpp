@@ -23,11 +23,6 @@ struct SolveCommand {
   PreconditionerKind strongest = TGmresOptions<double>{}.strongest;
 };
 
-/// Whether the solve iterated with it, rather than failed to make its preconditioner.
-inline bool has_run(const Attempt& attempt) {
-  return attempt.outcome.find("could not be made") == std::string::npos;
-}
-
 /// Throws `NumericalError`, after the files and the report, if the solve does not converge.
 void run(const SolveCommand& command);
 

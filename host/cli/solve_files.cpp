@@ -26,7 +26,7 @@ io::ResidualHistory chart_of(const SolveCommand& command, const TGmresReport& re
   if (!command.x0 && !history.empty()) chart.estimates.insert(chart.estimates.begin(), {0, 1});
   int start = 0;
   for (const Attempt& attempt : result.attempts) {
-    if (!has_run(attempt)) continue;
+    if (!attempt.started) continue;
     chart.marks.push_back({start, name_of_way(attempt.method, attempt.preconditioner)});
     start = attempt.iteration;
   }

@@ -171,7 +171,8 @@ nb::tuple fields_of(const TGmresReport& report) {
   nb::list attempts;
   for (const Attempt& each : report.attempts) {
     attempts.append(nb::make_tuple(to_string(each.method), to_string(each.preconditioner),
-                                   each.iteration, each.relative_residual, each.outcome));
+                                   each.iteration, each.relative_residual, each.outcome,
+                                   each.started));
   }
   return nb::make_tuple(to_string(report.reason), report.iterations, report.relative_residual,
                         report.extrapolation_order, report.short_recurrence,

@@ -62,6 +62,7 @@ TEST_P(Climbs, EndInASolutionAndAreListed) {
   EXPECT_EQ(left.method, SLANT_METHOD_GMRES);
   EXPECT_LT(left.iteration, report.iterations);
   EXPECT_DOUBLE_EQ(left.relative_residual, 1);
+  EXPECT_EQ(left.started, 1);
   EXPECT_STRNE(left.outcome, "");
   ASSERT_FALSE(setups.empty());
   EXPECT_EQ(setups.front().second, 0);

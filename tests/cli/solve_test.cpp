@@ -200,7 +200,7 @@ TEST_F(Solve, ClimbsAndSaysWhatItLeft) {
 
   const Outcome seen = run_slant("solve a.mtx --rhs b.mtx -o x.mtx", {.terminal_columns = 200});
   EXPECT_THAT(seen.out,
-              testing::ContainsRegex("attempts\n.* outcome\n.* gmres +none +[0-9]+ +1  it "));
+              testing::ContainsRegex("attempts\n.* outcome\n.* gmres +none +true +[0-9]+ +1  it "));
   EXPECT_THAT(seen.err, testing::ContainsRegex("setting up lu.*lu, iteration"));
 }
 

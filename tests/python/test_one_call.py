@@ -62,7 +62,7 @@ def test_it_climbs_and_says_what_it_left():
     assert residual(SHUFFLED, ONES, x) <= 1e-8
     assert report.preconditioner in ("ilu", "lu")
     lines = str(report).splitlines()
-    first = next(each for each in report.attempts if "could not be made" not in each.outcome)
+    first = next(each for each in report.attempts if each.started)
     assert first.preconditioner in ("none", "jacobi")
     assert 0 < first.iteration < report.iterations
     assert first.relative_residual > 1e-8

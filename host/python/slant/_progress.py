@@ -27,7 +27,7 @@ class Bar:
             self._first_residual = None
             self._begin(f"setting up {kind}")
         elif share == 1:
-            self._title = f"solving with {kind}"
+            self._title = "solving" if kind == "none" else f"solving with {kind}"
         self._advance(share)
 
     def show_iteration(self, iteration: int, residual: float) -> None:

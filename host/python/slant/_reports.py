@@ -41,10 +41,13 @@ class Attempt:
     relative_residual: float
     """The best until then."""
     outcome: str
+    started: bool
+    """False if the preconditioner could not be made. The way that was running then went on."""
 
     def __str__(self) -> str:
+        way = _way(self.method, self.preconditioner) if self.started else self.preconditioner
         return (
-            f"{_way(self.method, self.preconditioner)}, at iteration {self.iteration} and a "
+            f"{way}, at iteration {self.iteration} and a "
             f"residual of {self.relative_residual:.2g}: {self.outcome}"
         )
 

@@ -54,8 +54,9 @@ enum {
 /* Called after each iteration, from 1, with the residual's estimate. Anything but 0 stops. */
 typedef int (*slant_progress_function)(void* context, int iteration, double relative_residual);
 
-/* Called while T-GMRES makes its own AMG, ILU or LU, with the share that is done, from 0 to 1.
- * Anything but 0 cancels the solve. Outside a solve, the call then gives SLANT_ERROR_NUMERICAL. */
+/* Called while T-GMRES makes its own AMG, ILU or LU, or turns to another preconditioner, with the
+ * share that is done, from 0 to 1. Anything but 0 cancels the solve. Outside a solve, the call
+ * then gives SLANT_ERROR_NUMERICAL. */
 typedef int (*slant_setup_function)(void* context, slant_preconditioner_kind kind, double share);
 
 typedef struct slant_solver_options {
@@ -91,7 +92,8 @@ typedef struct slant_solver_choice {
 typedef struct slant_attempt {
   slant_method method;
   slant_preconditioner_kind preconditioner;
-  int64_t iteration;        /* Of the whole solve, when it was left. */
+  int started;   /* 0 if the preconditioner could not be made. The running way then went on. */
+  int iteration; /* Of the whole solve, when it was left. */
   double relative_residual; /* The best until then. */
   char outcome[256];        /* Why, for people. */
 } slant_attempt;
