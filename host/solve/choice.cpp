@@ -73,13 +73,17 @@ std::optional<double> plain_cost(const Situation& s) {
 std::optional<double> jacobi_cost(const Situation& s) {
   const Facts& f = s.facts;
   const bool keeps_short = f.hermitian ? f.real.has_one_sign() : f.symmetric;
-  // COCG can break down, as on a moving wave packet. The short recurrence cannot.
-  if (s.method == Method::automatic && !f.hermitian && suits_short_recurrence(s)) return {};
   if (!diagonal_varies(f) || !(f.diagonal_sizes().low > 0) || s.method == Method::corrections ||
       (is_short_for_definite(s.method) && !keeps_short)) {
     return {};
   }
-  return krylov_iterations(scaled_segment(f), s.rows) * ((keeps_short ? 1.2 : 4) + s.costs.jacobi);
+  // COCG can break down, as on a moving wave packet, and GMRES must then end the solve. The short
+  // recurrence cannot, so it gives way only to a large gain.
+  const bool is_risk = s.method == Method::automatic && !f.hermitian && suits_short_recurrence(s);
+  const bool has_gap = is_risk && plain_iterations(s) < krylov_iterations(segment_of(f), s.rows);
+  if (has_gap) return {};
+  const double per_iteration = is_risk ? 8 : keeps_short ? 1.2 : 4;
+  return krylov_iterations(scaled_segment(f), s.rows) * (per_iteration + s.costs.jacobi);
 }
 
 std::optional<double> chebyshev_cost(const Situation& s) {
