@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 namespace slant::detail {
 namespace {
@@ -14,9 +13,13 @@ constexpr double never = std::numeric_limits<double>::infinity();
 constexpr std::array all_rungs{Rung::light, Rung::amg,       Rung::ilu,  Rung::tight_ilu,
                                Rung::lu,    Rung::nudged_lu, Rung::plain};
 
-/// Up to this many entries, complete factors take no longer than incomplete ones.
-constexpr double most_small_entries = 300'000;
-constexpr std::array small_order{Rung::amg, Rung::lu, Rung::nudged_lu, Rung::ilu, Rung::plain};
+/// On a 2D mesh complete factors take no longer than incomplete ones, but in 3D they may outgrow
+/// any allowance. Up to this many entries, little is lost by finding out first.
+constexpr double most_small_entries = 1e6;
+constexpr std::array small_order{Rung::amg, Rung::lu,        Rung::nudged_lu,
+                                 Rung::ilu, Rung::tight_ilu, Rung::plain};
+constexpr std::array large_order{Rung::amg,       Rung::ilu,       Rung::lu,
+                                 Rung::nudged_lu, Rung::tight_ilu, Rung::plain};
 
 /// A residual often stands still at first. So a solve first spends this share of what the next rung
 /// would cost, and a climb that was not needed takes at most five times as long.
@@ -65,7 +68,7 @@ bool Ladder::is_small() const noexcept {
 }
 
 std::optional<Rung> Ladder::first(State state) const {
-  const auto order = is_small() ? std::span<const Rung>(small_order) : all_rungs;
+  const auto& order = is_small() ? small_order : large_order;
   const auto found = std::ranges::find(order, state, [&](Rung rung) { return at(rung).state; });
   return found != order.end() ? std::optional(*found) : std::nullopt;
 }
@@ -121,8 +124,10 @@ std::optional<Move> Ladder::better_than(const Outlook& now) const {
   }
 
   const bool falls_short = now.stalled || !now.finishes(now.pace);
+  const bool is_far_short =
+      now.used >= max_iterations_ / 4 && now.pace.iterations(now.gain) > 5.0 * now.left;
   const bool last_chance = with_nothing_new == never || is_futile(now) ||
-                           (falls_short && now.left <= max_iterations_ / 10);
+                           (falls_short && now.left <= max_iterations_ / 10) || is_far_short;
   std::optional<Rung> next = first(State::untried);
   if (const std::optional<Rung> postponed = first(State::postponed); !next && postponed) {
     if (last_chance || now.spent_seconds >= price(*postponed).setup_seconds) next = postponed;
@@ -133,8 +138,11 @@ std::optional<Move> Ladder::better_than(const Outlook& now) const {
   if (seconds >= least || (!cannot_wait && now.spent_seconds < patient_share * seconds))
     return best;
   // No forecast knows the fill, so factors may take as long as the solve would without them.
-  const double worth = std::max(with_nothing_new, 4 * price(*next).setup_seconds);
-  return Move{*next, last_chance || 2 * worth > allowance_ ? allowance_ : worth};
+  const bool incomplete_is_left = *next >= Rung::lu && at(Rung::tight_ilu).state == State::untried;
+  const double worth =
+      std::max(incomplete_is_left ? 0 : with_nothing_new, 4 * price(*next).setup_seconds);
+  const bool takes_all = (last_chance && !incomplete_is_left) || 2 * worth > allowance_;
+  return Move{*next, takes_all ? allowance_ : worth};
 }
 
 bool Ladder::is_futile(const Outlook& now) const {

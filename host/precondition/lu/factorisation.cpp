@@ -121,10 +121,10 @@ private:
 
   void take(const Factors<W>& factors) {
     Sweeps sweeps{{a_.device, Triangle::lower, factors}, {a_.device, Triangle::upper, factors}};
-    setup_seconds_ = factorisation_seconds(
+    const FactorisationModel model(task_.incomplete.has_value(), !std::is_floating_point_v<V>);
+    setup_seconds_ = model.seconds(
         factors.operations,
-        static_cast<double>(entries_of(a_) + sweeps.lower.entries() + sweeps.upper.entries()),
-        task_.incomplete.has_value());
+        static_cast<double>(entries_of(a_) + sweeps.lower.entries() + sweeps.upper.entries()));
     sweeps_ = std::move(sweeps);
   }
 
@@ -143,11 +143,13 @@ template <class T>
 Forecast forecast_factors(const OperatorState<T>& a, double fill, bool incomplete) {
   // A mesh in 2D takes about this many operations for each entry of its factors, and has this many
   // levels for each point along its side.
-  constexpr double operations = 100, levels = 10;
+  const bool complex = !has_real_entries(a);
+  const double operations = complex ? 400 : 100, levels = 10;
+  const FactorisationModel model(incomplete, complex);
   const double filled = fill * static_cast<double>(entries_of(a));
   const double waits = a.device.kind() == DeviceKind::cuda ? levels * std::sqrt(a.size) / 2 : 0;
   constexpr double opening_seconds = 1e-3;
-  return {opening_seconds + factorisation_seconds(operations * filled, filled, incomplete),
+  return {opening_seconds + model.seconds(operations * filled, filled),
           sweep_seconds(a.device, factor_memory(a, fill).device, waits + 2)};
 }
 

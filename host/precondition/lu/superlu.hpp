@@ -38,12 +38,20 @@ inline double first_fill(Index rows, Index entries, const std::optional<IluOptio
                    0x1p30 / static_cast<double>(std::max<Index>(entries, 1))});
 }
 
-/// Roughly what SuperLU takes, with the ordering and the copies, on one core of an AMD EPYC. The
-/// entries are those of the matrix and its factors.
-inline double factorisation_seconds(double operations, double entries, bool incomplete) {
-  // Dropping leaves few dense blocks, and the search for each column's pattern is not pruned.
-  return (incomplete ? 2.5e-9 : 0.3e-9) * operations + 80e-9 * entries;
-}
+/// Roughly what SuperLU takes, with the ordering and the copies, on one core of an AMD EPYC.
+struct FactorisationModel {
+  // Dropping leaves few dense blocks, so an ILU waits on its indices, whatever the numbers' type.
+  FactorisationModel(bool incomplete, bool complex)
+      : operation_seconds(!incomplete ? 0.3e-9
+                          : complex   ? 0.7e-9
+                                      : 2.5e-9) {}
+
+  double seconds(double operations, double entries) const {
+    return operation_seconds * operations + 80e-9 * entries;
+  }
+
+  double operation_seconds;
+};
 
 /// Of a matrix by columns, which must be finite and of full structural rank. W is double or its
 /// complex type.

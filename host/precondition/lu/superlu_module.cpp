@@ -181,7 +181,7 @@ Factors<W> factorise_within(Compressed<W, int> a, const std::optional<IluOptions
 
   std::vector<int> row_steps(size, -1), column_steps(size), tree(size), numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
-  SuperLuSession session(budget, watch);
+  SuperLuSession session(budget, watch, {incomplete.has_value(), !std::is_same_v<W, double>});
   SuperMatrix ordered{}, lower{}, upper{};
   GlobalLU_t state{};
   SuperLUStat_t counts{};

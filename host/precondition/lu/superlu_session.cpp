@@ -54,19 +54,20 @@ void require_sound_column(const GlobalLU_t& lu, int step, const int* reserved_fo
 }
 
 /// SuperLU counts in floats, which stop growing on a large matrix unless they are emptied.
-void count_column(const GlobalLU_t& lu, int step, SuperLUStat_t& counts, bool incomplete) {
+void count_column(const GlobalLU_t& lu, int step, SuperLUStat_t& counts) {
   if (open_session == nullptr) return;
   double operations = 0;
   for (const PhaseType phase : {FACT, TRSV, GEMV})
     operations += std::exchange(counts.ops[phase], 0);
   open_session->count(static_cast<double>(step) / lu.n, operations,
-                      static_cast<double>(lu.xlusup[step]) + lu.xusub[step], incomplete);
+                      static_cast<double>(lu.xlusup[step]) + lu.xusub[step]);
 }
 
 }  // namespace
 
-SuperLuSession::SuperLuSession(std::size_t budget, const SetupWatch& watch)
-    : turn_(blas_mutex), budget_(budget), watch_(watch) {
+SuperLuSession::SuperLuSession(std::size_t budget, const SetupWatch& watch,
+                               FactorisationModel model)
+    : turn_(blas_mutex), budget_(budget), watch_(watch), model_(model) {
   open_session = this;
 }
 
@@ -99,10 +100,10 @@ void SuperLuSession::forget(void* block) noexcept {
   if (const auto entry = blocks_.extract(block)) held_ -= entry.mapped();
 }
 
-void SuperLuSession::count(double share, double operations, double entries, bool incomplete) {
+void SuperLuSession::count(double share, double operations, double entries) {
   constexpr double interval_seconds = 0.005;
   operations_ += operations;
-  const double seconds = factorisation_seconds(operations_, entries, incomplete);
+  const double seconds = model_.seconds(operations_, entries);
   if (!watch_ || seconds < watched_seconds_ + interval_seconds) return;
   watched_seconds_ = seconds;
   // A caller's code may factorise, or wait for a thread that is forking.
@@ -152,7 +153,7 @@ SLANT_API int sp_ienv(int parameter) {
   SLANT_API int complete(int step, double threshold, int* reuse, int* row_steps, int* rows,        \
                          int* columns, int* row, GlobalLU_t* lu, SuperLUStat_t* counts) {          \
     SLANT_ORIGINAL(complete);                                                                      \
-    slant::detail::count_column(*lu, step, *counts, false);                                        \
+    slant::detail::count_column(*lu, step, *counts);                                               \
     return slant::detail::require_pivot(                                                           \
         original(step, threshold, reuse, row_steps, rows, columns, row, lu, counts), step);        \
   }                                                                                                \
@@ -161,7 +162,7 @@ SLANT_API int sp_ienv(int parameter) {
                            milu_t modification, Value dropped, GlobalLU_t* lu,                     \
                            SuperLUStat_t* counts) {                                                \
     SLANT_ORIGINAL(incomplete);                                                                    \
-    slant::detail::count_column(*lu, step, *counts, true);                                         \
+    slant::detail::count_column(*lu, step, *counts);                                               \
     slant::detail::require_sound_column<W>(*lu, step, marks);                                      \
     const int status = original(step, threshold, reuse, row_steps, diagonal, swaps, inverse_swaps, \
                                 marks, row, filler, modification, dropped, lu, counts);            \

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "precondition/setup_watch.hpp"
+#include "precondition/lu/superlu.hpp"
 
 namespace slant::detail {
 
@@ -17,7 +17,7 @@ struct NoPivot {
 /// factors. The session owns all that SuperLU allocates, and keeps that within a budget.
 class SuperLuSession {
 public:
-  SuperLuSession(std::size_t budget, const SetupWatch& watch);
+  SuperLuSession(std::size_t budget, const SetupWatch& watch, FactorisationModel model);
   SuperLuSession(const SuperLuSession&) = delete;
   SuperLuSession& operator=(const SuperLuSession&) = delete;
   ~SuperLuSession();
@@ -28,7 +28,7 @@ public:
   void forget(void* block) noexcept;
 
   /// After each column: the operations since the last, and the entries of the factors so far.
-  void count(double share, double operations, double entries, bool incomplete);
+  void count(double share, double operations, double entries);
   double operations() const noexcept { return operations_; }
 
 private:
@@ -37,6 +37,7 @@ private:
   std::size_t held_ = 0;
   std::size_t budget_;
   const SetupWatch& watch_;
+  FactorisationModel model_;
   double operations_ = 0;
   double watched_seconds_ = 0;
 };
