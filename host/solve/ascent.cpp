@@ -81,7 +81,7 @@ bool Ascent<T>::halts() {
       monitor_.cancelled = true;
       return false;
     }
-    if (prepared_ || !cause.empty() || ladder.is_futile(state)) return true;
+    if (prepared_ || awaits_x_ || !cause.empty() || ladder.is_futile(state)) return true;
   }
   looks_ = {looks_[1], now()};
   schedule_look();
@@ -139,8 +139,9 @@ void Ascent<T>::find_move(const T* x, const Outlook& outlook) {
   std::optional<Move> move = ladder.better_than(outlook);
   if (move && outlook.stalled && meets_obstacle(x)) return;
   while ((move = ladder.better_than(outlook))) {
-    if (is_factorisation(move->rung) && !has_read_matrix_) {
-      if (meets_obstacle(x)) return;
+    if (is_factorisation(move->rung) && !has_judged_x_) {
+      awaits_x_ = x == nullptr;
+      if (awaits_x_ || meets_obstacle(x)) return;
     } else if (const std::optional<std::string> refusal = strategy_.prepare(*move)) {
       note(fmt::format("it could not be made: {}", *refusal), move->rung, kind_of(move->rung));
       attempts.back().started = false;
@@ -154,9 +155,10 @@ void Ascent<T>::find_move(const T* x, const Outlook& outlook) {
 template <class T>
 bool Ascent<T>::climb(const T* x, const Outlook& outlook) {
   Ladder& ladder = strategy_.ladder();
-  if (outlook.stalled) find_move(x, outlook);
-  ladder.leave(outlook);
+  const bool was_awaited = std::exchange(awaits_x_, false);
+  if (outlook.stalled || was_awaited) find_move(x, outlook);
   if (prepared_) {
+    ladder.leave(outlook);
     note_leaving(outlook);
     rung_start_ = monitor_.iterations;
     earlier_seconds_ = 0;
@@ -168,10 +170,13 @@ bool Ascent<T>::climb(const T* x, const Outlook& outlook) {
                                 outlook.stalled ? "stalled" : "was too slow"));
     return true;
   }
-  if (!cause.empty() || meets_obstacle(x)) return false;
+  if (!cause.empty()) return false;
+  if (!outlook.stalled && !ladder.is_futile(outlook)) return true;
+  if (meets_obstacle(x)) return false;
+  ladder.leave(outlook);
   if (ladder.has_tried_the_inverse()) {
     cause = fmt::format("{}. Even with complete factors, no x was found that gives this b",
-                        singular_.value_or("the matrix is singular to working precision"));
+                        singular_.value_or("the matrix seems singular to working precision"));
   } else if (!outlook.stalled) {
     cause = fmt::format("it is too slow to end within {} iterations", monitor_.limit);
   }
@@ -182,9 +187,11 @@ template <class T>
 bool Ascent<T>::meets_obstacle(const T* x) {
   const std::optional<Obstacle> obstacle = find_obstacle(strategy_.tools().a, b_, x, tolerance_);
   has_read_matrix_ = true;
+  has_judged_x_ = has_judged_x_ || x != nullptr;
   if (!obstacle) return false;
   if (obstacle->kind == Obstacle::Kind::final) {
     cause = obstacle->cause;
+    has_met_obstacle = true;
     return true;
   }
   singular_ = obstacle->cause;

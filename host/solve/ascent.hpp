@@ -28,6 +28,10 @@ public:
   /// Whether the last cycle should have. It may read the matrix to find out.
   bool is_misled_by_the_mean();
 
+  /// Whether it has halted only to see the best x before it makes factors.
+  bool awaits_x() const noexcept { return awaits_x_; }
+
+  bool has_met_obstacle = false;  ///< One that no rung could overcome.
   std::vector<Attempt> attempts;
   std::string cause;  ///< Of an end that it has called, if it knows one.
 
@@ -63,6 +67,8 @@ private:
   double earlier_seconds_ = 0;   // Of the ways before this one, on this rung.
   std::optional<Rung> prepared_;
   bool has_read_matrix_ = false;
+  bool has_judged_x_ = false;  // Against rounding's floor, as comes before any factors.
+  bool awaits_x_ = false;
   bool ignores_the_mean_ = false;
   bool cycle_ignores_the_mean_ = false;
   std::optional<std::string> singular_;  // Why the matrix is.

@@ -62,13 +62,14 @@ public:
     if (!(least > std::max(tolerance_, 100 * epsilon<T>)))
       return "the matrix is singular: each of its columns sums to zero";
     return fmt::format(
-        "there is no solution: each column of the matrix sums to zero, as with Neumann or periodic "
-        "boundaries, and b does not, so no residual is below {:.2g}. Subtract b's mean",
+        "there is no solution: each column of the matrix sums to zero, to working precision, as "
+        "with Neumann or periodic boundaries. b does not, so no residual is below {:.2g}. Subtract "
+        "b's mean",
         least);
   }
 
   /// Row by row, so that a few huge rows do not speak for the rest.
-  std::optional<std::string> find_rounding_floor() const {
+  std::optional<double> find_rounding_floor() const {
     std::array<Length, 2> b, residual, terms;  // Plain, and with each row divided by its norm.
     for (Index i = 0; i < a_.size(); ++i) {
       const Row& row = rows_[i];
@@ -83,7 +84,7 @@ public:
       const double floor = epsilon<T> * terms[scaled].value / b[scaled].value;
       const double reached = residual[scaled].value / b[scaled].value;
       if (reached <= floor && floor > tolerance_ && (reached > tolerance_ || scaled == 1))
-        return below_the_floor(tolerance_, floor);
+        return floor;
       if (reached > tolerance_) break;
     }
     return {};
@@ -116,22 +117,25 @@ std::optional<Obstacle> find_obstacle(Operator<T>& a, const T* b, const T* x, do
   const OperatorState<T>& state = a.state();
   if (!a.facts().measured || !fits_superlu(state)) return {};
   std::optional<HostSystem<T>> system;
+  std::optional<double> floor;
   try {
     const Index entry_bytes = sizeof(Number<T>) + sizeof(int);
     require_memory(Device::cpu(), (3 * entries_of(state) + 8 * state.size) * entry_bytes,
                    "a diagnosis");
     system.emplace(state, b, x, tolerance);
     if (const auto cause = system->find_empty_row()) return Obstacle{final, *cause};
-    if (const auto cause = system->find_rounding_floor()) return Obstacle{final, *cause};
+    floor = system->find_rounding_floor();
+    if (floor && *floor <= highest_sound_floor)
+      return Obstacle{final, below_the_floor(tolerance, *floor)};
     if (const auto cause = system->find_balance()) return Obstacle{balance, *cause};
     system->require_full_rank();
   } catch (const InvalidArgument& fault) {
-    return Obstacle{system ? singular : final,
+    return Obstacle{system && !floor ? singular : final,
                     fault.what()};  // It cannot be read if an entry is not finite.
   } catch (const OutOfMemory&) {
     return {};
   }
-  return {};
+  return floor ? std::optional(Obstacle{final, below_the_floor(tolerance, *floor)}) : std::nullopt;
 }
 
 template <class T>
@@ -159,9 +163,15 @@ std::string find_cause(Operator<T>& a, const T* b, const T* x, double tolerance,
 }
 
 std::string below_the_floor(double tolerance, double floor) {
+  if (floor > highest_sound_floor) {
+    return fmt::format(
+        "the matrix is singular to working precision: x grew so large that its rounding alone may "
+        "leave a residual of {:.2g}",
+        floor);
+  }
   return fmt::format(
       "the tolerance of {:.2g} is below what rounding allows: for an x this large, that is up to "
-      "{:.2g}. Raise the tolerance, unless the matrix is singular",
+      "{:.2g}. Raise the tolerance",
       tolerance, floor);
 }
 

@@ -30,6 +30,9 @@ template <class T>
 std::string find_cause(Operator<T>& a, const T* b, const T* x, double tolerance,
                        const SolveReport& report);
 
+/// A floor above this says more of the matrix than of the tolerance.
+inline constexpr double highest_sound_floor = 0.01;
+
 /// For a residual that rounding x alone can leave.
 std::string below_the_floor(double tolerance, double floor);
 

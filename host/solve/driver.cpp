@@ -38,6 +38,7 @@ public:
       : strategy_(driver.strategy_),
         space_(driver.space()),
         tolerance_(driver.tolerance_),
+        distrusts_last_x_(driver.distrusts_last_x_),
         b_(b),
         x_(x),
         best_(guess),
@@ -72,8 +73,15 @@ public:
         monitor_.cancelled ? StopReason::cancelled : StopReason::iteration_limit;
     const StopReason reason =
         standing_.meets(tolerance_) ? StopReason::converged : failure_.value_or(limit);
+    const bool has_strained =
+        !ascent_.attempts.empty() || is_factorisation(strategy_.ladder().current());
+    const bool is_stuck = reason == StopReason::stagnated;
+    // That floor comes of the tolerance, and will be the same in the next solve.
+    const bool is_at_usual_floor = is_at_the_floor() && standing_.floor < std::cbrt(epsilon<T>);
+    distrusts_last_x_ =
+        reason != StopReason::converged && !is_at_usual_floor && (is_stuck || has_strained);
     SolveOutcome outcome{report(reason), initial};
-    if (reason == StopReason::stagnated) strategy_.start_over();
+    if (is_stuck) strategy_.start_over(is_at_the_floor() || ascent_.has_met_obstacle);
     return outcome;
   }
 
@@ -81,7 +89,8 @@ private:
   TGmresReport report(StopReason reason) {
     const Method method = strategy_.method();
     const bool is_stuck = reason == StopReason::stagnated;
-    if (is_stuck && is_at_the_floor()) ascent_.cause = below_the_floor(tolerance_, standing_.floor);
+    if (is_stuck && is_at_the_floor() && standing_.floor <= highest_sound_floor)
+      ascent_.cause = below_the_floor(tolerance_, standing_.floor);
     return {{reason, monitor_.iterations, standing_.residual, standing_.row_scaled},
             0,
             method == Method::short_recurrence,
@@ -95,12 +104,19 @@ private:
 
   T* trial() const noexcept { return best_ == x_ ? strategy_.spare() : x_; }
 
-  /// Zero is a better start than a guess beside which b is lost in rounding.
+  /// Zero is a better start than a guess beside which b is lost in rounding, or than one so
+  /// large that it cannot converge, after a solve that may have made it so.
   void drop_hopeless_guess() {
-    if (standing_.residual * epsilon<T> <= 1 || !std::isfinite(judge_.b_norm()) ||
+    const bool is_swamped =
+        distrusts_last_x_ && standing_.floor > tolerance_ && !standing_.meets(tolerance_);
+    if ((standing_.residual * epsilon<T> <= 1 && !is_swamped) || !std::isfinite(judge_.b_norm()) ||
         !std::isfinite(space_.norm(best_, 0x1p-100))) {
       return;
     }
+    start_from_zero();
+  }
+
+  void start_from_zero() {
     T* const zero = trial();
     space_.clear(zero);
     const Standing from_zero = judge_.measure(strategy_.tools(), zero, true);
@@ -227,7 +243,10 @@ private:
     const auto gains = [&](const Standing& reached) {
       return reached.beats(before, tolerance_, 100 * epsilon<T>);
     };
-    if (monitor_.halted) {
+    if (monitor_.halted && ascent_.awaits_x() && is_at_the_floor() &&
+        standing_.floor > tolerance_) {
+      failure_ = StopReason::stagnated;
+    } else if (monitor_.halted) {
       go_on(false);
     } else if (!result.gave_up && (!result.finite || std::isnan(found.residual))) {
       fail(StopReason::not_finite);
@@ -263,9 +282,9 @@ private:
   /// Ends the solve, unless there is something left to try.
   void fail(StopReason reason) {
     if (rescales_operator()) return;
-    // The system itself was finite, so a NaN from a rung of the ladder is that rung's fault.
-    const bool is_stall = reason == StopReason::stagnated ? !is_at_the_floor()
-                                                          : is_heavy(strategy_.ladder().current());
+    // The system itself was finite, so a NaN is the fault of what the solver chose.
+    const bool is_stall =
+        reason == StopReason::stagnated ? !is_at_the_floor() : strategy_.ladder().has_choices();
     if (is_stall && ascent_.has_way_on()) return go_on(true);
     failure_ = reason;
   }
@@ -280,7 +299,12 @@ private:
       failure_ = StopReason::stagnated;  // The best x so far is worth more than an exception.
       ascent_.cause = error.what();
     }
-    if (strategy_.ladder().current() != rung) probed_gain_.reset();
+    if (strategy_.ladder().current() == rung) return;
+    probed_gain_.reset();
+    // Such an x is far off in its small rows, and its rounding would hide what factors can do.
+    if (standing_.row_scaled > 1 && is_factorisation(strategy_.ladder().current()) &&
+        !monitor_.cancelled)
+      start_from_zero();
   }
 
   /// The magnitude of a function, or of a preconditioner, shows only in a product. So one is
@@ -306,6 +330,7 @@ private:
   Strategy<T>& strategy_;
   const Space<T> space_;
   double tolerance_;
+  bool& distrusts_last_x_;
   const T* b_;
   T* x_;
   const T* best_;

@@ -25,6 +25,9 @@ public:
   /// vector, or one apart from both.
   SolveOutcome solve(const T* b, const T* guess, T* x);
 
+  /// Whether the last solve may have filled its x with a null vector.
+  bool distrusts_last_x() const noexcept { return distrusts_last_x_; }
+
   /// Replaces x, which `report` describes, by `other` if that is better.
   void prefer_if_better(const T* b, const T* other, T* x, SolveReport& report);
 
@@ -38,6 +41,7 @@ private:
   int max_iterations_;
   Callback callback_;
   Strategy<T> strategy_;
+  bool distrusts_last_x_ = false;
 };
 
 }  // namespace slant::detail

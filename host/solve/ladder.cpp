@@ -52,7 +52,7 @@ double Price::iterations(double gain) const {
 Ladder::Ladder(double entries, int max_iterations)
     : entries_(entries),
       max_iterations_(max_iterations),
-      allowance_(std::max(5.0, 1e-9 * entries * max_iterations)) {}
+      allowance_(std::max(std::min(5e-3 * max_iterations, 5.0), 1e-9 * entries * max_iterations)) {}
 
 void Ladder::offer(Rung rung, const Price& forecast) {
   at(rung) = {rung == Rung::light ? State::tried : State::untried, forecast, forecast};
@@ -240,9 +240,20 @@ void Ladder::inherit(const Ladder& other, double gain) {
       !is_near(at(Rung::light).forecast.rate, light.forecast.rate)) {
     return;
   }
-  // It must be made again, so it must pay in one solve.
-  if (light.state == State::stalled || top.price.seconds(gain) < light.price.seconds(gain))
-    current_ = other.current_;
+  // It must be made again, so it must pay in one solve. The matrix may also have grown easy, so
+  // the light rung's bad name fades, and it is tried again within some thirty operators.
+  const double own = top.price.seconds(gain);
+  const double known = light.state == State::stalled ? never : light.price.solve_seconds(gain);
+  const double seconds = std::min(known, 20 * own) / 1.1;
+  if (other.current_ == Rung::light || seconds <= own) return;
+  for (const Rung rung : all_rungs) {
+    if (has(rung) && other.has(rung))
+      at(rung) = {other.at(rung).state, at(rung).forecast, other.at(rung).price};
+  }
+  Step& first = at(Rung::light);
+  first.state = State::tried;
+  first.price.rate = gain * first.price.iteration_seconds / seconds;
+  current_ = other.current_;
 }
 
 void Ladder::visit_state(const std::string& name, StateVisitor& visitor) {

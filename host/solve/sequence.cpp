@@ -48,7 +48,7 @@ TGmresReport Sequence<T>::advance(VectorView<const T> b, VectorView<const T> gue
         needed_iterations(report.iterations, initial, report.relative_residual, tolerance);
     const double effort = strategy().effort(report.iterations, needed, report.polynomial_products);
     selector.record(effort, initial);
-    selector_ = selector;
+    if (!driver_.distrusts_last_x()) selector_ = selector;
     strategy().review(report, effort,
                       std::log(initial / std::max(report.relative_residual, tolerance)));
   }

@@ -95,9 +95,11 @@ void Strategy<T>::plan_ladder(const Ladder* before) {
   Setup& s = *setup_;
   if (!chooses_preconditioner()) return;
   const Facts& facts = s.a.facts();
-  if (!facts.measured || !std::isfinite(facts.norm_bound)) return;
+  if (!facts.measured) return;
   s.costs = Costs(space().machine(), s.a.workload());
-  s.ladder = heavy_rungs(s.a.state(), s.costs, asked_method_, strongest_, max_iterations_);
+  // With no tolerance, the caller wants just those iterations.
+  s.ladder = heavy_rungs(s.a.state(), s.costs, asked_method_,
+                         tolerance_ > 0 ? strongest_ : PreconditionerKind::jacobi, max_iterations_);
   // Nothing shows that scaling the rows of such a matrix helps.
   if (!facts.frame.hermitian_couplings && offers().cheapest() == PreconditionerKind::jacobi)
     s.ladder.offer(Rung::plain, light_price(s.costs, 0));
@@ -237,8 +239,9 @@ void Strategy<T>::resume() {
 }
 
 template <class T>
-void Strategy<T>::start_over() {
+void Strategy<T>::start_over(bool stays) {
   Setup& s = *setup_;
+  if (stays) return;
   s.ladder.start_over(s.home ? s.home->first : s.ladder.current());
   if (!s.home) return;
   drop_preconditioner();

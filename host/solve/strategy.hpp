@@ -72,8 +72,9 @@ public:
   /// Makes the rung that was prepared the choice. If it throws, the next solve mends that.
   void enter(Rung rung, std::string why);
 
-  /// After a solve that no rung could end: the next begins where that one did.
-  void start_over();
+  /// After a solve that no rung could end: the next begins where that one did, unless the rung was
+  /// not to blame and so `stays`.
+  void start_over(bool stays);
 
   /// What a solve's work cost, in iterations of a short method. The iterations are both as they
   /// were taken and as they were needed.

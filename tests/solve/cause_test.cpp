@@ -42,6 +42,12 @@ TEST_P(Causes, StructuralRank) {
   EXPECT_TRUE(mentions(solution.cause, {"structural rank is " + std::to_string(a.rows - 1)}));
 }
 
+TEST_P(Causes, EmptyColumn) {
+  Csr a = rough;
+  for_each_entry(a, [](Index, Index column, Complex& value) { value *= column == 9 ? 0 : 1; });
+  EXPECT_TRUE(mentions(solve({.h = a}, noise).cause, {"singular", "column 9 "}));
+}
+
 TEST_P(Causes, NeumannProblemWithAMeanGetsLeastSquares) {
   const Csr a = without_walls(rough);
   const Values consistent = product(a, noise);
@@ -57,11 +63,13 @@ TEST_P(Causes, NeumannProblemWithAMeanGetsLeastSquares) {
 }
 
 TEST_P(Causes, ToleranceBelowRoundingMakesNoFactors) {
-  for (const double decades : {0.0, 5.0}) {
+  for (const double decades : {0.0, 3.2}) {
     const Solution solution =
         solve({.h = diffusion({side, side}, decades), .tolerance = 1e-9}, noise, {}, real32);
     EXPECT_EQ(solution.reason, StopReason::stagnated) << decades;
-    EXPECT_TRUE(mentions(solution.cause, {"1e-09", "rounding"})) << decades;
+    EXPECT_TRUE(mentions(solution.cause, {"rounding"})) << decades;
+    EXPECT_LT(solution.preconditioner, Kind::ilu) << decades;
+    for (const Attempt& attempt : solution.attempts) EXPECT_LT(attempt.preconditioner, Kind::ilu);
   }
 }
 

@@ -102,10 +102,52 @@ TEST_P(Climbing, LaterSolvesStartWhereItEnded) {
   EXPECT_TRUE(again.attempts.empty());
   EXPECT_EQ(starts, 0);
 
-  solver.set_operator(matrix(upside_down(diffusion({side, side}, 2.1))));
-  EXPECT_EQ(solver.choice().preconditioner, Kind::lu);
+  for (const double decades : {2.1, 2.11, 2.12}) {
+    solver.set_operator(matrix(upside_down(diffusion({side, side}, decades))));
+    EXPECT_LE(solver.advance(vector(noise), zero()).iterations, 2) << decades;
+  }
   solver.set_operator(matrix(with_diagonal(rough, [](Index) { return 1e4; })));
   EXPECT_LE(solver.choice().preconditioner, Kind::jacobi);
+}
+
+TEST_P(Climbing, ToleranceOfZeroTakesJustTheIterations) {
+  const Solution solution = solve({.h = pivoted, .tolerance = 0, .max_iterations = 60}, noise);
+  EXPECT_EQ(solution.iterations, 60);
+  EXPECT_EQ(solution.preconditioner, Kind::none);
+}
+
+TEST_P(Climbing, SystemWithNoSolutionDoesNotSpoilTheNext) {
+  Csr a = without_walls(rough);
+  for_each_entry(a, [](Index row, Index, Complex& value) { value *= 1 + bump(7 * row); });
+  TGmres<double> solver(matrix(a), {.tolerance = 1e-8, .max_iterations = 4 * limit});
+  Vector<double> x = zero();
+  for (const bool has_solution : {true, false, true, true}) {
+    const TGmresReport report = solver.solve(vector(has_solution ? product(a, noise) : noise), x);
+    EXPECT_EQ(report.converged(), has_solution) << report.cause;
+  }
+}
+
+TEST_P(Climbing, ScalesThatOverflowThePolynomialAreLeftToFactors) {
+  for (int seed = 1; seed <= small_or_large(2, 30); ++seed) {
+    Csr a = poisson({10, 10});
+    const Values powers = real64.vector(Random(seed).values(a.rows));
+    for_each_entry(a, [&](Index row, Index column, Complex& value) {
+      value *=
+          std::pow(10, 10 * std::real(powers[row])) * std::pow(10, 10 * std::real(powers[column]));
+    });
+    const Values b = product(a, real64.vector(Random(seed + 100).values(a.rows)));
+    EXPECT_NE(solve({.h = a, .tolerance = 1e-8}, b).reason, StopReason::not_finite) << seed;
+  }
+}
+
+TEST_P(Climbing, MatrixThatWasOnceInfiniteClimbsToo) {
+  Csr broken = pivoted;
+  broken.values[3] = infinity;
+  Matrix<double> a = matrix(broken);
+  TGmres<double> solver(a, {.max_iterations = limit});
+  EXPECT_EQ(solver.advance(vector(noise), zero()).reason, StopReason::not_finite);
+  a.update_values(vector(pivoted.values));
+  EXPECT_TRUE(solver.advance(vector(noise), zero()).converged());
 }
 
 TEST_P(Climbing, SetUpCanBeStoppedOrMayThrow) {
