@@ -18,7 +18,8 @@ add_library(slant_host OBJECT
   precondition/chebyshev.cpp precondition/fft_inverse.cpp precondition/grid_stencil.cpp
   precondition/jacobi.cpp precondition/preconditioner.cpp
   precondition/multigrid/aggregation.cpp precondition/multigrid/boxes.cpp
-  precondition/multigrid/coarsening.cpp precondition/multigrid/rounding.cpp
+  precondition/multigrid/block_matrix.cpp precondition/multigrid/finest.cpp
+  precondition/multigrid/galerkin.cpp precondition/multigrid/prolongation.cpp
   precondition/multigrid/cycle.cpp precondition/multigrid/hierarchy.cpp
   precondition/multigrid/multigrid.cpp precondition/multigrid/pseudo_inverse.cpp
   solve/ascent.cpp solve/choice.cpp solve/diagnosis.cpp solve/driver.cpp solve/equipment.cpp

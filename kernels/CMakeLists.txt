@@ -21,9 +21,12 @@ set_source_files_properties(cpu/solve/diagonal_survey.cpp PROPERTIES
 # GCC's vectoriser fuses complex products even without contraction.
 set_source_files_properties(${cpu_event_kernels} PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")
-# Nor in multigrid, whose aggregates are the same on both devices.
-target_sources(slant_cpu_kernels PRIVATE cpu/multigrid/rows.cpp)
-set_source_files_properties(cpu/multigrid/rows.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Nor in multigrid's set-up, whose aggregates are the same on both devices.
+target_sources(slant_cpu_kernels PRIVATE
+  cpu/multigrid/cycle.cpp cpu/multigrid/products.cpp cpu/multigrid/rows.cpp)
+set_source_files_properties(cpu/multigrid/products.cpp cpu/multigrid/rows.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math;-fno-math-errno")
+set_source_files_properties(cpu/multigrid/cycle.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(slant_cpu_kernels PUBLIC OpenMP::OpenMP_CXX)
 # Packs never cross a library boundary, so how they are passed without AVX does not matter.
 target_compile_options(slant_cpu_kernels PRIVATE -ffp-contract=fast -Wno-psabi)
@@ -47,8 +50,9 @@ if(SLANT_HAS_CUDA)
     cuda/events/stream.cu cuda/kgs/pointwise.cu cuda/solve/gram_schmidt.cu cuda/solve/lanczos.cu
     cuda/solve/polynomial.cu cuda/solve/residual.cu cuda/solve/rows.cu cuda/several.cu
     cuda/triangular.cu cuda/events/diagonals.cu)
-  target_sources(slant_cuda_kernels PRIVATE cuda/multigrid/rows.cu)
-  set_source_files_properties(cuda/multigrid/rows.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+  target_sources(slant_cuda_kernels PRIVATE cuda/multigrid/products.cu cuda/multigrid/rows.cu)
+  set_source_files_properties(cuda/multigrid/products.cu cuda/multigrid/rows.cu PROPERTIES
+    COMPILE_OPTIONS --fmad=false)
   slant_add_kernels(slant_cuda_flow_kernels cuda/flow/lattice.cu)
   # With SLANT_WERROR, a spilled register or an array in local memory fails the build.
   foreach(target slant_cuda_diagonal slant_cuda_kernels slant_cuda_flow_kernels)

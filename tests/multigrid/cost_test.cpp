@@ -26,7 +26,7 @@ TEST_P(MultigridCost, ARefreshTakesAThirdOfTheLaunchesAndWaits) {
   const Vector<double> r(device, a.rows(), 1.0);
   Vector<double> z(device, a.rows());
   LinearOperator<double> m = a;
-  const simulator::Counters set_up = cost_of([&] { m = amg(a, {.expects_updates = true}); });
+  const simulator::Counters set_up = cost_of([&] { m = amg(a); });
   a.update_values(csr.values);
   const simulator::Counters refresh = cost_of([&] { m.apply(r, z); });
   const simulator::Counters cycle = cost_of([&] { m.apply(r, z); });

@@ -109,6 +109,26 @@ TEST_P(Multigrid, SolvesConvectionAndIdentityRows) {
   EXPECT_LE(solved(Transport{side(), 2, Walls::identity_rows}.assemble()).iterations, 18);
 }
 
+// Diffusion rules in some stripes, and convection in the others.
+TEST_P(Multigrid, SolvesMildConvectionWithARoughCoefficient) {
+  const Index n = small_or_large<Index>(30, 200);
+  RowWriter writer;
+  for (Index i = 0; i < n * n; ++i) {
+    const auto tie = [&](bool inside, Index j, double wind) {
+      const double weight = std::pow(100, std::pow(std::sin(0.05 * static_cast<double>(i + j)), 2));
+      writer.add(i, wind + (inside ? weight : 0));
+      if (inside) writer.add(j, -wind - weight);
+    };
+    tie(i % n > 0, i - 1, 3);
+    tie(i % n < n - 1, i + 1, 0);
+    tie(i >= n, i - n, 0);
+    tie(i < n * (n - 1), i + n, 0);
+    writer.end_row();
+  }
+  EXPECT_LE(solved(writer.csr).iterations, 26);
+  EXPECT_LE(solved(Transport{.side = n, .decades = 4, .peclet = 1}.assemble()).iterations, 26);
+}
+
 TEST_P(Multigrid, SolvesSingularSystemsThatAreConsistent) {
   EXPECT_LE(solved(Transport{side(), 2, Walls::neumann, 3}.assemble()).iterations, 18);
   EXPECT_LE(solved(Transport{side(), 2, Walls::periodic}.assemble()).iterations, 14);
@@ -177,6 +197,21 @@ TEST_P(Multigrid, ServesValuesBeyondSinglePrecision) {
   EXPECT_TRUE(solver.solve(b, x).converged());
 }
 
+TEST_P(Multigrid, ServesPenaltiesBeyondSinglePrecision) {
+  const Csr csr = Transport{side()}.assemble();
+  const auto cycle_with = [&](double size) {
+    const auto penalty = [&](Index i, Index j, double value) {
+      return i == j && i < side() ? size : value;
+    };
+    const Matrix<double> a = matrix(changed(csr, penalty));
+    const Vector<double> r(device, applied<double>(a));
+    Vector<double> z(device, a.rows());
+    amg(a).apply(r, z);
+    return z.to_host();
+  };
+  EXPECT_LT(distance(cycle_with(1e200), cycle_with(1e12)), 1e-4);
+}
+
 TEST_P(Multigrid, RigidMotionsSpeedUpElasticity) {
   const Truss truss{small_or_large<Index>(5, 12)};
   const Csr csr = truss.assemble();
@@ -190,22 +225,78 @@ TEST_P(Multigrid, TakesNearNullVectorsThatDependOnEachOther) {
   EXPECT_LE(solved(csr, {.near_null = std::vector<double>(2 * csr.rows, 1)}).iterations, 14);
 }
 
-TEST_P(Multigrid, RefreshGivesWhatASetUpWould) {
-  for (const bool expects_updates : {true, false}) {
-    const Csr csr = Transport{.side = side(), .peclet = expects_updates ? 0.5 : 0}.assemble();
-    Matrix<double> h = matrix(csr);
-    const auto a = LinearOperator<double>::shifted(expects_updates ? 0.001 : 0, 2, h);
-    const LinearOperator<double> m = amg(a, {.expects_updates = expects_updates});
-    for (const double factor : {2.0, 8.0}) {
-      const std::vector<double> before = applied(m);
-      const auto drift = [&](Index i, Index j, double value) {
-        return factor * (value + (i == j ? 0.01 / factor : 0));
-      };
-      h.update_values(changed(csr, drift).values);
-      const std::vector<double> after = applied(m);
-      EXPECT_GT(distance(before, after), 0.5);
-      EXPECT_LT(distance(after, applied(amg(a))), 1e-3);
+TEST_P(Multigrid, FindsTheBlockSize) {
+  const Truss truss{5};
+  const Csr csr = truss.assemble();
+  for (const Format format : {Format::csr, Format::dia, Format::sell}) {
+    const Matrix<double> a(device, csr, {.format = format, .generation = Generation::never});
+    const std::vector<double> found = applied(amg(a, {.near_null = truss.rigid_motions()}));
+    EXPECT_EQ(found, applied(amg(a, {.block_size = 3, .near_null = truss.rigid_motions()})));
+  }
+  EXPECT_LE(solved(csr).iterations, 30);
+  EXPECT_LE(solved(csr, {.block_size = 1, .near_null = truss.rigid_motions()}).iterations, 60);
+
+  // Any block of a wide band is nearly full.
+  RowWriter writer;
+  for (Index i = 0; i < 240; ++i) {
+    for (Index j = std::max<Index>(i - 9, 0); j < std::min<Index>(i + 10, 240); ++j) {
+      writer.add(j, i == j ? 18 : -1);
     }
+    writer.end_row();
+  }
+  const Matrix<double> band = matrix(writer.csr);
+  EXPECT_EQ(applied(amg(band)), applied(amg(band, {.block_size = 1})));
+}
+
+TEST_P(Multigrid, ServesBlocksOfAnySizeAndType) {
+  const Csr csr = Transport{.side = 18, .peclet = 1}.assemble();
+  for (const Index block_size : {2, 9}) {
+    EXPECT_LE(solved(csr, {.block_size = block_size}).iterations, 30) << block_size;
+  }
+  const Truss truss{4};
+  const Matrix<double> h = matrix(truss.assemble());
+  for (const Pair sigma : {Pair{0.01, 0}, Pair{0, 0.01}}) {
+    const auto a = LinearOperator<Pair>::shifted(sigma, 1, h);
+    EXPECT_LE(solved(a, amg(a, {.near_null = truss.rigid_motions()})).iterations, 20) << sigma;
+  }
+}
+
+TEST_P(Multigrid, IsTheSameInEveryFormat) {
+  const Csr csr = Transport{.side = side(), .decades = 4}.assemble();
+  const auto cycle_in = [&](Format format) {
+    const Matrix<double> h(device, csr, {.format = format, .generation = Generation::never});
+    return applied(amg(LinearOperator<double>::shifted(0.001, 2, h)));
+  };
+  const std::vector<double> in_place = cycle_in(Format::dia);
+  EXPECT_LT(distance(cycle_in(Format::csr), in_place), 1e-4);
+  EXPECT_LT(distance(cycle_in(Format::sell), in_place), 1e-4);
+}
+
+TEST_P(Multigrid, AcceptsRowsThatAreWhollyZero) {
+  const auto unused = [](Index i, Index j, double value) {
+    return i % 97 == 0 || j % 97 == 0 ? 0 : value;
+  };
+  const Csr csr = changed(Transport{side()}.assemble(), unused);
+  EXPECT_LE(solved(csr).iterations, 14);
+  const Matrix<double> a = drop_zeros(matrix(csr));
+  EXPECT_LE(solved<double>(a, amg(a)).iterations, 14);
+}
+
+// The diagonals stop being constant, so the matrix is laid out anew.
+TEST_P(Multigrid, ARefreshServesNearlyAsWellAsASetUp) {
+  for (const double peclet : {0.0, 0.5}) {
+    Matrix<double> h = matrix(Transport{.side = side(), .peclet = peclet}.assemble());
+    const auto a = LinearOperator<double>::shifted(0.001, 2, h);
+    const LinearOperator<double> m = amg(a);
+    const std::vector<double> before = applied(m);
+    const Csr next = Transport{.side = side(), .decades = 0.3, .peclet = peclet}.assemble();
+    h.update_values(changed(next, [](Index, Index, double value) { return 8 * value; }).values);
+    const std::vector<double> after = applied(m);
+    EXPECT_GT(distance(before, after), 0.5);
+    const double apart = distance(after, applied(amg(a)));
+    EXPECT_GT(apart, 0);  // It kept its prolongators.
+    EXPECT_LT(apart, 0.1);
+    EXPECT_LE(solved(a, m).iterations, solved(a, amg(a)).iterations + 2);
   }
 }
 
@@ -213,7 +304,7 @@ TEST_P(Multigrid, AggregatesAgainWhenTheTiesChange) {
   const Csr plain = Transport{side()}.assemble();
   const auto heavy = [](Index i, Index j, double value) { return value + (i == j ? 100 : 0); };
   Matrix<double> a = matrix(changed(plain, heavy));
-  const LinearOperator<double> m = amg(a, {.expects_updates = true});
+  const LinearOperator<double> m = amg(a);
   for (const Csr& next : {plain, Transport{.side = side(), .anisotropy = 1000}.assemble()}) {
     a.update_values(next.values);
     EXPECT_LT(distance(applied(m), applied(amg(a))), 1e-4);
@@ -223,7 +314,7 @@ TEST_P(Multigrid, AggregatesAgainWhenTheTiesChange) {
 TEST_P(Multigrid, RecoversFromAnUpdateThatItRefuses) {
   const Csr csr = Transport{side()}.assemble();
   Matrix<double> a = matrix(csr);
-  const LinearOperator<double> m = amg(a, {.expects_updates = true});
+  const LinearOperator<double> m = amg(a);
   const std::vector<double> before = applied(m);
   a.update_diagonal(std::vector<double>(csr.rows, 0));
   EXPECT_REFUSAL(applied(m), "row 0 ");
@@ -250,9 +341,12 @@ TEST_P(Multigrid, SaysWhatItCannotServe) {
     const auto spoil = [&](Index i, Index j, double value) {
       return i == 77 && j == 77 ? bad : value;
     };
-    EXPECT_REFUSAL(amg(matrix(changed(csr, spoil))), "row 77 ");
+    EXPECT_REFUSAL(amg(matrix(changed(csr, spoil))),
+                   bad == 0 ? "row 77 (counting from 0) has a zero"
+                            : "row 77 (counting from 0) has an entry that is not finite");
   }
   const Matrix<double> a = matrix(csr);
+  EXPECT_REFUSAL(amg(LinearOperator<double>::shifted(1e200, 1e-200, a)), "sigma / alpha overflows");
   EXPECT_REFUSAL(amg(a, {.strength = 2}), "strength");
   EXPECT_REFUSAL(amg(a, {.block_size = -1}), "block size");
   EXPECT_REFUSAL(amg(a, {.block_size = 3}), "does not divide");
@@ -280,13 +374,18 @@ TEST_P(LargeMultigrid, IterationsHardlyGrowWithTenTimesTheRows) {
   }
 }
 
-TEST_P(LargeMultigrid, HoldsAtMostTwiceTheMatrix) {
-  for (const Transport& problem : {Transport{30, 3}, Transport{.side = 150, .peclet = 10}}) {
-    const Csr csr = problem.assemble();
-    const Matrix<double> a = matrix(csr);
-    const std::size_t before = device.memory_use().current;
-    const LinearOperator<double> m = amg(a);
-    EXPECT_LT(static_cast<double>(device.memory_use().current - before), 2 * bytes_of(csr));
+TEST_P(LargeMultigrid, TakesAtMostTwiceTheMatrix) {
+  const Truss truss{14};
+  for (const auto& [csr, near_null] :
+       {std::pair<Csr, std::vector<double>>{Transport{45, 3}.assemble(), {}},
+        {Transport{.side = 300, .peclet = 10}.assemble(), {}},
+        {truss.assemble(), truss.rigid_motions()}}) {
+    const Device own = Device::cpu({.threads = 2});
+    Matrix<double> a(own, csr, {.allow_timing = false});
+    const std::size_t before = own.memory_use().current;
+    const LinearOperator<double> m = amg(a, {.near_null = near_null});
+    EXPECT_LT(static_cast<double>(own.memory_use().current - before), 2 * bytes_of(csr));
+    EXPECT_LT(static_cast<double>(own.memory_use().peak - before), 2.6 * bytes_of(csr));
   }
 }
 
@@ -308,8 +407,7 @@ TEST_P(LargeMultigrid, ASequenceRefreshesOnlyWhenThatPays) {
     return Transport{.side = 60, .decades = 1 + 0.25 * step}.assemble();
   };
   Matrix<double> a = matrix(at_step(0));
-  TGmres<double> solver(
-      a, {.tolerance = 1e-8, .history = 0, .preconditioner = amg(a, {.expects_updates = true})});
+  TGmres<double> solver(a, {.tolerance = 1e-8, .history = 0, .preconditioner = amg(a)});
   const Vector<double> b(device, a.rows(), 1.0), zero(device, a.rows());
   int refreshes = 0;
   for (int step = 0; step < 16; ++step) {

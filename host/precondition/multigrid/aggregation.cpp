@@ -1,5 +1,6 @@
 #include "precondition/multigrid/aggregation.hpp"
 
+#include "formats/offsets.hpp"
 #include "precondition/multigrid/boxes.hpp"
 
 namespace slant::detail::multigrid {
@@ -16,7 +17,7 @@ void elect_roots(const ops::Ties& ties, const Array<kernels::Word>& keys, Reduce
   }
 }
 
-Aggregates grow_from_roots(ops::Ties ties, const Array<kernels::Word>& keys) {
+Aggregates grow_from_roots(const ops::Ties& ties, float strong, const Array<kernels::Word>& keys) {
   const Device& device = keys.device();
   const Index nodes = keys.size();
   Array<int> flags(device, nodes + 1);
@@ -25,9 +26,8 @@ Aggregates grow_from_roots(ops::Ties ties, const Array<kernels::Word>& keys) {
   Array<int> joined(device, nodes), spare(device, nodes);
   launch(device, ops::NumberRoots{nodes, keys.data(), ranks.reader(), joined.data()});
   // Two steps reach every node that has a strong tie. The rest follow a weak one.
-  for (const float least : {ties.strong, ties.strong, any_tie, any_tie}) {
-    ties.strong = least;
-    launch(device, ops::JoinNeighbours{nodes, ties, joined.data(), spare.data()});
+  for (const float least : {strong, strong, any_tie, any_tie}) {
+    launch(device, ops::JoinNeighbours{nodes, ties, least, joined.data(), spare.data()});
     std::swap(joined, spare);
   }
   return {std::move(joined), ranks.total()};
@@ -40,72 +40,46 @@ Aggregates aggregate_rows(const LevelMatrix<W>& a, double strength, bool mirrore
     if (auto boxes = aggregate_in_boxes(a, strength, reducer)) return std::move(*boxes);
   }
   const Device& device = a.device();
-  const auto rows = a.scaled_rows();
-  const Array<float> shares(device, rows.entries);
-  const Array<kernels::Word> keys(device, a.size());
+  const RowLists lists = a.new_lists();
+  const Array<float> shares(device, a.room);
+  const ops::Ties ties{lists.view(), shares.data()};
+  const Array<kernels::Word> keys(device, a.nodes);
   // Equal ties must all be strong, however their shares round.
   const float strong = std::max(static_cast<float>(strength * (1 - 1e-6)), any_tie);
   {
-    const Array<double> units(device, a.size());
-    launch(device, ops::FindTieUnits<Lowered<W>>{a.size(), rows, mirrored, units.data()});
-    launch(device, ops::WeighTies<Lowered<W>>{a.size(), rows, mirrored, units.data(), strong,
-                                              shares.data(), keys.data()});
+    const Array<double> units(device, a.nodes);
+    a.visit([&]<class Rows>(const Rows& rows) {
+      launch(device, ops::ListTies<Rows>{a.nodes, a.scaled(rows), mirrored, ties, units.data()});
+    });
+    launch(device, ops::KeepStrongTies<W>{a.nodes, ties, a.inverses.data(), a.kinds.data(),
+                                          units.data(), strong, keys.data()});
   }
-  const ops::Ties ties{a.arrays().pattern, shares.data(), strong};
   elect_roots(ties, keys, reducer);
-  return grow_from_roots(ties, keys);
+  return grow_from_roots(ties, strong, keys);
 }
 
-/// A row and a column for each node.
+/// A number for each block.
 template <class W>
-Matrix<double> condense(const LevelMatrix<W>& a, int block_size) {
+LevelMatrix<double> condense(const LevelMatrix<W>& a, Reducer& reducer) {
   const Device& device = a.device();
-  const auto weights = std::make_shared<TypedStream<double>>(device, a.arrays().pattern, nullptr);
-  const Array<double> values(device, a.matrix().nnz());
-  weights->any_values = values.data();
-  launch(device,
-         ops::WeighBlockEntries<Lowered<W>>{a.size(), a.scaled_rows(), block_size, values.data()});
-  const Matrix<double> nodes =
-      grouped<double>(device, a.size(), a.size() / block_size, {block_size, nullptr, 1});
-  return multiply<double>(transpose(nodes), multiply<double>(as_matrix<double>(weights), nodes));
+  const Array<double> units(device, a.size());
+  launch(device, ops::FindUnits<W>{a.size(), a.inverses.data(), units.data()});
+  LevelMatrix<double> nodes(a.blocks, a.entries, a.room, 1, Array<double>(device, a.room));
+  launch(device, ops::WeighBlocks<W>{a.nodes, a.blocks, units.data(), nodes.values.data()});
+  nodes.masses = zeros<double>(device, a.nodes);
+  nodes.scale(reducer, 0, nullptr, false);
+  return nodes;
 }
 
 }  // namespace
 
 template <class W>
-Aggregates aggregate(const LevelMatrix<W>& a, int block_size, double strength, bool mirrored,
-                     Reducer& reducer) {
-  if (block_size == 1) return aggregate_rows(a, strength, mirrored, reducer);
-  const LevelMatrix<double> nodes(condense(a, block_size));
-  nodes.scale(reducer, 0, true);
-  return aggregate_rows(nodes, strength, mirrored, reducer);
+Aggregates aggregate(const LevelMatrix<W>& a, double strength, bool mirrored, Reducer& reducer) {
+  if (a.block_size == 1) return aggregate_rows(a, strength, mirrored, reducer);
+  return aggregate_rows(condense(a, reducer), strength, mirrored, reducer);
 }
 
-template <class W>
-Matrix<W> tentative_prolongator(const Aggregates& aggregates, NearNull& near_null) {
-  const Device& device = aggregates.of_nodes.device();
-  const Index rows = aggregates.of_nodes.size() * near_null.block_size;
-  ops::Grouping grouping{near_null.block_size, aggregates.of_nodes.data(), 1};
-  if (near_null.is_constant()) return grouped<W>(device, rows, aggregates.count, grouping);
-
-  const int count = near_null.count;
-  const Plain<double> members(transpose(grouped<double>(device, rows, aggregates.count, grouping)));
-  Array<double> coarse(device, aggregates.count * count * count);
-  launch(device, ops::Orthonormalise{aggregates.count, members.arrays().pattern, count,
-                                     near_null.vectors.data(), coarse.data()});
-  grouping.width = count;
-  Matrix<W> made = grouped<W>(device, rows, aggregates.count, grouping, near_null.vectors.data());
-  near_null = {count, count, std::move(coarse)};
-  return made;
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLANT_INSTANTIATE(W)                                                         \
-  template Aggregates aggregate(const LevelMatrix<W>&, int, double, bool, Reducer&); \
-  template Matrix<W> tentative_prolongator<W>(const Aggregates&, NearNull&);
-// NOLINTEND(bugprone-macro-parentheses)
-SLANT_INSTANTIATE(double)
-SLANT_INSTANTIATE(std::complex<double>)
-#undef SLANT_INSTANTIATE
+template Aggregates aggregate(const LevelMatrix<double>&, double, bool, Reducer&);
+template Aggregates aggregate(const LevelMatrix<kernels::Complex<double>>&, double, bool, Reducer&);
 
 }  // namespace slant::detail::multigrid

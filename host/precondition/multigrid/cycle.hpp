@@ -1,45 +1,73 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/launch.hpp"
-#include "slant/matrix.hpp"
+#include "precondition/multigrid/finest.hpp"
+#include "precondition/multigrid/galerkin.hpp"
 
 namespace slant::detail::multigrid {
 
-/// What a cycle reads of one level. Its equations have their rows scaled, so all values are near
-/// to 1 and fit single precision, and a step of Jacobi needs no diagonal.
+/// What a cycle reads of one level. All levels' matrices have one factor, which brings them into
+/// the range of single precision.
 template <class W>
 struct Level {
-  using Rounded = std::conditional_t<std::is_floating_point_v<W>, float, std::complex<float>>;
+  explicit Level(const Device& device)
+      : values(device), inverses(device), inverse(device), vectors(device) {}
 
-  Level(const Device& device, Index rows, int vector_components)
-      : size(rows),
-        components(vector_components),
-        b(device, rows * components),
-        x(device, rows * components),
-        product(device, rows * components),
-        inverse(device) {}
-
-  Index size;
-  int components;  ///< Of a vector's elements.
-  Array<float> b;
-  Array<float> x;
-  Array<float> product;
-
-  std::optional<Matrix<Rounded>> a{};
-  Array<Lowered<W>> inverse;  ///< Dense, in place of `a`, for a last level that is small.
-
-  // From and to the level before.
-  std::optional<Matrix<Rounded>> restriction{};
-  std::optional<Matrix<Rounded>> prolongator{};
+  Index size = 0;
+  std::optional<BlockPattern> pattern{};
+  Array<Single<W>> values;
+  std::optional<RoundedDiagonals<W>> diagonals{};  ///< In place of those two.
+  Array<Single<W>> inverses;                       ///< Of the rows' scales.
+  Array<W> inverse;                                ///< Dense, for a last level that is small.
+  std::optional<Galerkin<W>> way_down{};
   bool visited_twice = false;
+  Array<float> vectors;  ///< b, x and a spare one.
 };
 
-/// Queues one cycle from the first level's b to its x. Chebyshev's smoother needs real eigenvalues.
-template <class W>
-void run_cycle(const std::vector<Level<W>>& levels, bool real_spectrum);
+/// Of the steps of Jacobi in a visit: its first and last, and the two between.
+struct Dampings {
+  float outer;
+  float inner;
+};
+
+/// Queues one cycle from the first level's b and x, which `start` gives. V is `Single<W>`, or its
+/// complex type.
+template <class W, class V>
+class Cycle {
+public:
+  /// Chebyshev's smoother needs real eigenvalues.
+  Cycle(const std::vector<Level<W>>& levels, bool real_spectrum);
+
+  struct Vectors {
+    V* b;
+    V* x;
+    V* spare;
+  };
+
+  Vectors start() const noexcept { return vectors_of(levels_[0]); }
+
+  /// Of the step from zero, by which x must have been set.
+  float first_damping() const noexcept { return dampings_.outer; }
+
+  /// Returns the last step, which is still to be taken if it has a residual.
+  ops::Relax<Single<W>, V> run() const;
+
+private:
+  static Vectors vectors_of(const Level<W>& level) noexcept {
+    V* const all = reinterpret_cast<V*>(level.vectors.data());
+    const Index step = level.vectors.size() / 3 / kernels::components<V>;
+    return {all, all + step, all + 2 * step};
+  }
+
+  void sweep(const BlockPattern& pattern, ops::Sweep<Single<W>, V> op) const;
+  void residual(const Level<W>& level, const Vectors& v) const;
+  void smooth(const Level<W>& level, float damping, Vectors& v) const;
+  void visit(std::size_t number, Vectors& v) const;
+
+  const std::vector<Level<W>>& levels_;
+  const Device& device_;
+  Dampings dampings_;
+};
 
 }  // namespace slant::detail::multigrid

@@ -2,12 +2,19 @@
 
 #include "core/checks.hpp"
 #include "precondition/multigrid/pseudo_inverse.hpp"
-#include "precondition/multigrid/rounding.hpp"
+#include "precondition/preconditioner.hpp"
 
 namespace slant::detail::multigrid {
 namespace {
 
 constexpr Index most_dense_rows = 128;
+
+/// A level that would keep more of its rows than this is the last.
+constexpr double most_kept_rows = 0.75;
+
+/// A smoothed prolongator is given up if the coarse level would have this many times the entries.
+/// On meshes it has fewer, but a graph with no geometry can make it dense.
+constexpr double most_growth = 3;
 
 /// Second visits keep the iterations from growing with the levels, but double the launches below.
 class VisitBudget {
@@ -32,134 +39,210 @@ private:
   double visits_ = 1;
 };
 
-NearNull near_null_of(const Device& device, Index rows, const MultigridOptions& options) {
-  const auto block_size = static_cast<int>(options.block_size);
-  if (options.near_null.empty()) {
-    Array<double> constants(device, block_size > 1 ? rows * block_size : 0);
-    if (block_size > 1) launch(device, ops::FillConstants{rows, block_size, constants.data()});
-    return {block_size, block_size, std::move(constants)};
+NearNull near_null_of(const Device& device, Index rows, int block_size,
+                      const std::vector<double>& given) {
+  if (!given.empty()) {
+    return {static_cast<int>(std::ssize(given) / rows), Array<double>(device, given)};
   }
-  return {block_size, static_cast<int>(std::ssize(options.near_null) / rows),
-          Array<double>(device, options.near_null)};
+  Array<double> constants(device, block_size > 1 ? rows * block_size : 0);
+  if (block_size > 1) launch(device, ops::FillConstants{rows, block_size, constants.data()});
+  return {block_size, std::move(constants)};
 }
 
-template <class W>
-std::vector<W> on_host(const Array<Lowered<W>>& array) {
-  std::vector<W> host(array.size());
-  array.device().state().read_results(host.data(), array.data(), array.bytes());
-  return host;
-}
-
-/// What takes the scaled b to x. It leaves out the directions that only rounding keeps from being
+/// Of the matrix times `factor`. It leaves out the directions that only rounding keeps from being
 /// null. The matrix is first scaled on both sides, which keeps its symmetry.
 template <class W>
-Array<Lowered<W>> dense_inverse(const LevelMatrix<W>& a, double rounding) {
+Array<W> dense_inverse(const LevelMatrix<W>& a, double factor, double rounding) {
+  using Host = std::conditional_t<kernels::is_complex<W>, std::complex<double>, double>;
+  const Device& device = a.device();
   const Index size = a.size();
-  const CsrMatrix<W> csr = a.arrays().to_host();
-  const std::vector<W> scales = on_host<W>(a.scales);
+  const Array<Host> entries = zeros<Host>(device, size * size);
+  launch(device, ops::FillDense<W>{size, a.blocks, lower(entries.data())});
+  std::vector<Host> dense = entries.to_host();
+  const std::vector<W> inverses = a.inverses.to_host();
   const std::vector<double> masses = a.masses.to_host();
   std::vector<double> units(size);
   double noise = 0;
   for (Index i = 0; i < size; ++i) {
-    if (scales[i] != W{}) units[i] = 1 / std::sqrt(std::abs(scales[i]));
+    units[i] = std::sqrt(ops::modulus(inverses[i]));
     noise += rounding * (masses[i] * units[i] * units[i]) / static_cast<double>(size);
   }
-  std::vector<W> dense(size * size);
-  for (Index i = 0; i < size; ++i) {
-    for (Index k = csr.row_offsets[i]; k < csr.row_offsets[i + 1]; ++k) {
-      const Index j = csr.columns[k];
-      dense[j * size + i] = csr.values[k] * units[i] * units[j];
-    }
-  }
+  for (Index k = 0; k < size * size; ++k) dense[k] = dense[k] * units[k % size] * units[k / size];
   dense = pseudo_inverse(dense, size, std::clamp(4 * noise, 1e-13, 1e-2));
-  for (Index j = 0; j < size; ++j) {
-    for (Index i = 0; i < size; ++i) dense[j * size + i] *= units[i] * (units[j] * scales[j]);
-  }
-  return {a.device(), std::span<const Lowered<W>>(lower(dense.data()), dense.size())};
+  for (Index k = 0; k < size * size; ++k) dense[k] *= units[k % size] / factor * units[k / size];
+  return {device, std::span<const W>(lower(dense.data()), dense.size())};
+}
+
+void require_regular(const ops::RowTotals& totals) {
+  require(totals.first_not_finite == kernels::no_peak,
+          "multigrid cannot serve this matrix: row {:.0f} (counting from 0) has an entry that is "
+          "not finite, or entries whose sum overflows",
+          std::abs(totals.first_not_finite));
+  require(totals.first_without_diagonal == kernels::no_peak,
+          "multigrid cannot serve this matrix: row {:.0f} (counting from 0) has a zero on the "
+          "diagonal",
+          std::abs(totals.first_without_diagonal));
 }
 
 }  // namespace
 
 template <class W>
-Hierarchy<W>::Hierarchy(const Matrix<W>& a, const HierarchyTask& task, Reducer& reducer)
-    : task_(task), inverses_(a.device(), a.rows()) {
-  const Device& device = a.device();
-  NearNull near_null = near_null_of(device, a.rows(), *task.options);
-  LevelMatrix<W> fine(a);
-  scale(fine, true, reducer);
-  levels_.emplace_back(device, a.rows(), task.vector_components);
-  VisitBudget budget(device.state().machine, a.nnz(), task.mirror);
-  while (fine.size() > most_dense_rows) {
-    std::optional<Coarsening<W>> way = Coarsening<W>::make(fine, near_null, task.options->strength,
-                                                           task.mirror, task.keeps_plans, reducer);
-    finish(fine, levels_.back(), reducer);
-    if (!way) break;
-    LevelMatrix<W> coarse(way->coarse());
-    Level<W>& level = levels_.emplace_back(device, coarse.size(), task.vector_components);
-    level.visited_twice = coarse.size() > most_dense_rows &&
-                          budget.grants_second_visit(fine.matrix().nnz(), coarse.matrix().nnz());
-    descend(fine, *way, coarse, level, reducer);
-    if (task.keeps_plans) {
-      matrices_.push_back(std::move(fine));
-      ways_.push_back(std::move(*way));
+Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
+                        const Progress& progress, Reducer& reducer)
+    : task_(task), signatures_(reducer.device(), finest.rows), excesses_(reducer.device()) {
+  const Device& device = reducer.device();
+  const MultigridOptions& options = *task.options;
+  const bool is_dense = finest.rows <= most_dense_rows;
+  const int block_size = is_dense                 ? 1
+                         : options.block_size > 0 ? static_cast<int>(options.block_size)
+                                                  : finest.find_block_size(device);
+  NearNull near_null = near_null_of(device, finest.rows, block_size, options.near_null);
+  Level<W>& first = levels_.emplace_back(device);
+  if (near_null.is_constant() && !is_dense)
+    first.diagonals = RoundedDiagonals<W>::of(finest, reducer);
+  if (!first.diagonals) first.pattern = finest.pattern(block_size, reducer);
+
+  LevelMatrix<W> a = read(finest);
+  VisitBudget budget(device.state().machine, a.scalar_entries(), task.mirror);
+  for (std::size_t number = 0;; ++number) {
+    hard_rows_ = scale(a, number, false, reducer).hard;
+    progress(0.1);
+    if (a.size() > most_dense_rows) coarsen(a, near_null, reducer);
+    progress(0.5);
+    const Index fine_entries = a.scalar_entries();
+    if (!descend(a, number, finest)) break;
+    levels_.back().visited_twice =
+        a.size() > most_dense_rows && budget.grants_second_visit(fine_entries, a.scalar_entries());
+    progress(0.4);
+  }
+  // These come last, so that they do not add to the peak of memory.
+  for (Level<W>& level : levels_) {
+    const Index padded = padded_size(level.size, Index{sizeof(float)});
+    level.vectors = zeros<float>(device, 3 * padded * task.vector_components);
+  }
+}
+
+template <class W>
+LevelMatrix<W> Hierarchy<W>::read(const Finest<W>& finest) const {
+  const Level<W>& first = levels_[0];
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it has one or the other
+  return first.diagonals ? first.diagonals->in_place(finest) : finest.gathered(*first.pattern);
+}
+
+template <class W>
+ops::RowTotals Hierarchy<W>::scale(LevelMatrix<W>& a, std::size_t number, bool refreshes,
+                                   Reducer& reducer) {
+  const bool is_finest = number == 0;
+  const ops::RowTotals totals =
+      a.scale(reducer, rounding(), is_finest ? signatures_.data() : nullptr, refreshes);
+  positive_rows_ = totals.positive + (is_finest ? 0 : positive_rows_);
+  negative_rows_ = totals.negative + (is_finest ? 0 : negative_rows_);
+  if (is_finest) {
+    require_regular(totals);
+    choose_factor(totals, a.size());
+  }
+  return totals;
+}
+
+/// A power of two, so exact, that brings the middle of the tied rows' scales to 1.
+template <class W>
+void Hierarchy<W>::choose_factor(const ops::RowTotals& totals, Index rows) {
+  const double* const all = totals.all_inverses;
+  const double* const sizes = totals.tied_inverses[0] > 0 ? totals.tied_inverses : all;
+  factor_ = sizes[0] > 0 ? std::ldexp(1.0, (std::ilogb(sizes[0]) + std::ilogb(sizes[1])) >> 1) : 1;
+  const bool fits =
+      all[0] / factor_ <= ops::most_rounded && -all[1] / factor_ >= 0.5 / ops::most_rounded;
+  excesses_ = Array<double>(excesses_.device(), fits ? 0 : rows);
+}
+
+/// Adds a level, unless it would hardly be smaller.
+template <class W>
+void Hierarchy<W>::coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer& reducer) {
+  const double strength = task_.options->strength;
+  const bool has_mirror = task_.mirror != Mirror::none;
+  Aggregates aggregates = aggregate(a, strength, !has_mirror, reducer);
+  const Index count = aggregates.count;
+  const auto coarse_rows = static_cast<double>(count * near_null.count);
+  if (count == 0 || coarse_rows > most_kept_rows * static_cast<double>(a.size())) return;
+
+  const Prolongation<W> prolongation(a, std::move(aggregates), near_null, reducer);
+  const auto connect = [&](BlockMatrix<Single<W>> p, double most_entries) {
+    // Under strong convection, the transpose of a smoothed P gives unstable coarse levels.
+    auto r = has_mirror ? transposed(p, count, task_.mirror == Mirror::hermitian, reducer)
+                        : transposed(prolongation.tentative(), count, false, reducer);
+    Galerkin<W> way(std::move(r), std::move(p));
+    std::optional<BlockPattern> pattern = way.plan(a, most_entries, reducer);
+    if (!pattern) return false;
+    levels_.back().way_down = std::move(way);
+    levels_.emplace_back(a.device()).pattern = std::move(pattern);
+    return true;
+  };
+  // The usual 4/3 is for a tight bound on the spectrum. Where only P is smoothed, the coarse level
+  // has A - damping A D^-1 A, which any more than 1 can make indefinite.
+  const double damping = has_mirror ? 1.5 : 1;
+  if (!connect(prolongation.smoothed(strength, damping),
+               most_growth * static_cast<double>(a.entries))) {
+    connect(prolongation.tentative(), std::numeric_limits<double>::infinity());
+  }
+}
+
+/// Rounds a level. If there is another, `a` becomes its matrix.
+template <class W>
+bool Hierarchy<W>::descend(LevelMatrix<W>& a, std::size_t number, const Finest<W>& finest) {
+  const Device device = a.device();
+  Level<W>& level = levels_[number];
+  level.size = a.size();
+  level.inverses = zeros<Single<W>>(device, kernels::round_up(a.size(), kernels::tile_rows));
+  const bool has_excesses = number == 0 && excesses_.size() > 0;
+  launch(device, ops::RoundInverses<W>{a.size(), factor_, a.inverses.data(), level.inverses.data(),
+                                       has_excesses ? excesses_.data() : nullptr});
+  if (a.size() <= most_dense_rows) {
+    level.inverse = dense_inverse(a, factor_, rounding());
+    return false;
+  }
+  release(a.inverses);
+  std::optional<LevelMatrix<W>> coarse;
+  if (level.way_down) {
+    const auto& r = level.way_down->restriction();
+    Array<double> masses(device, r.pattern.rows() * r.pattern.height());
+    launch(device, ops::RestrictMasses<W>{masses.size(), r.view(), a.masses.data(), masses.data()});
+    release(a.masses);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every coarse level has one
+    coarse.emplace(level.way_down->multiply(a, *levels_[number + 1].pattern)).masses =
+        std::move(masses);
+  }
+  if (level.diagonals) {
+    level.diagonals->round(finest, factor_);
+  } else {
+    level.values = Array<Single<W>>(device, a.values.size());
+    launch(device,
+           ops::RoundScaled<W>{a.values.size(), factor_, a.values.data(), level.values.data()});
+  }
+  if (coarse) a = std::move(*coarse);
+  return coarse.has_value();
+}
+
+template <class W>
+bool Hierarchy<W>::refresh(const Finest<W>& finest, double most_drifted, const Progress& progress,
+                           Reducer& reducer) {
+  for (Level<W>& level : levels_) release(level.values);
+  // An update may have laid the diagonals out anew.
+  if (levels_[0].diagonals) levels_[0].diagonals = RoundedDiagonals<W>::of(finest, reducer);
+  if (!levels_[0].diagonals && !levels_[0].pattern) return false;
+  LevelMatrix<W> a = read(finest);
+  for (std::size_t number = 0;; ++number) {
+    const ops::RowTotals totals = scale(a, number, true, reducer);
+    const auto rows = static_cast<double>(a.size());
+    if (levels_.size() > 1 && totals.drifted > most_drifted * rows) return false;
+    if (!descend(a, number, finest)) {
+      // Rows that the smoother alone once solved may now need coarse levels.
+      return a.size() <= most_dense_rows || totals.hard <= hard_rows_ + rows / 10;
     }
-    fine = std::move(coarse);
+    progress(0.5);
   }
-  if (fine.size() <= most_dense_rows) finish(fine, levels_.back(), reducer);
-  if (task.keeps_plans) matrices_.push_back(std::move(fine));
-}
-
-template <class W>
-void Hierarchy<W>::scale(const LevelMatrix<W>& a, bool finest, Reducer& reducer) {
-  const auto [positive, negative, hard, negated_row] = a.scale(reducer, rounding(), finest);
-  positive_rows_ = positive + (finest ? 0 : positive_rows_);
-  negative_rows_ = negative + (finest ? 0 : negative_rows_);
-  hard_rows_ = hard;
-  if (!finest) return;
-  require(negated_row == kernels::no_peak,
-          "multigrid cannot serve this matrix: row {:.0f} (counting from 0) has a zero on the "
-          "diagonal, or an entry that is not finite; use another preconditioner",
-          std::abs(negated_row));
-  a.device().state().copy(inverses_.data(), a.inverses.data(), inverses_.bytes());
-}
-
-/// Scales the coarse level, and rounds the transfers between the two.
-template <class W>
-void Hierarchy<W>::descend(const LevelMatrix<W>& fine, const Coarsening<W>& way,
-                           const LevelMatrix<W>& coarse, Level<W>& level, Reducer& reducer) {
-  const Plain<W> restriction(way.restriction());
-  launch(fine.device(), ops::RestrictMasses<Lowered<W>>{coarse.size(), restriction.rows(),
-                                                        fine.masses.data(), coarse.masses.data()});
-  scale(coarse, false, reducer);
-  store_rounded(restriction, coarse.inverses.data(), fine.scales.data(), level.restriction,
-                reducer);
-  store_rounded(Plain<W>(way.prolongator()), nullptr, nullptr, level.prolongator, reducer);
-}
-
-template <class W>
-void Hierarchy<W>::finish(const LevelMatrix<W>& a, Level<W>& level, Reducer& reducer) const {
-  if (a.size() > most_dense_rows)
-    return store_rounded(a, a.inverses.data(), nullptr, level.a, reducer);
-  level.inverse = dense_inverse(a, rounding());
-}
-
-template <class W>
-bool Hierarchy<W>::refresh(Reducer& reducer) {
-  if (!task_.keeps_plans) return false;
-  const double hard_before = hard_rows_;
-  scale(matrices_[0], true, reducer);
-  for (std::size_t k = 0; k < ways_.size(); ++k) {
-    if (!ways_[k].refresh(matrices_[k], reducer)) return false;
-    finish(matrices_[k], levels_[k], reducer);
-    descend(matrices_[k], ways_[k], matrices_[k + 1], levels_[k + 1], reducer);
-  }
-  finish(matrices_.back(), levels_.back(), reducer);
-  // Rows that the smoother alone once solved may now need coarse levels.
-  const Index last = matrices_.back().size();
-  return last <= most_dense_rows || hard_rows_ <= hard_before + static_cast<double>(last) / 10;
 }
 
 template class Hierarchy<double>;
-template class Hierarchy<std::complex<double>>;
+template class Hierarchy<kernels::Complex<double>>;
 
 }  // namespace slant::detail::multigrid

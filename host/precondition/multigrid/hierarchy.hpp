@@ -1,7 +1,9 @@
 #pragma once
 
-#include "precondition/multigrid/coarsening.hpp"
+#include <functional>
+
 #include "precondition/multigrid/cycle.hpp"
+#include "precondition/multigrid/prolongation.hpp"
 #include "slant/multigrid.hpp"
 
 namespace slant::detail::multigrid {
@@ -11,47 +13,55 @@ struct HierarchyTask {
   Mirror mirror;
   double epsilon;  ///< Of the caller's values.
   int vector_components;
-  bool keeps_plans;
 };
+
+/// Is told that this part of the work that was left is now done. It may throw.
+using Progress = std::function<void(double part)>;
 
 /// The levels of a matrix. They are computed in double precision and then rounded one by one, so a
 /// coarse level has none of the rounding of the finer ones.
 template <class W>
 class Hierarchy {
 public:
-  Hierarchy(const Matrix<W>& a, const HierarchyTask& task, Reducer& reducer);
+  Hierarchy(const Finest<W>& finest, const HierarchyTask& task, const Progress& progress,
+            Reducer& reducer);
 
   const HierarchyTask& task() const noexcept { return task_; }
   const std::vector<Level<W>>& levels() const noexcept { return levels_; }
 
-  /// Of the scales of the finest level's rows.
-  const Lowered<W>* inverses() const noexcept { return inverses_.data(); }
+  /// Of all the levels' matrices.
+  double factor() const noexcept { return factor_; }
+
+  /// See `RoundInverses`. Null unless some row is far out of range.
+  const double* excesses() const noexcept {
+    return excesses_.size() > 0 ? excesses_.data() : nullptr;
+  }
 
   /// Whether the diagonals of all levels have one sign, as those of a definite matrix do.
   bool has_one_sign() const noexcept { return positive_rows_ == 0 || negative_rows_ == 0; }
 
-  /// For the matrix's present values, by the plans. False if that will not do. After that, or an
-  /// exception, the hierarchy is of no use.
-  bool refresh(Reducer& reducer);
+  /// Computes the levels' matrices again, between the same prolongators. False if those no longer
+  /// suit, as when over this share of the rows have drifted. After that, or an exception, the
+  /// hierarchy is of no use.
+  bool refresh(const Finest<W>& finest, double most_drifted, const Progress& progress,
+               Reducer& reducer);
 
 private:
-  void scale(const LevelMatrix<W>& a, bool finest, Reducer& reducer);
-  void descend(const LevelMatrix<W>& fine, const Coarsening<W>& way, const LevelMatrix<W>& coarse,
-               Level<W>& level, Reducer& reducer);
-  void finish(const LevelMatrix<W>& a, Level<W>& level, Reducer& reducer) const;
+  LevelMatrix<W> read(const Finest<W>& finest) const;
+  ops::RowTotals scale(LevelMatrix<W>& a, std::size_t number, bool refreshes, Reducer& reducer);
+  void choose_factor(const ops::RowTotals& totals, Index rows);
+  void coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer& reducer);
+  bool descend(LevelMatrix<W>& a, std::size_t number, const Finest<W>& finest);
   double rounding() const noexcept { return 16 * task_.epsilon; }
 
   HierarchyTask task_;
   std::vector<Level<W>> levels_;
-  Array<Lowered<W>> inverses_;
+  Array<signed char> signatures_;  // Of the finest level's rows, when the prolongators were made.
+  Array<double> excesses_;
+  double factor_ = 1;
   double positive_rows_ = 0;
   double negative_rows_ = 0;
-  double hard_rows_ =
-      0;  // Of the level that was scaled last: those that smoothing leaves unsolved.
-
-  // Only for a refresh.
-  std::vector<LevelMatrix<W>> matrices_;
-  std::vector<Coarsening<W>> ways_;
+  double hard_rows_ = 0;  // Of the last level, at first: those that smoothing leaves unsolved.
 };
 
 }  // namespace slant::detail::multigrid

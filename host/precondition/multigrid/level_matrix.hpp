@@ -1,69 +1,89 @@
 #pragma once
 
-#include "common/multigrid/operations.hpp"
-#include "core/reducer.hpp"
-#include "events/plan_state.hpp"
+#include <bit>
+
+#include "precondition/multigrid/block_matrix.hpp"
 
 namespace slant::detail::multigrid {
 
-namespace ops = kernels::multigrid;
+/// What the coarse levels keep of the operator.
+enum class Mirror { hermitian, symmetric, none };
 
-/// A matrix whose plain CSR lasts as long as this does.
+/// A level's square matrix in double precision, for as long as the next is being computed.
 template <class W>
-class Plain {
-public:
-  explicit Plain(const Matrix<W>& matrix) : matrix_(matrix), arrays_(matrix) {}
+struct LevelMatrix {
+  /// It does not keep the pattern's arrays alive.
+  explicit LevelMatrix(const BlockPattern& pattern)
+      : LevelMatrix(pattern.view(), pattern.entries(), pattern.slots(), pattern.height(),
+                    new_values<W>(pattern)) {}
 
-  const Matrix<W>& matrix() const noexcept { return matrix_; }
-  const Device& device() const noexcept { return matrix_.device(); }
-  const TypedStream<W>& arrays() const noexcept { return *arrays_; }
-  ops::Rows<Lowered<W>> rows() const { return {arrays_->pattern, arrays_.values()}; }
+  LevelMatrix(const ops::Pattern& pattern, Index its_entries, Index slots, int its_block_size,
+              Array<W> its_values)
+      : nodes(pattern.rows),
+        block_size(its_block_size),
+        entries(its_entries),
+        values(std::move(its_values)),
+        blocks{pattern, block_size, block_size, values.data()},
+        places{pattern.starts, pattern.shift, 0},
+        room(slots) {}
 
-private:
-  Matrix<W> matrix_;
-  CsrOperand<W> arrays_;
-};
+  LevelMatrix(const Device& device, const ops::Diagonals<W>& in_place, Index its_entries,
+              Index longest_row)
+      : nodes(in_place.h.rows),
+        entries(its_entries),
+        values(device),
+        diagonals(in_place),
+        places{nullptr, 0, longest_row},
+        room(nodes * longest_row) {}
 
-/// A level's square matrix in double precision, with the scales of its rows.
-template <class W>
-struct LevelMatrix : Plain<W> {
-  explicit LevelMatrix(const Matrix<W>& a)
-      : Plain<W>(a),
-        masses(a.device(), a.rows()),
-        scales(a.device(), a.rows()),
-        inverses(a.device(), a.rows()),
-        isolated(a.device(), a.rows()) {}
+  const Device& device() const noexcept { return values.device(); }
+  Index size() const noexcept { return nodes * block_size; }
+  Index scalar_entries() const noexcept { return entries * block_size * block_size; }
+  bool is_in_place() const noexcept { return diagonals.h.rows > 0; }
 
-  Index size() const noexcept { return scales.size(); }
-
-  /// For the present values. Returns the totals of `ScaleRows`.
-  std::array<double, 4> scale(Reducer& reducer, double rounding, bool finest) const {
-    return reducer.run(ops::ScaleRows<Lowered<W>>{size(), this->rows(), rounding, finest,
-                                                  masses.data(), scales.data(), inverses.data(),
-                                                  isolated.data()});
+  /// Of the nodes that are not hubs.
+  int longest() const noexcept {
+    return static_cast<int>(std::min(std::max<Index>(64, 16 * (entries / nodes)), nodes + 1));
   }
 
-  ops::ScaledRows<Lowered<W>> scaled_rows() const {
-    return {this->rows(), inverses.data(), isolated.data()};
+  /// Calls `use` with the rows, as kernels read them.
+  template <class Use>
+  decltype(auto) visit(const Use& use) const {
+    return is_in_place() ? use(diagonals) : use(blocks);
   }
 
-  Array<double> masses;
-  Array<Lowered<W>> scales;
-  Array<Lowered<W>> inverses;
-  Array<bool> isolated;
-};
+  template <class Rows>
+  ops::Scaled<Rows> scaled(const Rows& rows) const {
+    return {rows, inverses.data(), kinds.data()};
+  }
 
-/// A row for each of `rows`, with the entries of `FillGrouped`.
-template <class W>
-Matrix<W> grouped(const Device& device, Index rows, Index groups, const ops::Grouping& grouping,
-                  const double* vectors = nullptr) {
-  Array<int> counts(device, rows + 1);
-  launch(device, ops::CountGrouped{rows, grouping, counts.data()});
-  auto made = TypedStream<W>::make(device, rows, groups * grouping.width,
-                                   Offsets::from_counts(std::move(counts)), "a prolongator");
-  launch(device, ops::FillGrouped<Lowered<W>>{rows, grouping, vectors, made->pattern.offsets,
-                                              made->entries.columns.data(), made->own_values()});
-  return as_matrix(std::move(made));
-}
+  /// With room in each for a row's entries.
+  RowLists new_lists() const { return {device(), nodes, places, room}; }
+
+  /// The finest level has `signatures`, and any other must have been given its masses.
+  ops::RowTotals scale(Reducer& reducer, double rounding, signed char* signatures, bool compares) {
+    if (signatures != nullptr) masses = Array<double>(device(), size());
+    inverses = Array<W>(device(), size());
+    kinds = Array<ops::RowKind>(device(), size());
+    return std::bit_cast<ops::RowTotals>(visit([&]<class Rows>(const Rows& rows) {
+      return reducer.run(ops::ScaleRows<Rows>{size(), rows, block_size, longest(), rounding,
+                                              masses.data(), signatures, compares, inverses.data(),
+                                              kinds.data()});
+    }));
+  }
+
+  Index nodes;
+  int block_size = 1;
+  Index entries;  ///< In blocks.
+  Array<W> values;
+  ops::Blocks<W> blocks{};
+  ops::Diagonals<W> diagonals{};
+  ops::ListPlaces places;
+  Index room;
+
+  Array<double> masses{device()};
+  Array<W> inverses{device()};
+  Array<ops::RowKind> kinds{device()};
+};
 
 }  // namespace slant::detail::multigrid

@@ -12,45 +12,14 @@ namespace detail {
 namespace multigrid {
 namespace {
 
-/// shift I + weight H in W. It is H itself where that can be.
-template <class W>
-class Finest {
-public:
-  template <class M>
-  Finest(const std::shared_ptr<MatrixState<M>>& h, W shift, W weight) {
-    const Device& device = h->device();
-    if constexpr (std::is_same_v<M, W>) {
-      matrix_.emplace(h);
-    } else {
-      const CsrOperand<M> given{Matrix<M>(h)};
-      const auto wide =
-          TypedStream<W>::with_pattern(device, as_csr(given->pattern), h->nnz(), "a matrix");
-      widen_ = [given, wide] {
-        launch(wide->device, ops::WidenValues<Lowered<M>, Lowered<W>>{
-                                 wide->pattern.entries, given.values(), wide->own_values()});
-      };
-      widen_();
-      matrix_ = as_matrix(wide);
-    }
-    if (shift == W{0} && weight == W{1}) return;
-    sum_ = plan_add<W>(weight, *matrix_, shift,
-                       grouped<W>(device, h->rows(), h->rows(), {1, nullptr, 1}));
-    matrix_ = sum_->result();
-  }
+/// Of a set-up's time.
+constexpr double refresh_share = 0.3;
 
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor sets it
-  const Matrix<W>& matrix() const noexcept { return *matrix_; }
+/// The share of the rows that may have drifted before a refresh gives way to a set-up.
+constexpr double most_drifted_rows = 0.05;
 
-  void refresh() {
-    if (widen_) widen_();
-    if (sum_) sum_->recompute();
-  }
-
-private:
-  std::optional<Matrix<W>> matrix_;
-  std::function<void()> widen_;
-  std::optional<AddPlan<W>> sum_;
-};
+/// After this many cycles a set-up costs little beside them, so any drift is reason enough for one.
+constexpr Index cycles_that_repay = 200;
 
 /// The operator is `factor` times shift I + weight H. With the factor taken out, a real H has a
 /// real hierarchy more often.
@@ -59,7 +28,11 @@ struct Factored {
   explicit Factored(const OperatorState<T>& a)
       : weight(a.alpha() != T{0} ? 1 : 0),
         factor(weight != 0 ? std::complex<double>(a.alpha()) : 1),
-        shift(std::complex<double>(a.sigma()) / factor) {}
+        shift(std::complex<double>(a.sigma()) / factor) {
+    require(std::isfinite(std::abs(shift)) && std::isfinite(1 / std::abs(factor)),
+            "multigrid cannot serve this operator: it divides by the matrix's factor alpha, and "
+            "1 / alpha or sigma / alpha overflows; scale the matrix instead");
+  }
 
   double weight;
   std::complex<double> factor;
@@ -77,8 +50,7 @@ public:
         watch_(std::move(watch)),
         form_(a_),
         reducer_(a_.device, a_.size) {
-    options_.block_size = std::max<Index>(options.block_size, 1);
-    update(options.expects_updates);
+    update();
   }
 
   PreconditionerKind kind() const noexcept override { return PreconditionerKind::amg; }
@@ -91,10 +63,10 @@ public:
   }
 
   bool is_stale() override { return built_for_ != a_.matrix->updates(); }
-  void refresh() override { update(true); }
+  void refresh() override { update(); }
 
   double refresh_cost(double iteration_seconds) const noexcept override {
-    const double share = hierarchy_ && hierarchy_->task().keeps_plans ? 0.2 : 1;
+    const double share = hierarchy_ ? refresh_share : 1;
     return share * forecast_multigrid(a_).setup_seconds / iteration_seconds;
   }
 
@@ -106,22 +78,26 @@ public:
     a_.device.state().require_no_capture("a cycle of multigrid");
     const std::scoped_lock lock(vectors_in_use_);
     if (!hierarchy_) return 0;
-    const Level<W>& finest = hierarchy_->levels()[0];
-    const auto* inverses = hierarchy_->inverses();
+    using M = Single<Lowered<W>>;
+    const Cycle<Lowered<W>, Single<L>> cycle(hierarchy_->levels(),
+                                             hierarchy_->task().mirror == Mirror::hermitian);
+    const M* const inverses = hierarchy_->levels()[0].inverses.data();
+    const ops::GivenResidual<L> given{lower(r), hierarchy_->excesses()};
     const kernels::Sums peak = reducer_.sums();
-    launch(a_.device, ops::MeasureResidual<Lowered<W>, L>{a_.size, inverses, lower(r), peak});
+    launch(a_.device, ops::MeasureResidual<M, L>{a_.size, inverses, given, peak});
     launch(a_.device,
-           ops::EnterCycle<Lowered<W>, L>{a_.size, inverses, lower(r), peak.totals,
-                                          reinterpret_cast<kernels::Single<L>*>(finest.b.data())});
-    run_cycle(hierarchy_->levels(), hierarchy_->task().mirror == Mirror::hermitian);
+           ops::EnterCycle<M, L>{a_.size, inverses, given, peak.totals, cycle.first_damping(),
+                                 cycle.start().b, cycle.start().x});
     launch(a_.device,
-           ops::LeaveCycle<L>{a_.size, lower(narrow<Number<T>>(1.0 / form_.factor)),
-                              reinterpret_cast<const kernels::Single<L>*>(finest.x.data()),
-                              peak.totals, lower(z)});
+           ops::LeaveCycle<M, L>{a_.size, cycle.run(), lower(narrow<Number<T>>(1.0 / form_.factor)),
+                                 hierarchy_->factor(), peak.totals, lower(z)});
+    ++cycles_;
     return 0;
   }
 
 private:
+  using Levels = Hierarchy<Lowered<W>>;
+
   Mirror mirror_of(const Facts& facts) const {
     if (facts.hermitian || (facts.symmetric && std::is_floating_point_v<W>)) {
       return Mirror::hermitian;
@@ -130,46 +106,55 @@ private:
   }
 
   /// If it throws, no hierarchy is left, and `follow` tries again.
-  void update(bool keeps_plans) {
+  void update() {
     a_.device.state().require_no_capture("a set-up of multigrid");
+    std::unique_ptr<Levels> made = std::move(hierarchy_);
     const Facts& facts = analysis_.facts();
     traits_ = {.symmetric = facts.symmetric, .definite = facts.hermitian};
-    if (watch_) watch_(0, 0);
+    double done = 0, seconds = 0, seconds_left = 0;
+    const Progress progress = [&](double part) {
+      done += part * (1 - done);
+      seconds += part * seconds_left;
+      seconds_left *= 1 - part;
+      if (watch_) watch_(done, seconds);
+    };
+    progress(0);
     if (a_.size > 0) {
       const Mirror mirror = mirror_of(facts);
-      std::unique_ptr<Hierarchy<W>> made = std::move(hierarchy_);
-      if (finest_) finest_->refresh();
-      if (!made || made->task().mirror != mirror || !made->refresh(reducer_)) {
+      const Finest<Lowered<W>> finest = read_finest();
+      const double set_up_seconds = forecast_multigrid(a_).setup_seconds;
+      const double most_drifted = cycles_ < cycles_that_repay ? most_drifted_rows : 0;
+      seconds_left = refresh_share * set_up_seconds;
+      if (!made || made->task().mirror != mirror ||
+          !made->refresh(finest, most_drifted, progress, reducer_)) {
         made = nullptr;
-        made = set_up(mirror, keeps_plans);
+        require_memory(a_.device, set_up_bytes(finest), "a set-up of multigrid");
+        seconds_left = set_up_seconds;
+        const HierarchyTask task{&options_, mirror, epsilon<T>, kernels::components<Lowered<T>>};
+        made = std::make_unique<Levels>(finest, task, progress, reducer_);
+        cycles_ = 0;
       }
       traits_.definite = traits_.definite && made->has_one_sign();
-      hierarchy_ = std::move(made);
     }
+    progress(1);
+    hierarchy_ = std::move(made);
     built_for_ = a_.matrix->updates();
-    if (watch_) watch_(1, 0);
   }
 
-  std::unique_ptr<Hierarchy<W>> set_up(Mirror mirror, bool keeps_plans) {
-    finest_ = nullptr;
-    const Index entries = a_.matrix->visit([](const auto& h) { return h.nnz(); });
-    const Index copies = keeps_plans ? 9 : 5;  // The peak that meshes reach.
-    require_memory(a_.device, copies * TypedStream<W>::bytes_for(a_.size, entries, false),
-                   "a set-up of multigrid");
-    std::unique_ptr<Finest<W>> finest;
-    const auto take = [&]<class M>(const std::shared_ptr<MatrixState<M>>& h) {
-      if constexpr (std::is_floating_point_v<M> || !std::is_floating_point_v<W>) {
-        if (h) finest = std::make_unique<Finest<W>>(h, narrow<W>(form_.shift), W{form_.weight});
-      }
-    };
-    take(a_.matrix->h);
-    take(a_.matrix->real_h);
-    auto made = std::make_unique<Hierarchy<W>>(
-        finest->matrix(),
-        HierarchyTask{&options_, mirror, epsilon<T>, kernels::components<Lowered<T>>, keeps_plans},
-        reducer_);
-    if (keeps_plans) finest_ = std::move(finest);
-    return made;
+  Finest<Lowered<W>> read_finest() const {
+    Finest<Lowered<W>> finest{a_.size, 0, lower(narrow<W>(form_.shift))};
+    if (form_.weight == 0) return finest;
+    a_.matrix->visit([&](auto& h) {
+      finest.entries = h.nnz();
+      finest.h = h.storage_for(Op::none).parts();
+    });
+    return finest;
+  }
+
+  /// The peak that meshes reach.
+  Index set_up_bytes(const Finest<Lowered<W>>& finest) const {
+    const Index vectors = std::ssize(options_.near_null) * Index{sizeof(double)};
+    return 2 * finest.entries * Index{sizeof(W) + sizeof(int)} + 48 * finest.rows + 4 * vectors;
   }
 
   Analysis<T>& analysis_;
@@ -178,8 +163,8 @@ private:
   SetupWatch watch_;
   Factored form_;
   Reducer reducer_;
-  std::unique_ptr<Finest<W>> finest_;  // Only beside plans.
-  std::unique_ptr<Hierarchy<W>> hierarchy_;
+  std::unique_ptr<Levels> hierarchy_;
+  Index cycles_ = 0;  // Since the last whole set-up.
   PreconditionerTraits traits_;
   Index built_for_ = -1;  // The matrix's updates.
   std::mutex vectors_in_use_;
@@ -209,8 +194,12 @@ template <class T>
 Forecast forecast_multigrid(const OperatorState<T>& a) {
   const Machine& machine = a.device.state().machine;
   const auto entries = static_cast<double>(a.matrix->visit([](const auto& h) { return h.nnz(); }));
-  return {machine.pass_seconds(3000 * entries, 400) + 120 * machine.wait_seconds,
-          machine.pass_seconds(100 * entries, 60)};
+  const auto rows = static_cast<double>(a.size);
+  // Fitted on the CPU, to meshes of 5 to 81 entries in a row. A set-up is bound by instructions, so
+  // these are more bytes than it moves.
+  const double parts = kernels::components<Lowered<T>>;
+  return {machine.pass_seconds(1000 * entries + 8000 * rows, 400) + 90 * machine.wait_seconds,
+          machine.pass_seconds(parts * (33 * entries + 200 * rows), 60)};
 }
 
 template <class T>

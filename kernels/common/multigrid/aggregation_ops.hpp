@@ -3,21 +3,22 @@
 // Aggregates grow from roots that are over two strong ties apart (Bell, Dalton and Olson, 2012).
 // Each pass reads only what an earlier one wrote, so the order of the threads changes nothing.
 
-#include "common/multigrid/rows.hpp"
+#include "common/multigrid/pattern_ops.hpp"
+#include "common/multigrid/scale_ops.hpp"
 
 namespace slant::kernels::multigrid {
 
-/// The ties between nodes, each as a share of the strongest at its two ends.
-struct Ties : StreamPattern {
-  const float* shares;
-  float strong;  ///< The least share that counts.
+/// Each node's strong ties, as shares of the strongest at their two ends. A node that has none
+/// keeps its weak ones.
+struct Ties : Lists {
+  float* shares;
 
-  /// The greatest value at a node or across its strong ties.
+  /// The greatest value at a node or across its ties.
   SLANT_INLINE Word greatest(Index node, const Word* values) const {
     Word found = values[node];
-    for (Index k = offsets[node], end = offsets[node + 1]; k < end; ++k) {
-      const Word value = values[columns[k]] & (shares[k] >= strong ? ~Word{0} : 0);
-      found = value > found ? value : found;
+    const int* const others = of(node);
+    for (int k = 0, length = lengths[node]; k < length; ++k) {
+      found = values[others[k]] > found ? values[others[k]] : found;
     }
     return found;
   }
@@ -38,72 +39,106 @@ SLANT_INLINE Word priority_of(Index node) {
   return (bits ^ (bits >> 14)) + 1;
 }
 
-/// The stronger of an entry's tie and, in a matrix with no symmetry, its mirror image's.
-template <class W>
-SLANT_INLINE double mutual_tie(const ScaledRows<W>& a, bool mirrored, Index row, Index k) {
-  const Index column = a.columns[k];
-  double tie = a.tie(row, column, a.values[k]);
-  if (mirrored && column != row) raise_peak(tie, a.tie(column, row, a.at(column, row)));
-  return tie;
-}
+/// Lists all ties, in units of their rows' scales. With no symmetry, each is the stronger of its
+/// entry's and its mirror image's. `units` takes one over the square root of each row's strongest.
+template <class Rows>
+struct ListTies {
+  using W = typename Rows::Value;
 
-/// One over the square root of each row's strongest tie.
-template <class W>
-struct FindTieUnits {
   Index size;
-  ScaledRows<W> a;
+  Scaled<Rows> a;
   bool mirrored;
+  Ties ties;
   double* units;
 
   SLANT_INLINE void operator()(Index row) const {
+    const Index first = ties.places[row];
+    const W inverse = a.inverses[row];
+    int length = 0;
     double strongest = 0;
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      raise_peak(strongest, mutual_tie(a, mirrored, row, k));
+    if (a.kinds[row] == RowKind::tied) {
+      a.for_each(row, [&](int column, W value) {
+        if (column == row) return;
+        double tie = a.tie(inverse, column, value);
+        if (mirrored && a.kinds[column] == RowKind::tied) {
+          W image{};
+          a.for_each(column, [&](int back, W other) { image = back == row ? other : image; });
+          const W theirs = a.inverses[column];
+          raise_peak(tie, a.tie(theirs, row, image) * (modulus(inverse) / modulus(theirs)));
+        }
+        raise_peak(strongest, tie);
+        ties.items[first + length] = column;
+        ties.shares[first + length] = rounded(tie);
+        length += tie > 0 ? 1 : 0;
+      });
     }
-    units[row] = strongest > 0 ? 1 / sqrt(strongest) : 0;
+    ties.lengths[row] = length;
+    units[row] = strongest > 0 ? sqrt(modulus(inverse) / strongest) : 0;
   }
 };
 
-/// Also gives a priority to each node that has a strong tie.
+/// Turns the ties into shares, and drops the weak. It gives a priority to each node that has a
+/// strong one. A hub is an aggregate by itself.
 template <class W>
-struct WeighTies {
+struct KeepStrongTies {
   Index size;
-  ScaledRows<W> a;
-  bool mirrored;
+  Ties ties;
+  const W* inverses;
+  const RowKind* kinds;
   const double* units;
   float strong;
-  float* shares;
   Word* keys;
 
   SLANT_INLINE void operator()(Index row) const {
-    bool tied = false;
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      const auto share =
-          static_cast<float>(mutual_tie(a, mirrored, row, k) * units[row] * units[a.columns[k]]);
-      shares[k] = share;
-      tied |= share >= strong;
+    const Index first = ties.places[row];
+    const int length = ties.lengths[row];
+    int kept = 0;
+    const double unit = length > 0 ? units[row] / modulus(inverses[row]) : 0;
+    for (int k = 0; k < length; ++k) {
+      const int column = ties.items[first + k];
+      const auto share = static_cast<float>(ties.shares[first + k] * unit * units[column]);
+      const Index to = first + (share >= strong ? kept : k);
+      ties.items[to] = column;
+      ties.shares[to] = share;
+      kept += share >= strong ? 1 : 0;
     }
-    keys[row] = tied ? priority_of(row) : no_root;
+    if (kept > 0) ties.lengths[row] = kept;
+    keys[row] = kept > 0 ? priority_of(row) : kinds[row] == RowKind::hub ? root : no_root;
   }
 };
 
-/// Entries whose sums over each pair of nodes tie those as a scalar matrix would.
+/// Sums each block to a number, so that the nodes are tied as the rows of a scalar matrix are.
 template <class W>
-struct WeighBlockEntries {
+struct WeighBlocks {
   Index size;
-  ScaledRows<W> a;
-  int block_size;
+  Blocks<W> a;
+  const double* units;  ///< Square roots of the inverses.
   double* weights;
 
-  SLANT_INLINE void operator()(Index row) const {
-    const Index first = row - static_cast<int>(row) % block_size;
-    const double unit = sqrt(modulus(a.inverses[row]));
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      const Index column = a.columns[k];
-      const double weight = modulus(a.values[k]) * unit * sqrt(modulus(a.inverses[column]));
-      weights[k] = column >= first && column < first + block_size ? weight : -weight;
+  SLANT_INLINE void operator()(Index node) const {
+    const PatternRow own = a.row(node);
+    const int side = a.height;
+    for (int k = 0; k < own.length; ++k) {
+      const Index column = own.column(k);
+      const W* const block = a.block(own.slot(k));
+      double weight = 0;
+      for (int j = 0; j < side; ++j) {
+        double sum = 0;
+        for (int i = 0; i < side; ++i) sum += modulus(block[j * side + i]) * units[node * side + i];
+        weight += sum * units[column * side + j];
+      }
+      weights[own.slot(k)] = column == node ? weight : -weight;
     }
   }
+};
+
+template <class W>
+struct FindUnits {
+  Index size;
+  const W* inverses;
+  double* units;
+
+  SLANT_INLINE void operator()(Index row) const { units[row] = sqrt(modulus(inverses[row])); }
 };
 
 /// `nearest` holds the greatest key within one tie, once this has run.
@@ -167,18 +202,19 @@ struct NumberRoots {
 struct JoinNeighbours {
   Index size;
   Ties ties;
+  float least;  ///< Of the shares that it follows.
   const int* before;
   int* after;
 
   SLANT_INLINE void operator()(Index node) const {
     int joined = before[node];
     if (joined == no_aggregate) {
-      float best = ties.strong;
-      for (Index k = ties.offsets[node], end = ties.offsets[node + 1]; k < end; ++k) {
-        const int theirs = before[ties.columns[k]];
-        if (theirs == no_aggregate || ties.shares[k] < best) continue;
-        best = ties.shares[k];
-        joined = theirs;
+      float best = least;
+      for (Index k = ties.places[node], end = k + ties.lengths[node]; k < end; ++k) {
+        const int theirs = before[ties.items[k]];
+        const bool is_better = (theirs != no_aggregate) & (ties.shares[k] >= best);
+        best = is_better ? ties.shares[k] : best;
+        joined = is_better ? theirs : joined;
       }
     }
     after[node] = joined;

@@ -33,45 +33,83 @@ struct AxisTies {
     return (step >= -1 && step <= 1) || step == extent - 1 || step == 1 - extent;
   }
 
+  /// False unless the step in the rows is one along this axis.
+  SLANT_INLINE bool add_step(Index step, Index stride, double tie) {
+    const bool forward = step == stride && at < extent - 1, back = step == -stride && at > 0;
+    if (forward) after += tie;
+    if (back) before += tie;
+    return forward || back;
+  }
+
   SLANT_INLINE double strongest() const { return before > after ? before : after; }
 
-  SLANT_INLINE void count(double least, double& strong, double& weak) const {
+  /// Adds to the counts of the ties that are strong, weak, and under `faint`.
+  SLANT_INLINE void count(double least, double faint, double* counts) const {
     const int sides = (at > 0 ? 1 : 0) + (at < extent - 1 ? 1 : 0);
-    const int strong_sides = (before >= least ? 1 : 0) + (after >= least ? 1 : 0);
-    strong += strong_sides;
-    weak += sides - strong_sides;
+    const auto sides_from = [&](double bound) {
+      return (before >= bound ? 1 : 0) + (after >= bound ? 1 : 0);
+    };
+    counts[0] += sides_from(least);
+    counts[1] += sides - sides_from(least);
+    counts[2] += sides - sides_from(faint);
   }
 };
 
-/// Sums: the entries that do not fit the grid, then for each axis its strong ties and its weak
-/// ones.
-template <class W>
-struct SurveyGrid {
-  static constexpr int sum_count = 7;
+/// Writes the first row's columns and then zeros, unless it is too long for a grid's corner.
+template <class Rows>
+struct ListCorner {
+  static constexpr int most_columns = 28;
 
   Index size;
-  ScaledRows<W> a;
+  Rows a;
+  int* list;
+
+  SLANT_INLINE void operator()(Index /*only*/) const {
+    int length = 0;
+    if (a.length(0) <= most_columns) {
+      a.for_each(0, [&](int column, typename Rows::Value) { list[length++] = column; });
+    }
+    for (int k = length; k < most_columns; ++k) list[k] = 0;
+  }
+};
+
+/// Sums: the entries that do not fit the grid, then for each axis the three of `AxisTies::count`.
+template <class Rows>
+struct SurveyGrid {
+  using W = typename Rows::Value;
+  static constexpr int sum_count = 10;
+
+  Index size;
+  Scaled<Rows> a;
   Triple grid;
   double strength;
   Sums sums{};
 
   SLANT_INLINE void operator()(Index row, double* totals) const {
-    if (a.isolated[row]) return;
+    if (a.kinds[row] == RowKind::isolated) return;
     const Triple at = place_in(grid, static_cast<int>(row));
     AxisTies x{grid.x, at.x}, y{grid.y, at.y}, z{grid.z, at.z};
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      const Triple to = place_in(grid, a.columns[k]);
-      const double tie = -real_part(times(a.values[k], a.inverses[row]));
+    const W inverse = a.inverses[row];
+    a.for_each(row, [&](int column, W value) {
+      const double tie = -real_part(times(value, inverse));
+      // Most entries are a step along one axis, and need no division.
+      const Index step = column - row, plane = Index{grid.x} * grid.y;
+      if (step == 0 || x.add_step(step, 1, tie) || y.add_step(step, grid.x, tie) ||
+          z.add_step(step, plane, tie)) {
+        return;
+      }
+      const Triple to = place_in(grid, column);
       if (!x.add(to.x, tie) || !y.add(to.y, tie) || !z.add(to.z, tie)) totals[0] += 1;
-    }
+    });
     double strongest = 0x1p-1000;
     raise_peak(strongest, x.strongest());
     raise_peak(strongest, y.strongest());
     raise_peak(strongest, z.strongest());
     const double least = strength * strongest + 0x1p-1000;
-    x.count(least, totals[1], totals[2]);
-    y.count(least, totals[3], totals[4]);
-    z.count(least, totals[5], totals[6]);
+    const double faint = strength / 4 * strongest + 0x1p-1000;
+    x.count(least, faint, totals + 1);
+    y.count(least, faint, totals + 4);
+    z.count(least, faint, totals + 7);
   }
 };
 
@@ -81,15 +119,16 @@ struct NumberBoxes {
   Triple grid;
   Triple box;
   Triple boxes;
-  const bool* isolated;
+  const RowKind* kinds;
   int* aggregates;
 
   SLANT_INLINE void operator()(Index node) const {
     const Triple at = place_in(grid, static_cast<int>(node));
     const Index x = smaller(at.x / box.x, boxes.x - 1), y = smaller(at.y / box.y, boxes.y - 1),
                 z = smaller(at.z / box.z, boxes.z - 1);
-    aggregates[node] =
-        isolated[node] ? no_aggregate : static_cast<int>(x + boxes.x * (y + boxes.y * z));
+    aggregates[node] = kinds[node] == RowKind::isolated
+                           ? no_aggregate
+                           : static_cast<int>(x + boxes.x * (y + boxes.y * z));
   }
 };
 

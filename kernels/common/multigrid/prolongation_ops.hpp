@@ -1,53 +1,11 @@
 #pragma once
 
-// The two factors of a prolongator: the tentative one, and the step of Jacobi that smooths it.
+// A prolongator is (I - damping D^-1 A) T. The tentative one, T, has the near-null vectors cut up
+// by aggregates.
 
 #include "common/multigrid/aggregation_ops.hpp"
 
 namespace slant::kernels::multigrid {
-
-/// Puts each row in the group of its node.
-struct Grouping {
-  int block_size;     ///< Rows in a node.
-  const int* groups;  ///< With none, each node is a group.
-  int width;          ///< Columns for each group.
-
-  SLANT_INLINE int of(Index row) const {
-    const int node = static_cast<int>(row) / block_size;
-    return groups != nullptr ? groups[node] : node;
-  }
-};
-
-struct CountGrouped {
-  Index size;
-  Grouping grouping;
-  int* counts;
-
-  SLANT_INLINE void operator()(Index row) const {
-    counts[row] = grouping.of(row) == no_aggregate ? 0 : grouping.width;
-  }
-};
-
-/// Writes each row's part of some vectors, or else ones, in the columns of its group.
-template <class W>
-struct FillGrouped {
-  Index size;
-  Grouping grouping;
-  const double* vectors;
-  IndexArray offsets;
-  int* columns;
-  W* values;
-
-  SLANT_INLINE void operator()(Index row) const {
-    const int group = grouping.of(row);
-    if (group == no_aggregate) return;
-    const Index first = offsets[row];
-    for (int v = 0; v < grouping.width; ++v) {
-      columns[first + v] = group * grouping.width + v;
-      values[first + v] = widened<W>(vectors != nullptr ? vectors[v * size + row] : 1.0);
-    }
-  }
-};
 
 /// A constant for each of a node's unknowns, as vectors of `size` one after another.
 struct FillConstants {
@@ -65,123 +23,184 @@ struct FillConstants {
 /// next level's vectors. One that depends on the earlier ones there becomes 0.
 struct Orthonormalise {
   Index size;
-  StreamPattern members;  ///< A row for each aggregate.
+  Lists a;  ///< Each aggregate's nodes.
+  int block_size;
+  Index rows;
   int count;
   double* vectors;
   double* coarse;
 
   SLANT_INLINE void operator()(Index aggregate) const {
-    const Index first = members.offsets[aggregate], end = members.offsets[aggregate + 1];
+    const int* const nodes = a.of(aggregate);
+    const int length = a.lengths[aggregate];
+    const auto each_row = [&](auto visit) {
+      for (int k = 0; k < length; ++k) {
+        const Index first = Index{nodes[k]} * block_size;
+        for (Index row = first; row < first + block_size; ++row) visit(row);
+      }
+    };
+    const auto dot = [&](const double* x, const double* y) {
+      double sum = 0;
+      each_row([&](Index row) { sum += x[row] * y[row]; });
+      return sum;
+    };
     for (int v = 0; v < count; ++v) {
-      double* const x = vectors + v * members.cols;
+      double* const x = vectors + v * rows;
       double* const coefficients = coarse + (v * size + aggregate) * count;
       for (int u = 0; u < count; ++u) coefficients[u] = 0;
-      const double before = dot(first, end, x, x);
+      const double before = dot(x, x);
       for (int step = 0; step < 2 * v; ++step) {
         const int u = step < v ? step : step - v;
-        const double* const q = vectors + u * members.cols;
-        const double along = dot(first, end, q, x);
+        const double* const q = vectors + u * rows;
+        const double along = dot(q, x);
         coefficients[u] += along;
-        combine(first, end, 1, x, -along, q);
+        each_row([&](Index row) { x[row] -= along * q[row]; });
       }
-      const double after = dot(first, end, x, x);
+      const double after = dot(x, x);
       const bool independent = after > 1e-16 * before;
       coefficients[v] = independent ? sqrt(after) : 0;
-      combine(first, end, independent ? 1 / sqrt(after) : 0, x, 0, x);
-    }
-  }
-
-  SLANT_INLINE double dot(Index first, Index end, const double* x, const double* y) const {
-    double sum = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-    for (Index k = first; k < end; ++k) sum += x[members.columns[k]] * y[members.columns[k]];
-    return sum;
-  }
-
-  SLANT_INLINE void combine(Index first, Index end, double of_x, double* x, double of_y,
-                            const double* y) const {
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-    for (Index k = first; k < end; ++k) {
-      const Index row = members.columns[k];
-      x[row] = of_x * x[row] + of_y * y[row];
+      const double unit = independent ? 1 / sqrt(after) : 0;
+      each_row([&](Index row) { x[row] *= unit; });
     }
   }
 };
 
-/// Counts or, if it has `columns`, lists each row's diagonal entry and its strong ties.
-template <class W>
-struct FilterRows {
+/// The rows of T for a constant.
+template <class M>
+struct ListOwnAggregates {
   Index size;
-  ScaledRows<W> a;
-  double strength;
-  int* counts;
-  IndexArray offsets{};
-  int* columns = nullptr;
+  const int* aggregates;
+  Lists lists;
+  M* ones;
 
-  SLANT_INLINE void operator()(Index row) const {
-    const double least = strength * a.strongest_tie(row);
-    int* const kept = columns != nullptr ? columns + offsets[row] : nullptr;
-    int count = 0;
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      const int column = a.columns[k];
-      const double tie = a.tie(row, column, a.values[k]);
-      if (column != row && (tie == 0 || tie < least)) continue;
-      if (kept != nullptr) kept[count] = column;
-      ++count;
-    }
-    if (kept == nullptr) counts[row] = count;
+  SLANT_INLINE void operator()(Index node) const {
+    lists.items[node] = aggregates[node];
+    lists.lengths[node] = aggregates[node] == no_aggregate ? 0 : 1;
+    ones[node] = widened<M>(1.0F);
   }
 };
 
-/// I - damping D^-1 F, where F is the matrix on a part of its pattern. The entries left out go to
-/// the diagonal, which keeps the row's sum. Sum: the rows whose ties no longer suit that part.
-template <class W>
-struct FillJacobiStep {
-  static constexpr int sum_count = 1;
+/// The rows of the prolongator for a constant. Weak entries of A go to its diagonal first, which
+/// keeps the row's sum.
+template <class Rows>
+struct ListSmoothedRows {
+  using W = typename Rows::Value;
 
   Index size;
-  ScaledRows<W> a;
-  StreamPattern kept;
+  Scaled<Rows> a;
+  const int* aggregates;
   double strength;
   double damping;
-  W* values;
-  Sums sums{};
+  Lists lists;
+  Single<W>* weights;
 
-  SLANT_INLINE void operator()(Index row, double* outdated) const {
-    const Index first = kept.offsets[row], last = kept.offsets[row + 1];
-    W own{}, lumped{};
-    double others = 0, strongest = 0, strongest_left = 0, weakest_kept = -no_peak;
-    for (Index k = a.offsets[row], end = a.offsets[row + 1], at = first; k < end; ++k) {
-      const int column = a.columns[k];
-      const W value = a.values[k];
-      const double tie = a.tie(row, column, value);
-      const bool is_kept = at < last && kept.columns[at] == column;
-      if (is_kept) values[at++] = value;
-      raise_peak(strongest, tie);
-      if (column == row) {
-        own = value;
-      } else if (is_kept || a.isolated[column]) {
-        others += modulus(value);
-        if (is_kept && tie < weakest_kept) weakest_kept = tie;
-      } else {
-        lumped = lumped + value;
-        raise_peak(strongest_left, tie);
+  SLANT_INLINE void operator()(Index row) const {
+    int* const columns = lists.of(row);
+    Single<W>* const sums = weights + lists.places[row];
+    const W inverse = a.inverses[row];
+    const int own = aggregates[row];
+    int length = 0;
+    if (own != no_aggregate) {
+      columns[length] = own;
+      sums[length++] = widened<Single<W>>(1.0F);
+    }
+    if (a.kinds[row] == RowKind::tied) {
+      double strongest = 0;
+      a.for_each(row, [&](int column, W value) {
+        raise_peak(strongest, column == row ? 0 : a.tie(inverse, column, value));
+      });
+      const double least = strength * strongest + 0x1p-1000;
+      W diagonal{}, inside{};
+      double others = 0;
+      a.for_each(row, [&](int column, W value) {
+        const bool is_kept = (column != row) & (a.tie(inverse, column, value) >= least);
+        const bool stays = is_kept | (a.kinds[column] == RowKind::isolated);
+        const W entry = times(value, inverse);
+        const int theirs = aggregates[column];
+        diagonal = diagonal + scaled(stays ? 0.0 : 1.0, entry);
+        others += (stays ? 1.0 : 0.0) * modulus(entry);
+        inside = inside + scaled((is_kept & (theirs == own)) ? 1.0 : 0.0, entry);
+        if (!(is_kept & (theirs != own) & (theirs != no_aggregate))) return;
+        int k = 0;
+        while (k < length && columns[k] != theirs) ++k;
+        sums[k] = k < length ? sums[k] + convert<Single<W>>(entry) : convert<Single<W>>(entry);
+        columns[k] = theirs;
+        length += k == length ? 1 : 0;
+      });
+      const W factor =
+          real_part(diagonal) > 1e-12 ? scaled(-damping, inverse_scale(diagonal, others)) : W{};
+      for (int k = 0; k < length; ++k) {
+        sums[k] = convert<Single<W>>(columns[k] == own
+                                         ? widened<W>(1.0) + times(factor, diagonal + inside)
+                                         : times(factor, convert<W>(sums[k])));
       }
     }
-    // Ties must move by over a factor of 3, so that a slow drift does not count.
-    const double high = strength < 0.3 ? 3 * strength : 0.9 + strength / 10;
-    if (strongest_left > high * strongest || 3 * weakest_kept < strength * strongest) ++*outdated;
+    lists.lengths[row] = length;
+  }
+};
 
-    const W diagonal = own + lumped;
-    const bool regular = real_part(times(diagonal, a.inverses[row])) > 1e-12;
-    const W factor = regular ? scaled(-damping, inverse_scale(diagonal, others)) : W{};
-    for (Index at = first; at < last; ++at) {
-      values[at] = kept.columns[at] == row ? widened<W>(1.0) + times(factor, diagonal)
-                                           : times(factor, values[at]);
+/// The pattern of a prolongator with blocks, which keeps all of A: moving entries to the diagonal
+/// would keep only a constant near the null space.
+struct ListNearAggregates {
+  Index size;
+  Pattern a;
+  int longest;  ///< Of the rows that are smoothed.
+  const int* aggregates;
+  Lists lists;
+
+  SLANT_INLINE void operator()(Index node) const {
+    const PatternRow own = a.row(node);
+    int* const list = lists.of(node);
+    int length = 0;
+    if (aggregates[node] != no_aggregate) insert_sorted(list, length, aggregates[node]);
+    for (int k = 0; k < own.length && own.length <= longest; ++k) {
+      const int theirs = aggregates[own.column(k)];
+      if (theirs != no_aggregate) insert_sorted(list, length, theirs);
+    }
+    lists.lengths[node] = length;
+  }
+};
+
+/// Its values, into zeros.
+template <class W>
+struct SmoothBlocks {
+  Index size;
+  Blocks<W> a;
+  int longest;
+  const W* inverses;
+  const int* aggregates;
+  const double* vectors;
+  double damping;
+  Blocks<Single<W>> p;
+
+  /// The sides of P's blocks, where they are known when it compiles.
+  template <int Height = 0, int Width = 0>
+  SLANT_INLINE void operator()(Index node) const {
+    const int height = Height > 0 ? Height : p.height, width = Width > 0 ? Width : p.width;
+    const Index rows = size * height;
+    const PatternRow own = a.row(node), to = p.row(node);
+    for (int k = 0; k < own.length && own.length <= longest; ++k) {
+      const Index column = own.column(k);
+      if (aggregates[column] == no_aggregate) continue;
+      const W* const block = a.block(own.slot(k));
+      Single<W>* const sums = p.block(to.slot_of(aggregates[column]));
+      for (int v = 0; v < width; ++v) {
+        const double* const x = vectors + v * rows + column * height;
+        for (int i = 0; i < height; ++i) {
+          W sum{};
+          for (int j = 0; j < height; ++j) sum = sum + scaled(x[j], block[j * height + i]);
+          sum = times(scaled(-damping, inverses[node * height + i]), sum);
+          sums[v * height + i] = sums[v * height + i] + convert<Single<W>>(sum);
+        }
+      }
+    }
+    if (aggregates[node] == no_aggregate) return;
+    Single<W>* const sums = p.block(to.slot_of(aggregates[node]));
+    for (int v = 0; v < width; ++v) {
+      for (int i = 0; i < height; ++i) {
+        const auto part = static_cast<float>(vectors[v * rows + node * height + i]);
+        sums[v * height + i] = sums[v * height + i] + widened<Single<W>>(part);
+      }
     }
   }
 };

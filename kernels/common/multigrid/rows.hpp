@@ -1,188 +1,220 @@
 #pragma once
 
-// What the kernels of multigrid share. They are compiled with no contraction, so both back ends
-// find the same aggregates.
+// The two ways in which multigrid holds a matrix, as its kernels read them.
 
-#include <cmath>
-
-#include "common/events/stream_view.hpp"
-#include "common/sums.hpp"
+#include "common/multigrid/numbers.hpp"
+#include "common/packed_columns.hpp"
 
 namespace slant::kernels::multigrid {
 
-/// With no square that could overflow.
-template <class W>
-SLANT_INLINE double modulus(W x) {
-  if constexpr (is_complex<W>) {
-    const double re = fabs(x.re), im = fabs(x.im);
-    if (re == 0 || im == 0) return re + im;
-    const double large = re > im ? re : im, ratio = (re > im ? im : re) / large;
-    return large * sqrt(1 + ratio * ratio);
-  } else {
-    return fabs(x);
-  }
-}
+/// The rows of a slice of scalars: a CPU's pack, and a GPU's sector.
+inline constexpr int slice_shift = 3;
 
-template <class W>
-SLANT_INLINE double real_part(W x) {
-  if constexpr (is_complex<W>) {
-    return x.re;
-  } else {
-    return x;
-  }
-}
+/// Room for each row to list numbers in, before its length is known.
+struct ListPlaces {
+  const Index* starts;  ///< As in `Pattern`. With none, each row has `stride`.
+  int shift;
+  Index stride;
 
-/// a x, where a is of x's type or is real.
-template <class M, class W>
-SLANT_INLINE W scaled(M a, W x) {
-  if constexpr (is_complex<W> && !is_complex<M>) {
-    return {a * x.re, a * x.im};
-  } else {
-    return times(a, x);
-  }
-}
-
-/// Also from a real number to a complex one.
-template <class W, class From>
-SLANT_INLINE W widened(From x) {
-  if constexpr (is_complex<W> && !is_complex<From>) {
-    return {x, 0};
-  } else {
-    return convert<W>(x);
-  }
-}
-
-template <class W>
-struct Rows : StreamPattern {
-  const W* values;
-
-  /// 0 if it is not stored.
-  SLANT_INLINE W at(Index row, Index column) const {
-    Index low = offsets[row];
-    const Index end = offsets[row + 1];
-    for (Index high = end; low < high;) {
-      const Index middle = (low + high) / 2;
-      columns[middle] < column ? low = middle + 1 : high = middle;
-    }
-    return low < end && columns[low] == column ? values[low] : W{};
+  SLANT_INLINE Index operator[](Index row) const {
+    if (starts == nullptr) return row * stride;
+    if (shift == 0) return starts[row];
+    const Index slice = row >> shift, start = starts[slice];
+    return (start << shift) + (row - (slice << shift)) * (starts[slice + 1] - start);
   }
 };
 
-/// A level's matrix, once `ScaleRows` has seen it.
-template <class W>
-struct ScaledRows : Rows<W> {
-  const W* inverses;
-  const bool* isolated;
+struct PatternRow {
+  Index first;
+  int shift;
+  int length;
+  PackedColumns columns;
 
-  /// How strongly an entry ties two unknowns together. One of the diagonal's own sign does not.
-  SLANT_INLINE double tie(Index row, Index column, W value) const {
-    const bool pulls = real_part(times(value, inverses[row])) < 0;
-    return pulls && !isolated[row] && !isolated[column] ? modulus(value) : 0;
+  SLANT_INLINE Index slot(int k) const { return first + (Index{k} << shift); }
+  SLANT_INLINE int column(int k) const { return static_cast<int>(columns[slot(k)]); }
+
+  /// Calls `visit(column, slot)` for each entry.
+  template <class Visit>
+  SLANT_INLINE void for_each(Visit visit) const {
+    const Index step = Index{1} << shift, end = slot(length);
+#ifdef __CUDA_ARCH__
+    for (Index at = first; at < end; at += step) visit(columns[at], at);
+#else
+    const auto walk = [&](const auto* indices, Index base) {
+      for (Index at = first; at < end; at += step) visit(base + indices[at], at);
+    };
+    columns.base == no_base ? walk(static_cast<const int*>(columns.data), 0)
+                            : walk(static_cast<const Short*>(columns.data), columns.base);
+#endif
   }
 
-  SLANT_INLINE double strongest_tie(Index row) const {
-    double strongest = 0;
-    for (Index k = this->offsets[row], end = this->offsets[row + 1]; k < end; ++k) {
-      raise_peak(strongest, tie(row, this->columns[k], this->values[k]));
-    }
-    return strongest;
+  /// Of a column that it has.
+  SLANT_INLINE Index slot_of(int sought) const {
+    int k = 0;
+    while (column(k) != sought) ++k;
+    return slot(k);
   }
 };
 
-/// A row's scale has the phase of its diagonal entry. Its size is the row's 1-norm, or twice that
-/// entry if that is more. So the scaled matrix has no eigenvalue beyond 1, whatever the units.
-template <class W>
-SLANT_INLINE W inverse_scale(W diagonal, double others) {
-  const double own = modulus(diagonal);
-  return scaled(1 / (own + (others > own ? others : own)), scaled(1 / own, conjugate(diagonal)));
-}
+/// Rows in slices of 2^`shift`, whose kth entries lie side by side. A row's columns are unique, in
+/// no promised order. Padding has zero bits for its column and its value.
+struct Pattern {
+  Index rows;
+  int shift;
+  const Index* starts;  ///< The sum of the widths before each slice.
+  const int* bases;     ///< Of each slice's 16-bit columns. With none, they have 32.
+  void* columns;
+  const int* lengths;
+  bool scattered;  ///< Whether neighbouring rows reach columns that no cache holds together.
 
-/// Finds each row's scale. A row is isolated if smoothing alone solves it. It is null, and its
-/// scale 0, if its diagonal entry is no more than the rounding of the sums that made it.
-/// Sums: the rows whose diagonal entry is positive, is negative, and is under twice the others.
-/// Peak: the first row that is null or not finite, negated.
-template <class W>
-struct ScaleRows {
-  static constexpr int sum_count = 4;
-  static constexpr int peak_count = 1;
+  SLANT_INLINE PackedColumns columns_of(Index slice) const {
+    return {columns, bases != nullptr ? bases[slice] : no_base};
+  }
 
-  Index size;
-  Rows<W> a;
-  double rounding;
-  bool finest;
-  double* masses;  ///< The size of those sums' terms. The finest level's are written here.
-  W* scales;
-  W* inverses;
-  bool* isolated;
-  Sums sums{};
+  SLANT_INLINE PatternRow row(Index number) const {
+    const Index slice = number >> shift;
+    return {((starts[slice] - slice) << shift) + number, shift, lengths[number], columns_of(slice)};
+  }
+};
 
-  SLANT_INLINE void operator()(Index row, double* totals) const {
-    W diagonal{};
-    double others = 0;
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      if (a.columns[k] == row) {
-        diagonal = a.values[k];
-      } else {
-        others += modulus(a.values[k]);
+/// Each entry is a dense block, stored by columns. Blocks of over one number are not sliced.
+template <class M>
+struct Blocks : Pattern {
+  using Value = M;
+
+  int height;
+  int width;
+  M* values;
+
+  SLANT_INLINE M* block(Index slot) const { return values + slot * height * width; }
+  SLANT_INLINE int length(Index number) const { return lengths[number]; }
+
+  /// Calls `visit(column, value)` along a row of a matrix of scalars.
+  template <class Visit>
+  SLANT_INLINE void for_each(Index number, Visit visit) const {
+    row(number).for_each(
+        [&](Index column, Index slot) { visit(static_cast<int>(column), values[slot]); });
+  }
+
+  /// The same with blocks, whose rows and columns then count one by one.
+  template <class Visit>
+  SLANT_INLINE void for_each_scalar(Index number, Visit visit) const {
+    if (height * width == 1) return for_each(number, visit);
+    const int node = static_cast<int>(number) / height;
+    const PatternRow own = row(node);
+    for (int k = 0; k < own.length; ++k) {
+      const M* const entries = block(own.slot(k)) + (number - Index{node} * height);
+      const int first = own.column(k) * width;
+      for (int c = 0; c < width; ++c) visit(first + c, entries[Index{c} * height]);
+    }
+  }
+
+  /// A team's lanes each take an entry, and all call `visit(is_entry, column, block)` together.
+  template <class Team, class Visit>
+  SLANT_INLINE void share_out(Index number, int area, const Team& team, Visit visit) const {
+    const PatternRow own = row(number);
+    if constexpr (Team::is_alone) {
+      own.for_each([&](Index column, Index slot) { visit(true, column, values + slot * area); });
+    } else {
+      for (int first = 0; first < own.length; first += team.size()) {
+        const int k = first + team.lane();
+        const bool is_entry = k < own.length;
+        visit(is_entry, is_entry ? own.column(k) : 0, values + own.slot(k) * area);
       }
     }
-    const double own = modulus(diagonal);
-    if (finest) masses[row] = own;
-    const bool regular = own > rounding * masses[row] && own > 0x1p-1022 && own + others < 0x1p1023;
-    isolated[row] = !regular || others <= own / 8;
-    inverses[row] = regular ? inverse_scale(diagonal, others) : W{};
-    scales[row] =
-        regular ? scaled(own + (others > own ? others : own), scaled(1 / own, diagonal)) : W{};
-    if (!regular) return raise_peak(totals[3], -static_cast<double>(row));
-    totals[0] += real_part(diagonal) > 0 ? 1 : 0;
-    totals[1] += real_part(diagonal) < 0 ? 1 : 0;
-    totals[2] += others > own / 2 ? 1 : 0;
   }
 };
 
+/// Stands for a block of one number.
 template <class W>
-struct RestrictMasses {
-  Index size;
-  Rows<W> restriction;
-  const double* fine;
-  double* coarse;
+struct Scalar {
+  W value;
 
-  SLANT_INLINE void operator()(Index row) const {
-    double mass = 0;
-    for (Index k = restriction.offsets[row], end = restriction.offsets[row + 1]; k < end; ++k) {
-      const double weight = modulus(restriction.values[k]);
-      mass += weight * weight * fine[restriction.columns[k]];
-    }
-    coarse[row] = mass;
-  }
+  SLANT_INLINE W operator[](Index /*place*/) const { return value; }
 };
 
-/// The values of diag(left) A diag(right) in single precision. Either factor may be null.
+/// A caller's H in DIA or BRCSD, read in place, plus a shift. The shift is an entry of its own, so
+/// the diagonal may come twice.
 template <class W>
-struct RoundScaled {
-  Index size;
-  Rows<W> a;
-  const W* left;
-  const W* right;
-  Single<W>* rounded;
+struct Diagonals {
+  using Value = W;
 
-  SLANT_INLINE void operator()(Index row) const {
-    for (Index k = a.offsets[row], end = a.offsets[row + 1]; k < end; ++k) {
-      W value = a.values[k];
-      if (left != nullptr) value = times(left[row], value);
-      if (right != nullptr) value = times(value, right[a.columns[k]]);
-      rounded[k] = convert<Single<W>>(value);
+  DiagonalView<W> h;
+  W shift;
+
+  /// At most.
+  SLANT_INLINE int length(Index row) const { return h.tiles[row / tile_rows].segments() + 1; }
+
+  template <class Visit>
+  SLANT_INLINE void for_each(Index number, Visit visit) const {
+    const auto row = static_cast<Word>(number), local = row % tile_rows;
+    const Tile tile = h.tiles[row / tile_rows];
+    const Segment* segment = h.segments + tile.first_segment;
+    const W* const stored = h.values + tile.first_value + local;
+    for (const Segment* const end = segment + tile.stored; segment != end; ++segment) {
+      if (!has(*segment, local)) continue;
+      visit(static_cast<int>(row) + segment->offset, stored[Index{segment->stream} * tile.stride]);
     }
+    for (const Segment* const end = segment + tile.full + tile.gapped; segment != end; ++segment) {
+      if (!has(*segment, local)) continue;
+      visit(static_cast<int>(row) + segment->offset, h.constants[segment->diagonal]);
+    }
+    if (!is_zero(shift)) visit(static_cast<int>(row), shift);
+  }
+
+  template <class Visit>
+  SLANT_INLINE void for_each_scalar(Index row, Visit visit) const {
+    for_each(row, visit);
+  }
+
+  template <class Team, class Visit>
+  SLANT_INLINE void share_out(Index number, int /*area*/, const Team& team, Visit visit) const {
+    if constexpr (Team::is_alone) {
+      for_each(number, [&](int column, W entry) { visit(true, column, Scalar<W>{entry}); });
+    } else {
+      share_among_lanes(number, team, visit);
+    }
+  }
+
+private:
+  template <class Team, class Visit>
+  SLANT_INLINE void share_among_lanes(Index number, const Team& team, Visit visit) const {
+    const auto row = static_cast<Word>(number), local = row % tile_rows;
+    const Tile tile = h.tiles[row / tile_rows];
+    const Segment* const segments = h.segments + tile.first_segment;
+    for (int first = 0; first < tile.segments(); first += team.size()) {
+      const int k = first + team.lane();
+      const bool is_entry = k < tile.segments() && has(segments[k], local);
+      visit(is_entry, is_entry ? static_cast<int>(row) + segments[k].offset : 0,
+            Scalar<W>{is_entry ? value(tile, segments, k, local) : W{}});
+    }
+    if (!is_zero(shift)) visit(team.lane() == 0, static_cast<int>(row), Scalar<W>{shift});
+  }
+
+  SLANT_INLINE static bool has(const Segment& segment, Word local) {
+    return ((segment.presence.words[local / 32] >> (local % 32)) & 1U) != 0;
+  }
+
+  SLANT_INLINE W value(const Tile& tile, const Segment* segments, int k, Word local) const {
+    return k < tile.stored ? h.stream(tile, segments[k].stream)[local]
+                           : h.constants[segments[k].diagonal];
   }
 };
 
-template <class M, class W>
-struct WidenValues {
-  Index size;
-  const M* values;
-  W* wide;
+/// Peaks: the segments in use, and the most of any tile.
+struct CountSegments {
+  static constexpr int sum_count = 2;
+  static constexpr int peak_count = 2;
 
-  SLANT_INLINE void operator()(Index k) const { wide[k] = widened<W>(values[k]); }
+  Index size;
+  const Tile* tiles;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index number, double* peaks) const {
+    const Tile& tile = tiles[number];
+    raise_peak(peaks[0], static_cast<double>(tile.first_segment) + tile.segments());
+    raise_peak(peaks[1], tile.segments());
+  }
 };
 
 }  // namespace slant::kernels::multigrid
