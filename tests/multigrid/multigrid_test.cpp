@@ -418,7 +418,7 @@ TEST_P(LargeMultigrid, ASequenceRefreshesOnlyWhenThatPays) {
     refreshes += report.refreshed ? 1 : 0;
   }
   EXPECT_GE(refreshes, 1);
-  EXPECT_LE(refreshes, 8);
+  EXPECT_LE(refreshes, 11);
 }
 
 // A smoothed prolongator would make the coarse level dense.

@@ -30,7 +30,7 @@ Aggregates grow_from_roots(const ops::Ties& ties, float strong, const Array<kern
     launch(device, ops::JoinNeighbours{nodes, ties, least, joined.data(), spare.data()});
     std::swap(joined, spare);
   }
-  return {std::move(joined), ranks.total()};
+  return {std::move(joined), ranks.total(), strong};
 }
 
 template <class W>

@@ -7,6 +7,7 @@ namespace slant::detail::multigrid {
 struct Aggregates {
   Array<int> of_nodes;  ///< `no_aggregate` for one that is left to the smoother.
   Index count;
+  double strength;  ///< Of the ties that a prolongator should be smoothed along.
 };
 
 /// Groups the nodes along their strong ties. `mirrored` is for a matrix with no symmetry.

@@ -35,6 +35,13 @@ BlockPattern::BlockPattern(RowLists& lists, int height, int width, Reducer& redu
   columns_ = zeros<kernels::Word>(device(), words);
 }
 
+void BlockPattern::find_diagonal_slices() {
+  if (shift_ == 0 || device().kind() != DeviceKind::cpu) return;
+  diagonal_slices_ = Array<bool>(device(), kernels::ceil_div(rows(), Index{1} << shift_));
+  launch(device(),
+         ops::FindDiagonalSlices{diagonal_slices_.size(), view(), diagonal_slices_.data()});
+}
+
 template <class M>
 Array<M> new_values(const BlockPattern& pattern) {
   require_memory(pattern.device(), vector_bytes(pattern.value_count(), sizeof(M)),

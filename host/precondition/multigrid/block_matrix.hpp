@@ -61,6 +61,12 @@ public:
   /// With a pack to spare, which a CPU reads past the last block.
   Index value_count() const noexcept { return slots_ * height_ * width_ + 8; }
 
+  /// Once the columns are written. Only a CPU's sweeps gain by it.
+  void find_diagonal_slices();
+  const bool* diagonal_slices() const noexcept {
+    return diagonal_slices_.size() > 0 ? diagonal_slices_.data() : nullptr;
+  }
+
   ops::Pattern view() const noexcept {
     return {rows(),          shift_,
             starts_.data(),  bases_.size() > 0 ? bases_.data() : nullptr,
@@ -84,6 +90,7 @@ private:
   Array<int> bases_;
   Array<kernels::Word> columns_;
   Array<int> lengths_;
+  Array<bool> diagonal_slices_{device()};
 };
 
 /// Zeros. Throws `OutOfMemory` before it takes what does not fit.

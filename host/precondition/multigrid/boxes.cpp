@@ -59,7 +59,10 @@ std::optional<Aggregates> aggregate_in_boxes(const LevelMatrix<W>& a, double str
   if (count == a.size()) return {};
   Array<int> of_nodes(a.device(), a.size());
   launch(a.device(), ops::NumberBoxes{a.size(), grid, box, boxes, a.kinds.data(), of_nodes.data()});
-  return Aggregates{std::move(of_nodes), count};
+  // Where no axis is weak, smoothing along every tie gives all coarse rows one stencil.
+  const auto is_weak = [&](int axis) { return width(axis) == 1 && found[2 + 3 * axis] > 0; };
+  const bool has_weak_axis = is_weak(0) || is_weak(1) || is_weak(2);
+  return Aggregates{std::move(of_nodes), count, has_weak_axis ? box_strength * strength : 0};
 }
 
 template std::optional<Aggregates> aggregate_in_boxes(const LevelMatrix<double>&, double, Reducer&);

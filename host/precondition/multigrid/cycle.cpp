@@ -18,6 +18,7 @@ Cycle<W, V>::Cycle(const std::vector<Level<W>>& levels, bool real_spectrum)
 template <class W, class V>
 void Cycle<W, V>::sweep(const BlockPattern& pattern, ops::Sweep<Single<W>, V> op) const {
   op.has_long_rows = pattern.mean_length() > 12;
+  op.diagonal_slices = pattern.diagonal_slices();
   launch(device_, op);
 }
 

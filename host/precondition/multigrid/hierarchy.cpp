@@ -113,6 +113,7 @@ Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
     if (!descend(a, number, finest)) break;
     levels_.back().visited_twice =
         a.size() > most_dense_rows && budget.grants_second_visit(fine_entries, a.scalar_entries());
+    levels_.back().pattern->find_diagonal_slices();  // NOLINT(bugprone-unchecked-optional-access)
     progress(0.4);
   }
   // These come last, so that they do not add to the peak of memory.
@@ -158,9 +159,8 @@ void Hierarchy<W>::choose_factor(const ops::RowTotals& totals, Index rows) {
 /// Adds a level, unless it would hardly be smaller.
 template <class W>
 void Hierarchy<W>::coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer& reducer) {
-  const double strength = task_.options->strength;
   const bool has_mirror = task_.mirror != Mirror::none;
-  Aggregates aggregates = aggregate(a, strength, !has_mirror, reducer);
+  Aggregates aggregates = aggregate(a, task_.options->strength, !has_mirror, reducer);
   const Index count = aggregates.count;
   const auto coarse_rows = static_cast<double>(count * near_null.count);
   if (count == 0 || coarse_rows > most_kept_rows * static_cast<double>(a.size())) return;
@@ -180,8 +180,7 @@ void Hierarchy<W>::coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer
   // The usual 4/3 is for a tight bound on the spectrum. Where only P is smoothed, the coarse level
   // has A - damping A D^-1 A, which any more than 1 can make indefinite.
   const double damping = has_mirror ? 1.5 : 1;
-  if (!connect(prolongation.smoothed(strength, damping),
-               most_growth * static_cast<double>(a.entries))) {
+  if (!connect(prolongation.smoothed(damping), most_growth * static_cast<double>(a.entries))) {
     connect(prolongation.tentative(), std::numeric_limits<double>::infinity());
   }
 }

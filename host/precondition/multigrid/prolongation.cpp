@@ -55,14 +55,14 @@ auto Prolongation<W>::tentative() const -> BlockMatrix<Single<W>> {
 }
 
 template <class W>
-auto Prolongation<W>::smoothed(double strength, double damping) const -> BlockMatrix<Single<W>> {
+auto Prolongation<W>::smoothed(double damping) const -> BlockMatrix<Single<W>> {
   if (!near_null_.is_constant()) return with_blocks(a_.longest(), damping);
   RowLists lists = a_.new_lists();
   const Array<Single<W>> weights(a_.device(), a_.room);
   a_.visit([&]<class Rows>(const Rows& rows) {
-    launch(a_.device(),
-           ops::ListSmoothedRows<Rows>{a_.nodes, a_.scaled(rows), aggregates_.of_nodes.data(),
-                                       strength, damping, lists.view(), weights.data()});
+    launch(a_.device(), ops::ListSmoothedRows<Rows>{
+                            a_.nodes, a_.scaled(rows), aggregates_.of_nodes.data(),
+                            aggregates_.strength, damping, lists.view(), weights.data()});
   });
   return packed(lists, 1, 1, weights.data());
 }

@@ -21,7 +21,7 @@ public:
                Reducer& reducer);
 
   BlockMatrix<Single<W>> tentative() const;
-  BlockMatrix<Single<W>> smoothed(double strength, double damping) const;
+  BlockMatrix<Single<W>> smoothed(double damping) const;
 
 private:
   BlockMatrix<Single<W>> own_aggregates() const;

@@ -71,7 +71,7 @@ def near_null_values(near_null: ArrayLike | None, size: int) -> NDArray[np.float
 def amg(
     A: Matrix | Operator,
     *,
-    strength: float = 0.25,
+    strength: float = 0.4,
     block_size: int = 0,
     near_null: ArrayLike | None = None,
 ) -> Operator:

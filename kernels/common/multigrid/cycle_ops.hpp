@@ -20,6 +20,7 @@ struct Sweep {
   const V* from = nullptr;
   V* next = nullptr;
   bool has_long_rows = false;
+  const bool* diagonal_slices = nullptr;  ///< See `FindDiagonalSlices`.
 
   /// Of every `step`th block of a scalar row.
   SLANT_INLINE V sum(Index row, int first, int step) const {

@@ -45,6 +45,7 @@
   SLANT_EACH_SCALAR(X, multigrid::GatherBlocks, Complex<double>) \
   X(multigrid::MeasureLists)                                     \
   SLANT_EACH_SINGLE(X, multigrid::PackLists)                     \
+  X(multigrid::FindDiagonalSlices)                               \
   X(multigrid::DealRows)                                         \
   X(multigrid::SortLists)                                        \
   SLANT_EACH_SINGLE(X, multigrid::FillTranspose)                 \

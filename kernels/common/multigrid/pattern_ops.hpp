@@ -79,6 +79,22 @@ struct PackLists {
   }
 };
 
+/// Marks the slices in which each slot's columns are consecutive, so that x needs no gathering.
+struct FindDiagonalSlices {
+  Index size;
+  Pattern a;
+  bool* marks;
+
+  SLANT_INLINE void operator()(Index slice) const {
+    const PackedColumns columns = a.columns_of(slice);
+    const Index lanes = Index{1} << a.shift, end = a.starts[slice + 1] * lanes;
+    Index slot = a.starts[slice] * lanes;
+    while (slot < end && ((slot & (lanes - 1)) == 0 || columns[slot] == columns[slot - 1] + 1))
+      ++slot;
+    marks[slice] = slot == end;
+  }
+};
+
 /// Counts the entries of each column from 0. If the lists have items, it also lists their rows.
 struct DealRows {
   Index size;

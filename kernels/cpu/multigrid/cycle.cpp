@@ -29,6 +29,17 @@ void sweep_slice(const Sweep<M, V>& op, Index slice) {
   Pack<V> sums[packs] = {};
   const Index first = op.a.starts[slice] * lanes, end = op.a.starts[slice + 1] * lanes;
   op.a.columns_of(slice).visit(op.x, [&](const auto* columns, const V* x) {
+    if (op.diagonal_slices != nullptr && op.diagonal_slices[slice]) {
+      for (Index slot = first; slot < end; slot += lanes) {
+        prefetch<1>(op.a.values + slot, prefetch_bytes / 2);
+        for (int p = 0; p < packs; ++p) {
+          const Index lane = p * pack_size<V>;
+          sums[p] = Factors<M>::template from<V>(op.a.values + slot + lane)
+                        .multiply_add(load(x + columns[slot] + lane), sums[p]);
+        }
+      }
+      return;
+    }
     for (Index slot = first; slot < end; slot += lanes) {
       prefetch<1>(op.a.values + slot, prefetch_bytes / 2);
       for (int p = 0; p < packs; ++p) {
