@@ -19,7 +19,8 @@ add_library(slant_host OBJECT
   precondition/jacobi.cpp precondition/preconditioner.cpp
   precondition/multigrid/aggregation.cpp precondition/multigrid/boxes.cpp
   precondition/multigrid/block_matrix.cpp precondition/multigrid/finest.cpp
-  precondition/multigrid/galerkin.cpp precondition/multigrid/prolongation.cpp
+  precondition/multigrid/galerkin.cpp precondition/multigrid/local_order.cpp
+  precondition/multigrid/prolongation.cpp
   precondition/multigrid/cycle.cpp precondition/multigrid/hierarchy.cpp
   precondition/multigrid/multigrid.cpp precondition/multigrid/pseudo_inverse.cpp
   solve/ascent.cpp solve/choice.cpp solve/diagnosis.cpp solve/driver.cpp solve/equipment.cpp

@@ -389,6 +389,35 @@ TEST_P(LargeMultigrid, TakesAtMostTwiceTheMatrix) {
   }
 }
 
+// Its nodes are numbered anew, and so must be the vectors, the updates and the rows of a refusal.
+TEST_P(LargeMultigrid, ServesAScatteredNumbering) {
+  const Csr grid = Transport{.side = 300, .decades = 1}.assemble();
+  const auto place = [&](Index row) { return (row / 2 * 7919) % (grid.rows / 2) * 2 + row % 2; };
+  // Scaling both sides makes the near-null vector one that varies from row to row.
+  const auto unit = [](Index row) { return 1.0 + static_cast<double>(row % 7); };
+  std::vector<Index> sources(grid.rows);
+  std::vector<double> near_null(grid.rows);
+  for (Index row = 0; row < grid.rows; ++row) sources[place(row)] = row;
+  RowWriter writer;
+  for (const Index row : sources) {
+    for (Index k = grid.row_offsets[row]; k < grid.row_offsets[row + 1]; ++k) {
+      writer.add(place(grid.columns[k]), grid.values[k]);
+    }
+    near_null[place(row)] = 1 / unit(place(row));
+    writer.end_row();
+  }
+  Matrix<double> a = matrix(writer.csr);
+  const LinearOperator<double> m = amg(a, {.block_size = 1});
+  EXPECT_LE(solved<double>(a, m).iterations, 14);
+  a.update_values(changed(writer.csr, [](Index i, Index j, double value) {
+                    return i == 77 && j == 77 ? 0 : value;
+                  }).values);
+  EXPECT_REFUSAL(applied(m), "row 77 ");
+  const auto scale = [&](Index i, Index j, double value) { return unit(i) * unit(j) * value; };
+  EXPECT_LE(
+      solved(changed(writer.csr, scale), {.block_size = 2, .near_null = near_null}).iterations, 40);
+}
+
 // Boxes leave the coarse levels few diagonals, and aggregates of 27 nodes.
 TEST_P(LargeMultigrid, HoldsLessOnAGrid) {
   const auto held = [&](const Csr& csr) {

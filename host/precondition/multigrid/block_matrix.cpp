@@ -27,7 +27,7 @@ BlockPattern::BlockPattern(RowLists& lists, int height, int width, Reducer& redu
   lengths_ = std::move(lists.lengths);
   entries_ = static_cast<Index>(entries);
   slots_ = static_cast<Index>(all_widths) << shift_;
-  scattered_ = spans > 0x1p17 * static_cast<double>(bases_.size());
+  mean_span_ = spans / static_cast<double>(bases_.size());
   const bool is_close = span <= std::numeric_limits<kernels::Short>::max();
   if (!is_close) release(bases_);
   const Index words = is_close ? kernels::ceil_div(slots_, 2) : slots_;

@@ -23,6 +23,11 @@ void release(Array<T>& array) {
   array = Array<T>(array.device());
 }
 
+/// Of the rows that are not hubs.
+inline int longest_row(Index rows, Index entries) {
+  return static_cast<int>(std::min(std::max<Index>(64, 16 * (entries / rows)), rows + 1));
+}
+
 /// Owns an `ops::Lists`.
 struct RowLists {
   RowLists(const Device& device, Index rows, const ops::ListPlaces& row_places, Index room)
@@ -58,6 +63,9 @@ public:
     return static_cast<double>(entries_) / static_cast<double>(rows());
   }
 
+  /// Of a slice's columns.
+  double mean_span() const noexcept { return mean_span_; }
+
   /// With a pack to spare, which a CPU reads past the last block.
   Index value_count() const noexcept { return slots_ * height_ * width_ + 8; }
 
@@ -70,8 +78,7 @@ public:
   ops::Pattern view() const noexcept {
     return {rows(),          shift_,
             starts_.data(),  bases_.size() > 0 ? bases_.data() : nullptr,
-            columns_.data(), lengths_.data(),
-            scattered_};
+            columns_.data(), lengths_.data()};
   }
 
   template <class M>
@@ -85,7 +92,7 @@ private:
   int shift_;
   Index entries_ = 0;
   Index slots_ = 0;
-  bool scattered_ = false;
+  double mean_span_ = 0;
   Array<Index> starts_;
   Array<int> bases_;
   Array<kernels::Word> columns_;

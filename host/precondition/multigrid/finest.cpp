@@ -1,5 +1,6 @@
 #include "precondition/multigrid/finest.hpp"
 
+#include "precondition/multigrid/local_order.hpp"
 #include "slant/multigrid.hpp"
 
 namespace slant::detail::multigrid {
@@ -47,7 +48,7 @@ int Finest<W>::find_block_size(const Device& device) const {
 }
 
 template <class W>
-BlockPattern Finest<W>::pattern(int block_size, Reducer& reducer) const {
+BlockPattern Finest<W>::pattern(int block_size, Array<int>& order, Reducer& reducer) const {
   const Device& device = reducer.device();
   const Index nodes = rows / block_size;
   RowLists lists = std::visit(
@@ -61,17 +62,22 @@ BlockPattern Finest<W>::pattern(int block_size, Reducer& reducer) const {
       },
       h);
   BlockPattern made(lists, block_size, block_size, reducer);
+  if (device.kind() == DeviceKind::cpu && is_scattered(made)) {
+    lists = in_local_order(lists, made, order);
+    made = BlockPattern(lists, block_size, block_size, reducer);
+  }
   launch(device, ops::PackLists<float>{nodes, lists.view(), nullptr, {made.view(), 1, 1, nullptr}});
   return made;
 }
 
 template <class W>
-LevelMatrix<W> Finest<W>::gathered(const BlockPattern& pattern) const {
+LevelMatrix<W> Finest<W>::gathered(const BlockPattern& pattern, ops::RowOrder order) const {
   LevelMatrix<W> made(pattern);
   std::visit(
       [&]<class M>(const StorageParts<M>& parts) {
         if constexpr (kernels::is_complex<W> || !kernels::is_complex<M>) {
-          launch(made.device(), ops::GatherBlocks<M, W>{rows, parts.entries, shift, made.blocks});
+          launch(made.device(),
+                 ops::GatherBlocks<M, W>{rows, parts.entries, shift, order, made.blocks});
         }
       },
       h);

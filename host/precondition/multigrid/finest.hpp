@@ -22,10 +22,10 @@ struct Finest {
   /// The unknowns of a node, as IndexBDIA or a sample of the pattern shows them.
   int find_block_size(const Device& device) const;
 
-  /// Of its nodes.
-  BlockPattern pattern(int block_size, Reducer& reducer) const;
+  /// Of its nodes. If it numbers them anew, `order` takes the rows of a `RowOrder`.
+  BlockPattern pattern(int block_size, Array<int>& order, Reducer& reducer) const;
 
-  LevelMatrix<W> gathered(const BlockPattern& pattern) const;
+  LevelMatrix<W> gathered(const BlockPattern& pattern, ops::RowOrder order) const;
 };
 
 /// The finest level where H is read in place. It has a rounded copy of H's diagonals, in which the

@@ -43,7 +43,7 @@ void launch_teams(const LevelMatrix<W>& a, Operation op, ops::Tables<W> fine,
   const Index allowed = std::max(5 * a.scalar_entries(), Index{on_cpu ? 8 : 32} << 20);
   op.fine = fine;
   op.coarse = coarse;
-  if (on_cpu && fine.area <= 1 && !op.r.scattered) {
+  if (on_cpu && fine.area <= 1) {
     fine.columns = a.nodes;
     coarse.columns = op.r.rows;
     if ((bytes_of(fine) + bytes_of(coarse)) * device.threads() <= allowed) {

@@ -40,9 +40,15 @@ private:
 };
 
 NearNull near_null_of(const Device& device, Index rows, int block_size,
-                      const std::vector<double>& given) {
+                      const std::vector<double>& given, ops::RowOrder order) {
   if (!given.empty()) {
-    return {static_cast<int>(std::ssize(given) / rows), Array<double>(device, given)};
+    Array<double> vectors(device, given);
+    // Only the CPU has an order.
+    for (Index first = 0; order.rows != nullptr && first < vectors.size(); first += rows) {
+      for (Index row = 0; row < rows; ++row)
+        vectors.data()[first + row] = given[first + order[row]];
+    }
+    return {static_cast<int>(std::ssize(given) / rows), std::move(vectors)};
   }
   Array<double> constants(device, block_size > 1 ? rows * block_size : 0);
   if (block_size > 1) launch(device, ops::FillConstants{rows, block_size, constants.data()});
@@ -73,15 +79,15 @@ Array<W> dense_inverse(const LevelMatrix<W>& a, double factor, double rounding) 
   return {device, std::span<const W>(lower(dense.data()), dense.size())};
 }
 
-void require_regular(const ops::RowTotals& totals) {
-  require(totals.first_not_finite == kernels::no_peak,
-          "multigrid cannot serve this matrix: row {:.0f} (counting from 0) has an entry that is "
-          "not finite, or entries whose sum overflows",
-          std::abs(totals.first_not_finite));
-  require(totals.first_without_diagonal == kernels::no_peak,
-          "multigrid cannot serve this matrix: row {:.0f} (counting from 0) has a zero on the "
-          "diagonal",
-          std::abs(totals.first_without_diagonal));
+void require_regular(const ops::RowTotals& totals, ops::RowOrder order) {
+  const auto refuse = [&](double negated_row, std::string_view fault) {
+    if (negated_row == kernels::no_peak) return;
+    throw InvalidArgument(
+        fmt::format("multigrid cannot serve this matrix: row {} (counting from 0) has {}",
+                    order[static_cast<Index>(-negated_row)], fault));
+  };
+  refuse(totals.first_not_finite, "an entry that is not finite, or entries whose sum overflows");
+  refuse(totals.first_without_diagonal, "a zero on the diagonal");
 }
 
 }  // namespace
@@ -89,18 +95,21 @@ void require_regular(const ops::RowTotals& totals) {
 template <class W>
 Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
                         const Progress& progress, Reducer& reducer)
-    : task_(task), signatures_(reducer.device(), finest.rows), excesses_(reducer.device()) {
+    : task_(task),
+      signatures_(reducer.device(), finest.rows),
+      excesses_(reducer.device()),
+      order_(reducer.device()) {
   const Device& device = reducer.device();
   const MultigridOptions& options = *task.options;
   const bool is_dense = finest.rows <= most_dense_rows;
   const int block_size = is_dense                 ? 1
                          : options.block_size > 0 ? static_cast<int>(options.block_size)
                                                   : finest.find_block_size(device);
-  NearNull near_null = near_null_of(device, finest.rows, block_size, options.near_null);
+  const bool has_blocks = block_size > 1 || !options.near_null.empty();
   Level<W>& first = levels_.emplace_back(device);
-  if (near_null.is_constant() && !is_dense)
-    first.diagonals = RoundedDiagonals<W>::of(finest, reducer);
-  if (!first.diagonals) first.pattern = finest.pattern(block_size, reducer);
+  if (!has_blocks && !is_dense) first.diagonals = RoundedDiagonals<W>::of(finest, reducer);
+  if (!first.diagonals) first.pattern = finest.pattern(block_size, order_, reducer);
+  NearNull near_null = near_null_of(device, finest.rows, block_size, options.near_null, order());
 
   LevelMatrix<W> a = read(finest);
   VisitBudget budget(device.state().machine, a.scalar_entries(), task.mirror);
@@ -127,7 +136,8 @@ template <class W>
 LevelMatrix<W> Hierarchy<W>::read(const Finest<W>& finest) const {
   const Level<W>& first = levels_[0];
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it has one or the other
-  return first.diagonals ? first.diagonals->in_place(finest) : finest.gathered(*first.pattern);
+  return first.diagonals ? first.diagonals->in_place(finest)
+                         : finest.gathered(*first.pattern, order());
 }
 
 template <class W>
@@ -139,7 +149,7 @@ ops::RowTotals Hierarchy<W>::scale(LevelMatrix<W>& a, std::size_t number, bool r
   positive_rows_ = totals.positive + (is_finest ? 0 : positive_rows_);
   negative_rows_ = totals.negative + (is_finest ? 0 : negative_rows_);
   if (is_finest) {
-    require_regular(totals);
+    require_regular(totals, order());
     choose_factor(totals, a.size());
   }
   return totals;

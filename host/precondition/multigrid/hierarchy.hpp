@@ -29,6 +29,8 @@ public:
   const HierarchyTask& task() const noexcept { return task_; }
   const std::vector<Level<W>>& levels() const noexcept { return levels_; }
 
+  ops::RowOrder order() const noexcept { return {order_.size() > 0 ? order_.data() : nullptr}; }
+
   /// Of all the levels' matrices.
   double factor() const noexcept { return factor_; }
 
@@ -58,6 +60,7 @@ private:
   std::vector<Level<W>> levels_;
   Array<signed char> signatures_;  // Of the finest level's rows, when the prolongators were made.
   Array<double> excesses_;
+  Array<int> order_;
   double factor_ = 1;
   double positive_rows_ = 0;
   double negative_rows_ = 0;

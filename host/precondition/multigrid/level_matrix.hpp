@@ -41,10 +41,7 @@ struct LevelMatrix {
   Index scalar_entries() const noexcept { return entries * block_size * block_size; }
   bool is_in_place() const noexcept { return diagonals.h.rows > 0; }
 
-  /// Of the nodes that are not hubs.
-  int longest() const noexcept {
-    return static_cast<int>(std::min(std::max<Index>(64, 16 * (entries / nodes)), nodes + 1));
-  }
+  int longest() const noexcept { return longest_row(nodes, entries); }
 
   /// Calls `use` with the rows, as kernels read them.
   template <class Use>

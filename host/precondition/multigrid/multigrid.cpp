@@ -82,7 +82,7 @@ public:
     const Cycle<Lowered<W>, Single<L>> cycle(hierarchy_->levels(),
                                              hierarchy_->task().mirror == Mirror::hermitian);
     const M* const inverses = hierarchy_->levels()[0].inverses.data();
-    const ops::GivenResidual<L> given{lower(r), hierarchy_->excesses()};
+    const ops::GivenResidual<L> given{lower(r), hierarchy_->order(), hierarchy_->excesses()};
     const kernels::Sums peak = reducer_.sums();
     launch(a_.device, ops::MeasureResidual<M, L>{a_.size, inverses, given, peak});
     launch(a_.device,
@@ -90,7 +90,7 @@ public:
                                  cycle.start().b, cycle.start().x});
     launch(a_.device,
            ops::LeaveCycle<M, L>{a_.size, cycle.run(), lower(narrow<Number<T>>(1.0 / form_.factor)),
-                                 hierarchy_->factor(), peak.totals, lower(z)});
+                                 hierarchy_->factor(), peak.totals, hierarchy_->order(), lower(z)});
     ++cycles_;
     return 0;
   }

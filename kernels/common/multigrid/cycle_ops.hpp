@@ -73,10 +73,11 @@ SLANT_INLINE double unit_of(double peak) {
 template <class T>
 struct GivenResidual {
   const T* r;
+  RowOrder order;
   const double* excesses;  ///< See `RoundInverses`.
 
   SLANT_INLINE Wide<T> operator[](Index i) const {
-    const Wide<T> value = convert<Wide<T>>(r[i]);
+    const Wide<T> value = convert<Wide<T>>(r[order[i]]);
     return excesses != nullptr ? scaled(excesses[i], value) : value;
   }
 };
@@ -128,6 +129,7 @@ struct LeaveCycle {
   Wide<T> turn;   ///< One over the operator's factor.
   double factor;  ///< Of the rounded matrices.
   const double* peak;
+  RowOrder order;
   T* z;
 
   SLANT_INLINE void operator()(Index i) const {
@@ -135,7 +137,7 @@ struct LeaveCycle {
     if (last.residual != nullptr) {
       x = multiply_add(last.damping, scaled(last.inverses[i], last.residual[i]), x);
     }
-    z[i] = convert<T>(times(scaled(unit_of(*peak) * factor, turn), convert<Wide<T>>(x)));
+    z[order[i]] = convert<T>(times(scaled(unit_of(*peak) * factor, turn), convert<Wide<T>>(x)));
   }
 };
 

@@ -112,12 +112,28 @@ struct ListNodes {
   }
 };
 
-/// Writes A + shift I into blocks of zeros, whose columns rise.
+/// Copies lists into a new order of the nodes. Each keeps its items' order, but for their numbers.
+struct RenumberLists {
+  Index size;
+  Lists from;
+  const int* old_numbers;
+  const int* new_numbers;
+  Lists to;
+
+  SLANT_INLINE void operator()(Index node) const {
+    const int* const items = from.of(old_numbers[node]);
+    int* const renumbered = to.of(node);
+    for (int k = 0; k < to.lengths[node]; ++k) renumbered[k] = new_numbers[items[k]];
+  }
+};
+
+/// Writes A + shift I into blocks of zeros, whose columns rise in the caller's numbering.
 template <class M, class W>
 struct GatherBlocks {
   Index size;
   MatrixView<M> a;
   W shift;
+  RowOrder order;
   Blocks<W> to;
 
   SLANT_INLINE void operator()(Index row) const {
@@ -125,8 +141,11 @@ struct GatherBlocks {
     const int node = side == 1 ? static_cast<int>(row) : static_cast<int>(row) / side;
     const PatternRow own = to.row(node);
     W* const values = to.values + (row - Index{node} * side);
-    int at = 0, first = own.column(0) * side;
-    const auto move_to = [&](int place) { first = own.column(at = place) * side; };
+    const auto first_of = [&](int place) {
+      return static_cast<int>(order[Index{own.column(place)} * side]);
+    };
+    int at = 0, first = first_of(0);
+    const auto move_to = [&](int place) { first = first_of(at = place); };
     const auto entry = [&](int column) -> W& {
       const auto is_there = [&] {
         return static_cast<Word>(column - first) < static_cast<Word>(side);
@@ -136,17 +155,17 @@ struct GatherBlocks {
         int low = 0;
         for (int high = own.length - 1; low < high;) {
           const int middle = (low + high + 1) / 2;
-          own.column(middle)* side <= column ? low = middle : high = middle - 1;
+          first_of(middle) <= column ? low = middle : high = middle - 1;
         }
         move_to(low);
       }
       return values[(own.slot(at) * side + (column - first)) * side];
     };
-    a.for_each_in_row(row, [&](Index column, const M& value) {
+    a.for_each_in_row(order[row], [&](Index column, const M& value) {
       entry(static_cast<int>(column)) = widened<W>(value);
     });
     if (is_zero(shift)) return;
-    W& diagonal = entry(static_cast<int>(row));
+    W& diagonal = entry(static_cast<int>(order[row]));
     diagonal = diagonal + shift;
   }
 };

@@ -149,7 +149,6 @@ struct CountGalerkin : Galerkin<Rows> {
     Table<W, Team> near(this->fine, worker, team), found(this->coarse, worker, team);
     const PatternRow own = this->r.row(row);
     bool fits = true;
-    team.fetch(this->a, own.length, [&](int k) { return own.column(k); }, this->r.scattered, false);
     for (int k = 0; k < own.length && fits; ++k) {
       const int node = own.column(k);
       fits = near.has_room(this->a.length(node));
@@ -158,9 +157,6 @@ struct CountGalerkin : Galerkin<Rows> {
                         [&](bool is_entry, Index column, auto) { near.note(is_entry, column); });
     }
     near.settle();
-    team.fetch(
-        this->p, near.count, [&](int k) { return near.column(near.order[k]); }, this->r.scattered,
-        false);
     for (int k = 0; k < near.count && fits; ++k) {
       const int node = near.column(near.order[k]);
       fits = found.has_room(this->p.length(node));
@@ -233,7 +229,6 @@ struct FillGalerkin : Galerkin<Rows> {
     const int width = Width > 0 ? Width : this->p.width;
     const int area = height * width, square = width * width;
     Table<W, Team> near(this->fine, worker, team), found(this->coarse, worker, team);
-    team.fetch(this->a, own.length, [&](int k) { return own.column(k); }, this->r.scattered, true);
     for (int k = 0; k < own.length; ++k) {
       const auto left = held<W, Height>(this->r.values + own.slot(k) * area);
       this->a.share_out(own.column(k), height * height, team,
@@ -243,9 +238,6 @@ struct FillGalerkin : Galerkin<Rows> {
                         });
     }
     near.settle();
-    team.fetch(
-        this->p, near.count, [&](int k) { return near.column(near.order[k]); }, this->r.scattered,
-        true);
     for (int k = 0; k < near.count; ++k) {
       const int slot = near.order[k];
       const auto left = held<W, Height>(near.sums + Index{slot} * area);

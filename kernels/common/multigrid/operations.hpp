@@ -43,6 +43,7 @@
   X(multigrid::GatherBlocks<float, double>)                      \
   X(multigrid::GatherBlocks<double, double>)                     \
   SLANT_EACH_SCALAR(X, multigrid::GatherBlocks, Complex<double>) \
+  X(multigrid::RenumberLists) \
   X(multigrid::MeasureLists)                                     \
   SLANT_EACH_SINGLE(X, multigrid::PackLists)                     \
   X(multigrid::FindDiagonalSlices)                               \

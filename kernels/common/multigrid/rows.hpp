@@ -10,6 +10,13 @@ namespace slant::kernels::multigrid {
 /// The rows of a slice of scalars: a CPU's pack, and a GPU's sector.
 inline constexpr int slice_shift = 3;
 
+/// The caller's number of each of the finest level's rows.
+struct RowOrder {
+  const int* rows;  ///< Null where they keep their numbers.
+
+  SLANT_INLINE Index operator[](Index row) const { return rows != nullptr ? rows[row] : row; }
+};
+
 /// Room for each row to list numbers in, before its length is known.
 struct ListPlaces {
   const Index* starts;  ///< As in `Pattern`. With none, each row has `stride`.
@@ -65,7 +72,6 @@ struct Pattern {
   const int* bases;     ///< Of each slice's 16-bit columns. With none, they have 32.
   void* columns;
   const int* lengths;
-  bool scattered;  ///< Whether neighbouring rows reach columns that no cache holds together.
 
   SLANT_INLINE PackedColumns columns_of(Index slice) const {
     return {columns, bases != nullptr ? bases[slice] : no_base};

@@ -120,8 +120,9 @@ void run(const multigrid::MeasureResidual<float, double>& op, int threads) {
   const Partition partition(op.size);
   partition.for_each(threads, [&](const Part& part) {
     Pack<double> peaks{};
+    const bool is_plain = op.r.excesses == nullptr && op.r.order.rows == nullptr;
     Index i = part.first;
-    for (; op.r.excesses == nullptr && i + pack_size<double> <= part.last; i += pack_size<double>) {
+    for (; is_plain && i + pack_size<double> <= part.last; i += pack_size<double>) {
       prefetch<1>(op.r.r + i, prefetch_bytes);
       VectorOf<float, pack_bytes / 2>::Type inverses;
       std::memcpy(&inverses, op.inverses + i, sizeof(inverses));

@@ -17,25 +17,6 @@ struct Alone {
   static constexpr int lane() { return 0; }
   static void sync() {}
 
-  /// Prefetches rows that are about to be read, if they lie far apart.
-  template <class Rows, class Number>
-  static void fetch(const Rows& a, Index count, Number number, bool scattered, bool values) {
-    if constexpr (std::is_base_of_v<Pattern, Rows>) {
-      if (!scattered) return;
-      for (int k = 0; k < count; ++k) {
-        __builtin_prefetch(a.starts + (number(k) >> a.shift));
-        __builtin_prefetch(a.lengths + number(k));
-      }
-      for (int k = 0; k < count; ++k) {
-        const PatternRow row = a.row(number(k));
-        for (int e = 0; e < std::min(row.length, 16); ++e) {
-          __builtin_prefetch(static_cast<const int*>(a.columns) + row.slot(e));
-          if (values) __builtin_prefetch(a.block(row.slot(e)));
-        }
-      }
-    }
-  }
-
   /// Whether a column is new cannot be foreseen, so no branch depends on it.
   static bool claim(Word* keys, Word mask, Word key, Word& slot) {
     while (std::uint64_t{keys[slot]} * (keys[slot] ^ key) != 0) [[unlikely]] {

@@ -28,11 +28,6 @@ public:
 #endif
   }
 
-  /// Other warps hide the wait.
-  template <class Rows, class Number>
-  SLANT_INLINE static void fetch(const Rows& /*a*/, Index /*count*/, Number /*number*/,
-                                 bool /*scattered*/, bool /*values*/) {}
-
   SLANT_INLINE static bool claim([[maybe_unused]] Word* keys, Word mask, Word key, Word& slot) {
     for (;; slot = (slot + 1) & mask) {
       Word seen = 0;
