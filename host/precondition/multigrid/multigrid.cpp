@@ -82,7 +82,8 @@ public:
     const Cycle<Lowered<W>, Single<L>> cycle(hierarchy_->levels(),
                                              hierarchy_->task().mirror == Mirror::hermitian);
     const M* const inverses = hierarchy_->levels()[0].inverses.data();
-    const ops::GivenResidual<L> given{lower(r), hierarchy_->order(), hierarchy_->excesses()};
+    const ops::GivenResidual<L> given{a_.size, lower(r), hierarchy_->order(),
+                                      hierarchy_->excesses()};
     const kernels::Sums peak = reducer_.sums();
     launch(a_.device, ops::MeasureResidual<M, L>{a_.size, inverses, given, peak});
     launch(a_.device,

@@ -72,12 +72,13 @@ SLANT_INLINE double unit_of(double peak) {
 /// A caller's residual, for the rounded matrix.
 template <class T>
 struct GivenResidual {
+  Index size;
   const T* r;
   RowOrder order;
   const double* excesses;  ///< See `RoundInverses`.
 
   SLANT_INLINE Wide<T> operator[](Index i) const {
-    const Wide<T> value = convert<Wide<T>>(r[order[i]]);
+    const Wide<T> value = convert<Wide<T>>(order.in(r, i, size));
     return excesses != nullptr ? scaled(excesses[i], value) : value;
   }
 };
@@ -137,7 +138,8 @@ struct LeaveCycle {
     if (last.residual != nullptr) {
       x = multiply_add(last.damping, scaled(last.inverses[i], last.residual[i]), x);
     }
-    z[order[i]] = convert<T>(times(scaled(unit_of(*peak) * factor, turn), convert<Wide<T>>(x)));
+    order.in(z, i, size) =
+        convert<T>(times(scaled(unit_of(*peak) * factor, turn), convert<Wide<T>>(x)));
   }
 };
 

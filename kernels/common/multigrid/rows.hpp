@@ -2,6 +2,8 @@
 
 // The two ways in which multigrid holds a matrix, as its kernels read them.
 
+#include <cstdint>
+
 #include "common/multigrid/numbers.hpp"
 #include "common/packed_columns.hpp"
 
@@ -10,11 +12,29 @@ namespace slant::kernels::multigrid {
 /// The rows of a slice of scalars: a CPU's pack, and a GPU's sector.
 inline constexpr int slice_shift = 3;
 
+/// Prefetches on a CPU. The element may lie outside the array, so its address is formed as an
+/// integer.
+template <class T>
+SLANT_INLINE void fetch([[maybe_unused]] const T* array, [[maybe_unused]] Index element) {
+#ifndef __CUDA_ARCH__
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(array) + element * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(*-int-to-ptr)
+#endif
+}
+
 /// The caller's number of each of the finest level's rows.
 struct RowOrder {
   const int* rows;  ///< Null where they keep their numbers.
 
   SLANT_INLINE Index operator[](Index row) const { return rows != nullptr ? rows[row] : row; }
+
+  /// A row's element of a caller's vector, in a pass over all `size`.
+  template <class T>
+  SLANT_INLINE T& in(T* vector, Index row, Index size) const {
+    if (rows == nullptr) return vector[row];
+    fetch(vector, rows[smaller(row + 48, size - 1)]);
+    return vector[rows[row]];
+  }
 };
 
 /// Room for each row to list numbers in, before its length is known.
@@ -120,6 +140,12 @@ struct Blocks : Pattern {
   SLANT_INLINE void share_out(Index number, int area, const Team& team, Visit visit) const {
     const PatternRow own = row(number);
     if constexpr (Team::is_alone) {
+      // Too many runs of rows are read in turn for the processor to follow them.
+      fetch(lengths, number + 32);
+      const Index ahead = own.slot(static_cast<int>(number % 4)) + 96;
+      bases != nullptr ? fetch(static_cast<const Short*>(columns), ahead)
+                       : fetch(static_cast<const int*>(columns), ahead);
+      fetch(values, ahead * area);
       own.for_each([&](Index column, Index slot) { visit(true, column, values + slot * area); });
     } else {
       for (int first = 0; first < own.length; first += team.size()) {
@@ -157,9 +183,12 @@ struct Diagonals {
     const Tile tile = h.tiles[row / tile_rows];
     const Segment* segment = h.segments + tile.first_segment;
     const W* const stored = h.values + tile.first_value + local;
+    const Index ahead = tile.stride == tile_rows ? Index{tile.stored} * tile_rows : tile_rows;
     for (const Segment* const end = segment + tile.stored; segment != end; ++segment) {
       if (!has(*segment, local)) continue;
-      visit(static_cast<int>(row) + segment->offset, stored[Index{segment->stream} * tile.stride]);
+      const W* const entry = stored + Index{segment->stream} * tile.stride;
+      fetch(entry, ahead);
+      visit(static_cast<int>(row) + segment->offset, *entry);
     }
     for (const Segment* const end = segment + tile.full + tile.gapped; segment != end; ++segment) {
       if (!has(*segment, local)) continue;

@@ -66,6 +66,7 @@ struct Table<W, Unhashed> {
   template <int, int, int, class A, class B>
   void add(bool is_entry, Index column, int /*rows*/, int /*inner*/, int /*cols*/, const A& a,
            const B& b) {
+    fetch(sums, column + 32);
     add_block_product<1, 1, 1>(1, 1, 1, a, b, sums + column);
     note(is_entry, column);
   }
