@@ -450,24 +450,93 @@ TEST_P(LargeMultigrid, ASequenceRefreshesOnlyWhenThatPays) {
   EXPECT_LE(refreshes, 11);
 }
 
-// A smoothed prolongator would make the coarse level dense.
-TEST_P(LargeMultigrid, AHubDoesNotFillTheCoarseLevels) {
-  constexpr Index rows = 20000;
+/// The Laplacian of a graph, plus a little.
+Csr laplacian(const std::vector<std::vector<Index>>& neighbours, const auto& weight_of) {
   RowWriter writer;
-  for (Index i = 0; i < rows; ++i) {
-    const auto tie = [&](Index j, double weight) {
-      writer.add(i, weight);
-      writer.add(j, -weight);
-    };
+  for (Index i = 0; i < std::ssize(neighbours); ++i) {
     writer.add(i, 1e-3);
-    if (i > 1) tie(i - 1, 1);
-    if (i > 0 && i < rows - 1) tie(i + 1, 1);
-    if (i > 0) tie(0, 0.01);
-    for (Index j = 1; i == 0 && j < rows; ++j) tie(j, 0.01);
+    for (const Index j : neighbours[i]) {
+      writer.add(i, weight_of(i, j));
+      writer.add(j, -weight_of(i, j));
+    }
     writer.end_row();
   }
-  EXPECT_LE(solved(writer.csr).iterations, 40);
-  EXPECT_LT(static_cast<double>(device.memory_use().peak), 20 * bytes_of(writer.csr));
+  return writer.csr;
+}
+
+// A prolongator that was smoothed across it would make the coarse level dense.
+TEST_P(Multigrid, AHubDoesNotFillTheCoarseLevels) {
+  const Index rows = small_or_large<Index>(1500, 20000);
+  std::vector<std::vector<Index>> neighbours(rows);
+  for (Index i = 1; i < rows; ++i) {
+    neighbours[0].push_back(i);
+    neighbours[i].push_back(0);
+    if (i > 1) neighbours[i].push_back(i - 1);
+    if (i < rows - 1) neighbours[i].push_back(i + 1);
+  }
+  const Matrix<double> a =
+      matrix(laplacian(neighbours, [](Index i, Index j) { return i * j == 0 ? 0.01 : 1; }));
+  const std::size_t before = device.memory_use().current;
+  const LinearOperator<double> m = amg(a);
+  EXPECT_LT(device.memory_use().current - before, 5 * 12 * static_cast<std::size_t>(a.nnz()));
+  EXPECT_LE(solved<double>(a, m).iterations, 20);
+}
+
+TEST_P(LargeMultigrid, AGraphWithNoGeometryDoesNotFillThemEither) {
+  constexpr Index rows = 60000;
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): tests repeat
+  std::vector<std::vector<Index>> neighbours(rows);
+  for (Index k = 0; k < 3 * rows; ++k) {
+    const Index i = k / 3, j = static_cast<Index>(random() % rows);
+    neighbours[i].push_back(j);
+    neighbours[j].push_back(i);
+  }
+  const Csr csr = laplacian(neighbours, [](Index, Index) { return 1.0; });
+  const Matrix<double> a = matrix(csr);
+  const std::size_t before = device.memory_use().current;
+  const LinearOperator<double> m = amg(a);
+  EXPECT_LT(static_cast<double>(device.memory_use().current - before), 3 * bytes_of(csr));
+  EXPECT_LE(solved<double>(a, m).iterations, 20);
+}
+
+// So many threads have no room for a slot for each column, and take hash tables.
+TEST_P(LargeMultigrid, IsTheSameOnManyThreads) {
+  const Csr csr = Transport{.side = 220, .decades = 4}.assemble();
+  const auto cycle_on = [&](int threads) {
+    return applied(
+        amg(Matrix<double>(Device::cpu({.threads = threads}), csr, {.allow_timing = false})));
+  };
+  EXPECT_EQ(cycle_on(1), cycle_on(24));
+}
+
+TEST_P(LargeMultigrid, TellsHowFarItHasComeAndCanBeStopped) {
+  const Csr csr = Transport{100}.assemble();
+  Matrix<double> a = matrix(csr);
+  std::vector<double> shares;
+  bool stops = false;
+  const auto watch = [&](const SetupProgress& now) {
+    shares.push_back(now.share);
+    return stops && now.share > 0 ? Control::stop : Control::proceed;
+  };
+  TGmres<double> solver(a, {.tolerance = 1e-8,
+                            .history = 0,
+                            .preconditioner_kind = PreconditionerKind::amg,
+                            .setup_callback = watch});
+  ASSERT_GT(shares.size(), 6U);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_EQ(shares.back(), 1);
+
+  const Vector<double> b(device, a.rows(), 1.0), zero(device, a.rows());
+  ASSERT_TRUE(solver.advance(b, zero).converged());
+  a.update_values(Transport{.side = 100, .decades = 6}.assemble().values);
+  stops = true;
+  int solves = 0;
+  while (solves < 5 && solver.advance(b, zero).reason != StopReason::cancelled) ++solves;
+  EXPECT_LT(solves, 5);
+  stops = false;
+  const TGmresReport resumed = solver.advance(b, zero);
+  EXPECT_TRUE(resumed.converged());
+  EXPECT_LE(resumed.iterations, 25);
 }
 
 INSTANTIATE_CASES(Multigrid, LargeMultigrid, std::vector<Case>{{DeviceKind::cpu}});

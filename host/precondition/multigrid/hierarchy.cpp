@@ -119,13 +119,14 @@ Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
     if (a.size() > most_dense_rows) coarsen(a, near_null, reducer);
     progress(0.5);
     const Index fine_entries = a.scalar_entries();
-    if (!descend(a, number, finest)) break;
+    if (!descend(a, number)) break;
     levels_.back().visited_twice =
         a.size() > most_dense_rows && budget.grants_second_visit(fine_entries, a.scalar_entries());
     levels_.back().pattern->find_diagonal_slices();  // NOLINT(bugprone-unchecked-optional-access)
     progress(0.4);
   }
   // These come last, so that they do not add to the peak of memory.
+  if (auto& diagonals = levels_[0].diagonals) diagonals->round(finest, factor_);
   for (Level<W>& level : levels_) {
     const Index padded = padded_size(level.size, Index{sizeof(float)});
     level.vectors = zeros<float>(device, 3 * padded * task.vector_components);
@@ -195,9 +196,9 @@ void Hierarchy<W>::coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer
   }
 }
 
-/// Rounds a level. If there is another, `a` becomes its matrix.
+/// Rounds a level, unless it is read in place. If there is another, `a` becomes its matrix.
 template <class W>
-bool Hierarchy<W>::descend(LevelMatrix<W>& a, std::size_t number, const Finest<W>& finest) {
+bool Hierarchy<W>::descend(LevelMatrix<W>& a, std::size_t number) {
   const Device device = a.device();
   Level<W>& level = levels_[number];
   level.size = a.size();
@@ -220,9 +221,7 @@ bool Hierarchy<W>::descend(LevelMatrix<W>& a, std::size_t number, const Finest<W
     coarse.emplace(level.way_down->multiply(a, *levels_[number + 1].pattern)).masses =
         std::move(masses);
   }
-  if (level.diagonals) {
-    level.diagonals->round(finest, factor_);
-  } else {
+  if (!level.diagonals) {
     level.values = Array<Single<W>>(device, a.values.size());
     launch(device,
            ops::RoundScaled<W>{a.values.size(), factor_, a.values.data(), level.values.data()});
@@ -243,7 +242,8 @@ bool Hierarchy<W>::refresh(const Finest<W>& finest, double most_drifted, const P
     const ops::RowTotals totals = scale(a, number, true, reducer);
     const auto rows = static_cast<double>(a.size());
     if (levels_.size() > 1 && totals.drifted > most_drifted * rows) return false;
-    if (!descend(a, number, finest)) {
+    if (!descend(a, number)) {
+      if (auto& diagonals = levels_[0].diagonals) diagonals->round(finest, factor_);
       // Rows that the smoother alone once solved may now need coarse levels.
       return a.size() <= most_dense_rows || totals.hard <= hard_rows_ + rows / 10;
     }

@@ -53,7 +53,7 @@ private:
   ops::RowTotals scale(LevelMatrix<W>& a, std::size_t number, bool refreshes, Reducer& reducer);
   void choose_factor(const ops::RowTotals& totals, Index rows);
   void coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer& reducer);
-  bool descend(LevelMatrix<W>& a, std::size_t number, const Finest<W>& finest);
+  bool descend(LevelMatrix<W>& a, std::size_t number);
   double rounding() const noexcept { return 16 * task_.epsilon; }
 
   HierarchyTask task_;

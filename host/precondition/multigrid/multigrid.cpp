@@ -155,7 +155,7 @@ private:
   /// The peak that meshes reach.
   Index set_up_bytes(const Finest<Lowered<W>>& finest) const {
     const Index vectors = std::ssize(options_.near_null) * Index{sizeof(double)};
-    return 2 * finest.entries * Index{sizeof(W) + sizeof(int)} + 48 * finest.rows + 4 * vectors;
+    return 7 * finest.entries * Index{sizeof(W) + sizeof(int)} / 3 + 48 * finest.rows + 4 * vectors;
   }
 
   Analysis<T>& analysis_;
