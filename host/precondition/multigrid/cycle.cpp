@@ -4,7 +4,7 @@
 namespace slant::detail::multigrid {
 namespace {
 
-constexpr Dampings chebyshev_dampings{1.1327F, 3.1530F};  // One over its roots, for 0.2 to 1.
+constexpr Dampings chebyshev_dampings{1.1422F, 3.6433F};  // One over its roots, for 0.15 to 1.
 constexpr Dampings jacobi_dampings{1.4F, 1.4F};
 
 }  // namespace
