@@ -135,6 +135,7 @@ bool Ascent<T>::would_change_method(bool stalled) {
 /// Prepares the best rung that can be made, unless it finds a cause that none could overcome.
 template <class T>
 void Ascent<T>::find_move(const T* x, const Outlook& outlook) {
+  if (!cause.empty()) return;
   const Ladder& ladder = strategy_.ladder();
   std::optional<Move> move = ladder.better_than(outlook);
   if (move && outlook.stalled && meets_obstacle(x)) return;
