@@ -478,7 +478,7 @@ TEST_P(Multigrid, AHubDoesNotFillTheCoarseLevels) {
       matrix(laplacian(neighbours, [](Index i, Index j) { return i * j == 0 ? 0.01 : 1; }));
   const std::size_t before = device.memory_use().current;
   const LinearOperator<double> m = amg(a);
-  EXPECT_LT(device.memory_use().current - before, 5 * 12 * static_cast<std::size_t>(a.nnz()));
+  EXPECT_LT(device.memory_use().current - before, static_cast<std::size_t>(a.nnz()) * 12 * 5);
   EXPECT_LE(solved<double>(a, m).iterations, 20);
 }
 

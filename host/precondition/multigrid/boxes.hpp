@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "precondition/multigrid/aggregation.hpp"
 
 namespace slant::detail::multigrid {

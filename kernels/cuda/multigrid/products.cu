@@ -83,7 +83,7 @@ template <int Parts, class M, class V>
 __global__ void __launch_bounds__(vector_threads)
     sweep_kernel(const __grid_constant__ Sweep<M, V> op) {
   const Index thread = Index{blockIdx.x} * vector_threads + threadIdx.x;
-  const Index row = thread / (8 * Parts) * 8 + thread % 8;
+  const Index row = thread / (Index{8} * Parts) * 8 + thread % 8;
   const int part = static_cast<int>(threadIdx.x / 8 % Parts);
   const bool is_row = row < op.a.rows * op.a.height;
   V total = is_row ? op.sum(row, part, Parts) : V{};
