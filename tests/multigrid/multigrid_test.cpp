@@ -253,6 +253,12 @@ TEST_P(Multigrid, ServesBlocksOfAnySizeAndType) {
   for (const Index block_size : {2, 9}) {
     EXPECT_LE(solved(csr, {.block_size = block_size}).iterations, 30) << block_size;
   }
+  std::vector<double> three(3 * csr.rows);
+  for (Index row = 0; row < csr.rows; ++row) {
+    three[row % 2 * csr.rows + row] = 1;
+    three[2 * csr.rows + row] = static_cast<double>(row % 18);
+  }
+  EXPECT_LE(solved(csr, {.block_size = 2, .near_null = three}).iterations, 30);
   const Truss truss{4};
   const Matrix<double> h = matrix(truss.assemble());
   for (const Pair sigma : {Pair{0.01, 0}, Pair{0, 0.01}}) {

@@ -122,7 +122,7 @@ Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
     if (!descend(a, number)) break;
     levels_.back().visited_twice =
         a.size() > most_dense_rows && budget.grants_second_visit(fine_entries, a.scalar_entries());
-    levels_.back().pattern->find_diagonal_slices();  // NOLINT(bugprone-unchecked-optional-access)
+    if (auto& pattern = levels_.back().pattern) pattern->find_diagonal_slices();
     progress(0.4);
   }
   // These come last, so that they do not add to the peak of memory.
@@ -136,9 +136,9 @@ Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
 template <class W>
 LevelMatrix<W> Hierarchy<W>::read(const Finest<W>& finest) const {
   const Level<W>& first = levels_[0];
+  if (first.diagonals) return first.diagonals->in_place(finest);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it has one or the other
-  return first.diagonals ? first.diagonals->in_place(finest)
-                         : finest.gathered(*first.pattern, order());
+  return finest.gathered(*first.pattern, order());
 }
 
 template <class W>

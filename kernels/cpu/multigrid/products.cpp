@@ -104,6 +104,7 @@ void for_each_row(const Operation& operation, Index workers, const Body& body) {
 template <class M, class Use>
 void with_sides(const Blocks<M>& p, const Use& use) {
   if constexpr (!is_complex<M>) {
+    if (p.height == 2 && p.width == 3) return use.template operator()<2, 3>();
     if (p.height == 3 && p.width == 3) return use.template operator()<3, 3>();
     if (p.height == 3 && p.width == 6) return use.template operator()<3, 6>();
     if (p.height == 6 && p.width == 6) return use.template operator()<6, 6>();
