@@ -10,7 +10,12 @@ using TileValues = double[tile_rows];
 void read_segment(const DiagonalView<double>& a, const Tile& tile, int k, TileValues& values) {
   const Segment& segment = a.segments[tile.first_segment + k];
   if (k < tile.stored) {
-    std::copy_n(a.stream(tile, segment.stream), tile_rows, values);
+    const double* const stream = a.stream(tile, segment.stream);
+    const Index ahead = tile.stride == tile_rows ? Index{tile.stored} * tile_rows : tile_rows;
+    for (Index i = 0; i < tile_rows; i += pack_size<double>) {
+      prefetch<1>(stream + i, ahead * Index{sizeof(double)});
+      store(values + i, load(stream + i));
+    }
   } else {
     std::fill_n(values, tile_rows, a.constants[segment.diagonal]);
   }
@@ -24,7 +29,14 @@ void read_segment(const DiagonalView<double>& a, const Tile& tile, int k, TileVa
 /// Divides each value by the greater of its row's radius and its column's.
 void level(const SurveyCouplings<double>& op, Index first, Index offset, TileValues& values) {
   const Index end = smaller(tile_rows, op.size - first - larger(offset, 0));
-  for (Index i = larger(0, -first - offset); i < end; ++i) {
+  Index i = larger(0, -first - offset);
+  for (; i + pack_size<double> <= end; i += pack_size<double>) {
+    const Pack<double> own = load(op.radii + first + i),
+                       other = load(op.radii + (first + i + offset));
+    const Pack<double> greater = own > other ? own : other;
+    store(values + i, load(values + i) / (greater > 0x1p-1000 ? greater : broadcast(1.0)));
+  }
+  for (; i < end; ++i) {
     const double greater = std::max(op.radii[first + i], op.radii[first + i + offset]);
     values[i] /= greater > 0x1p-1000 ? greater : 1;
   }
