@@ -9,7 +9,7 @@
 namespace slant::bench {
 namespace {
 
-constexpr double strength = 0.25;
+constexpr double strength = 0.4;
 constexpr int no_aggregate = -1;
 
 auto entries_of(const Csr<double>& a, int row) {

@@ -12,8 +12,8 @@ namespace {
 
 constexpr Index most_dense_rows = 128;
 
-// Those of slant's cycle. Chebyshev's are one over its roots, for eigenvalues from 0.2 to 1.
-constexpr std::array<float, 2> chebyshev_dampings{1.1327F, 3.1530F};
+// Those of slant's cycle. Chebyshev's are one over its roots, for eigenvalues from 0.15 to 1.
+constexpr std::array<float, 2> chebyshev_dampings{1.1422F, 3.6433F};
 constexpr std::array<float, 2> jacobi_dampings{1.4F, 1.4F};
 
 template <Scalar T>

@@ -37,6 +37,16 @@ double response_to_constants(Operator<T>& a) {
   return to_constants / response();
 }
 
+/// A network with hubs is crossed in a few iterations, and is slow to coarsen.
+template <class T>
+bool has_hubs(const OperatorState<T>& a) {
+  return a.matrix->visit([](const auto& h) {
+    const auto& features = h.selection().features;
+    return features &&
+           static_cast<double>(features->max_row_length) > 16 * features->mean_row_length;
+  });
+}
+
 }  // namespace
 
 PreconditionerKind kind_of(Rung rung) {
@@ -85,7 +95,8 @@ Price light_price(const Costs& costs, double cost) {
 template <class T>
 bool plan_light_rung(Ladder& ladder, Operator<T>& a, const Costs& costs, double gain,
                      bool is_described, const std::function<double()>& model) {
-  const bool could_lead = ladder.has(Rung::amg) && a.facts().diagonal_sizes().low > 0;
+  const bool could_lead =
+      ladder.has(Rung::amg) && a.facts().diagonal_sizes().low > 0 && !has_hubs(a.state());
   const auto loses = [&](double cost) {
     return could_lead &&
            light_price(costs, cost).solve_seconds(gain) > ladder.price(Rung::amg).seconds(gain);

@@ -306,6 +306,30 @@ TEST_P(Multigrid, ARefreshServesNearlyAsWellAsASetUp) {
   }
 }
 
+TEST_P(Multigrid, ARefreshFollowsDiagonalsThatAreStoredAnew) {
+  constexpr Index width = 212, rows = 13 * width;
+  const auto grid = [&](bool couplings_vary) {
+    RowWriter writer;
+    for (Index i = 0; i < rows; ++i) {
+      const auto nudge = [&](bool varies, Index j) {
+        return 1 + (varies ? 1e-10 * std::sin(static_cast<double>(i + j)) : 0);
+      };
+      writer.add(i, 4 * nudge(!couplings_vary, i));
+      for (const Index j : {i - width, i - 1, i + 1, i + width}) {
+        const bool is_neighbour = j / width == i / width || j % width == i % width;
+        if (j >= 0 && j < rows && is_neighbour) writer.add(j, -nudge(couplings_vary, j));
+      }
+      writer.end_row();
+    }
+    return writer.csr;
+  };
+  Matrix<double> a(device, grid(false), {.format = Format::brcsd1});
+  const LinearOperator<double> m = amg(a);
+  const std::vector<double> before = applied(m);
+  a.update_values(Vector<double>(device, grid(true).values));
+  EXPECT_LT(distance(applied(m), before), 1e-4);
+}
+
 TEST_P(Multigrid, AggregatesAgainWhenTheTiesChange) {
   const Csr plain = Transport{side()}.assemble();
   const auto heavy = [](Index i, Index j, double value) { return value + (i == j ? 100 : 0); };

@@ -242,6 +242,15 @@ TEST_F(SolveClimbingOnCpu, StartsWithMultigridOnlyForAHardDiffusion) {
   Csr positive = rough;
   for (Complex& value : positive.values) value = std::abs(value);
   EXPECT_NE(first_choice(positive), Kind::amg);
+
+  Csr with_hub = rough;
+  with_hub.rows = ++with_hub.cols;
+  for (int column = 0; column < with_hub.cols; column += 90) {
+    with_hub.columns.push_back(column);
+    with_hub.values.emplace_back(column == rough.rows ? 1 : -1e-3);
+  }
+  with_hub.row_offsets.push_back(std::ssize(with_hub.values));
+  EXPECT_NE(first_choice(with_hub), Kind::amg);
 }
 
 TEST_F(SolveClimbingOnCpu, ConvectionTakesFewVectors) {

@@ -5,6 +5,9 @@
 namespace slant::detail::multigrid {
 namespace {
 
+/// For each entry that a coarse level may have. Meshes take from 2 to about 6.
+constexpr double most_products_per_entry = 16;
+
 /// Of a table with at least these slots.
 int bits_for(double slots) {
   return std::clamp(static_cast<int>(std::ceil(std::log2(std::max(slots, 1.0)))), 4, 32);
@@ -92,7 +95,10 @@ std::optional<BlockPattern> Galerkin<W>::plan(const LevelMatrix<W>& a, double mo
     count(a, 1 + rows / 256, spans, reducer);
     // The longest row may be a hub's, which stands for no others.
     const double mean = (totals_.lengths - totals_.greatest_length) / totals_.counted;
-    if (mean * size > most_entries) return {};
+    // Beside hubs, a coarse level of few entries can still take a quadratic number of products.
+    const double reach = (totals_.reaches - totals_.greatest_reach) / totals_.counted;
+    const double products = reach * size * p_.pattern.mean_length();
+    if (mean * size > most_entries || products > most_products_per_entry * most_entries) return {};
   }
   count(a, 1, spans, reducer);
   return BlockPattern(spans, p_.pattern.width(), p_.pattern.width(), reducer, 2);

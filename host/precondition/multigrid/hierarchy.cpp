@@ -12,8 +12,9 @@ constexpr Index most_dense_rows = 128;
 /// A level that would keep more of its rows than this is the last.
 constexpr double most_kept_rows = 0.75;
 
-/// A smoothed prolongator is given up if the coarse level would have this many times the entries.
-/// On meshes it has fewer, but a graph with no geometry can make it dense.
+/// A smoothed prolongator is given up if the coarse level would have this many times the entries of
+/// the one before, or half as many times the finest's. On meshes it has fewer, but a graph with no
+/// geometry can make it dense.
 constexpr double most_growth = 3;
 
 /// Second visits keep the iterations from growing with the levels, but double the launches below.
@@ -112,6 +113,7 @@ Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
   NearNull near_null = near_null_of(device, finest.rows, block_size, options.near_null, order());
 
   LevelMatrix<W> a = read(finest);
+  finest_entries_ = a.entries;
   VisitBudget budget(device.state().machine, a.scalar_entries(), task.mirror);
   for (std::size_t number = 0;; ++number) {
     hard_rows_ = scale(a, number, false, reducer).hard;
@@ -122,7 +124,6 @@ Hierarchy<W>::Hierarchy(const Finest<W>& finest, const HierarchyTask& task,
     if (!descend(a, number)) break;
     levels_.back().visited_twice =
         a.size() > most_dense_rows && budget.grants_second_visit(fine_entries, a.scalar_entries());
-    if (auto& pattern = levels_.back().pattern) pattern->find_diagonal_slices();
     progress(0.4);
   }
   // These come last, so that they do not add to the peak of memory.
@@ -191,7 +192,8 @@ void Hierarchy<W>::coarsen(const LevelMatrix<W>& a, NearNull& near_null, Reducer
   // The usual 4/3 is for a tight bound on the spectrum. Where only P is smoothed, the coarse level
   // has A - damping A D^-1 A, which any more than 1 can make indefinite.
   const double damping = has_mirror ? 1.5 : 1;
-  if (!connect(prolongation.smoothed(damping), most_growth * static_cast<double>(a.entries))) {
+  const auto entries = static_cast<double>(std::min(a.entries, finest_entries_ / 2));
+  if (!connect(prolongation.smoothed(damping), most_growth * entries)) {
     connect(prolongation.tentative(), std::numeric_limits<double>::infinity());
   }
 }
@@ -218,8 +220,10 @@ bool Hierarchy<W>::descend(LevelMatrix<W>& a, std::size_t number) {
     launch(device, ops::RestrictMasses<W>{masses.size(), r.view(), a.masses.data(), masses.data()});
     release(a.masses);
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every coarse level has one
-    coarse.emplace(level.way_down->multiply(a, *levels_[number + 1].pattern)).masses =
-        std::move(masses);
+    BlockPattern& pattern = *levels_[number + 1].pattern;
+    coarse.emplace(level.way_down->multiply(a, pattern)).masses = std::move(masses);
+    // The product writes each row's columns as it finds them, which an update can change.
+    pattern.find_diagonal_slices();
   }
   if (!level.diagonals) {
     level.values = Array<Single<W>>(device, a.values.size());

@@ -64,6 +64,7 @@ private:
   double factor_ = 1;
   double positive_rows_ = 0;
   double negative_rows_ = 0;
+  Index finest_entries_ = 0;
   double hard_rows_ = 0;  // Of the last level, at first: those that smoothing leaves unsolved.
 };
 

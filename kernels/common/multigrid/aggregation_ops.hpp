@@ -39,6 +39,9 @@ SLANT_INLINE Word priority_of(Index node) {
   return (bits ^ (bits >> 14)) + 1;
 }
 
+/// Each entry searches a row for its mirror image, which would be quadratic in long rows.
+inline constexpr Index longest_searched_row = 128;
+
 /// Lists all ties, in units of their rows' scales. With no symmetry, each is the stronger of its
 /// entry's and its mirror image's. `units` takes one over the square root of each row's strongest.
 template <class Rows>
@@ -60,7 +63,8 @@ struct ListTies {
       a.for_each(row, [&](int column, W value) {
         if (column == row) return;
         double tie = a.tie(inverse, column, value);
-        if (mirrored && a.kinds[column] == RowKind::tied) {
+        if (mirrored && a.kinds[column] == RowKind::tied &&
+            a.length(column) <= longest_searched_row) {
           W image{};
           a.for_each(column, [&](int back, W other) { image = back == row ? other : image; });
           const W theirs = a.inverses[column];
