@@ -158,14 +158,12 @@ bool Ascent<T>::climb(const T* x, const Outlook& outlook) {
   Ladder& ladder = strategy_.ladder();
   const bool was_awaited = std::exchange(awaits_x_, false);
   if (outlook.stalled || was_awaited) find_move(x, outlook);
-  if (prepared_) {
+  if (const std::optional<Rung> rung = std::exchange(prepared_, std::nullopt)) {
     ladder.leave(outlook);
     note_leaving(outlook);
     rung_start_ = monitor_.iterations;
     earlier_seconds_ = 0;
-    const Rung rung = *prepared_;
-    prepared_.reset();
-    strategy_.enter(rung,
+    strategy_.enter(*rung,
                     fmt::format("{} with the preconditioner {} {}", to_string(strategy_.method()),
                                 to_string(strategy_.preconditioner_kind()),
                                 outlook.stalled ? "stalled" : "was too slow"));

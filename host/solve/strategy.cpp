@@ -393,8 +393,11 @@ void Strategy<T>::follow_updates() {
   Setup& s = *setup_;
   s.ladder.begin_solve(std::exchange(s.solved_for, updates()) != updates());
   s.prepared = nullptr;  // The last solve may have ended before it was needed.
-  if (const std::optional<Move> move = s.ladder.due(); move && !prepare(*move))
-    enter(move->rung, "earlier solves would have been quicker with this preconditioner");
+  if (const std::optional<Move> move = s.ladder.due(); move && !prepare(*move)) {
+    const Rung rung = move->rung;
+    keeps_rung_through(
+        [&] { enter(rung, "earlier solves would have been quicker with this preconditioner"); });
+  }
   if (!s.is_chosen) resume();
   if (s.preconditioner) {
     const std::size_t scratch = s.preconditioner->scratch_bytes();
