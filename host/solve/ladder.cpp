@@ -158,6 +158,7 @@ void Ladder::leave(const Outlook& now) {
   if (now.stalled) step.state = State::stalled;
   step.price = {step.price.setup_seconds, now.pace.iteration_seconds, now.pace.rate};
   step.priced_at = now.gain;
+  step.fell_short = now.stalled || !now.finishes(now.pace);
 }
 
 void Ladder::reach(Rung rung) {
@@ -243,7 +244,7 @@ void Ladder::inherit(const Ladder& other, double gain) {
   // It must be made again, so it must pay in one solve. The matrix may also have grown easy, so
   // the light rung's bad name fades, and it is tried again within some thirty operators.
   const double own = top.price.seconds(gain);
-  const double known = light.state == State::stalled ? never : light.price.solve_seconds(gain);
+  const double known = light.fell_short ? never : light.price.solve_seconds(gain);
   const double seconds = std::min(known, 20 * own) / 1.1;
   if (other.current_ == Rung::light || seconds <= own) return;
   for (const Rung rung : all_rungs) {

@@ -132,9 +132,10 @@ private:
     State state = State::absent;
     Price forecast{};
     Price price{};
-    double priced_at = 0;   ///< The gain that this solve then needed.
-    double regret = 0;      ///< The seconds that it would have saved so far.
-    bool returned = false;  ///< To it, in this solve.
+    double priced_at = 0;     ///< The gain that this solve then needed.
+    double regret = 0;        ///< The seconds that it would have saved so far.
+    bool fell_short = false;  ///< When it was left, it could not have ended the solve.
+    bool returned = false;    ///< To it, in this solve.
   };
 
   Step& at(Rung rung) noexcept { return steps_[static_cast<int>(rung)]; }

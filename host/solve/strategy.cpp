@@ -105,7 +105,7 @@ void Strategy<T>::plan_ladder(const Ladder* before) {
     s.ladder.offer(Rung::plain, light_price(s.costs, 0));
   if (!s.ladder.has_choices()) return;
 
-  const double gain = -std::log(std::max(tolerance_, epsilon<T>));
+  const double gain = -std::log(std::fmax(tolerance_, epsilon<T>));
   const bool is_described = !multigrid_.near_null.empty() || multigrid_.block_size > 1;
   const bool suits_multigrid = plan_light_rung(s.ladder, s.a, s.costs, gain, is_described,
                                                [this] { return offers().cost(); });

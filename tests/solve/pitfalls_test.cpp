@@ -122,7 +122,7 @@ TEST_P(Pitfalls, SteepSmoothPotentialIsScaledAway) {
   const Csr h =
       with_diagonal(laplacian, [&](Index row) { return 1e4 * std::pow(std::norm(place(row)), 8); });
   const Solution solution = solve(mixed64, {.h = h, .sigma = 1, .alpha = {0, 0.25}}, vortex());
-  if (kind() == DeviceKind::cuda) return;  // Its prices are others.
+  if (kind() == DeviceKind::cuda || slow(kind())) return;  // The prices are then others.
   EXPECT_EQ(solution.preconditioner, Kind::jacobi);
   EXPECT_LE(solution.iterations, 40);
 }
