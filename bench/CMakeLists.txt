@@ -88,7 +88,7 @@ target_compile_definitions(slant_bench_peers PRIVATE
   SLANT_BENCH_MKL=$<BOOL:${mkl_libraries}>
   SLANT_BENCH_FFTW=$<AND:$<BOOL:${mkl_libraries}>,$<BOOL:${fftw_threads}>>
   SLANT_BENCH_GRAPHBLAS=$<AND:$<BOOL:${graphblas_headers}>,$<BOOL:${graphblas_library}>>
-  SLANT_BENCH_EIGEN=$<BOOL:${Eigen3_FOUND}>)
+  SLANT_BENCH_EIGEN=$<BOOL:${eigen_is_peer}>)
 
 add_subdirectory(petsc)
 

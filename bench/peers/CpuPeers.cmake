@@ -31,6 +31,7 @@ endif()
 
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 if(Eigen3_FOUND)
+  set(eigen_is_peer TRUE)
   target_sources(slant_bench_peers PRIVATE peers/eigen.cpp)
   target_link_libraries(slant_bench_peers PRIVATE Eigen3::Eigen)
   # As fast as its users would have it, whatever the build type. It cannot pick code at run time.
