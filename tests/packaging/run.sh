@@ -56,7 +56,7 @@ check_archive() {
   mv slant-* "moved prefix"
   local prefix="$PWD/moved prefix"
   expect_library "$prefix/lib/libslant.so"
-  "$source/tests/install/check-exports.sh" "$prefix/include/slant" "$prefix"/lib/libslant*.so
+  "$source/tests/install/check-exports.sh" "$prefix/include/slant" "$prefix"/lib/libslant{,_flow}.so
 
   cp -r "$source/examples" .
   without_nvcc cmake -S examples -B examples/build -D CMAKE_PREFIX_PATH="$prefix" \
