@@ -116,8 +116,8 @@ slant_status slant_operator_create_chebyshev(const slant_operator* a, int degree
 slant_status slant_operator_create_fft_inverse(const slant_operator* a, int dimensions,
                                                const int64_t* grid, slant_operator** result) {
   return create(__func__, result, [&] {
-    require(dimensions == 0 || dimensions == 2 || dimensions == 3,
-            "dimensions is {}; it must be 2 or 3, or 0 for the grid that the matrix shows",
+    require(dimensions >= 0 && dimensions <= 3,
+            "dimensions is {}; it must be 1 to 3, or 0 for the grid that the matrix shows",
             dimensions);
     const Index* points = array<const Index>("grid", {}, grid, dimensions).data();
     const FftOptions options{std::vector(points, points + dimensions)};

@@ -44,7 +44,7 @@ struct WorkerLayout {
   WorkerLayout(std::span<const Index> points, bool periodic) {
     Index columns = 1;
     for (const Index n : points.subspan(1)) columns *= n;
-    block = std::min(columns, columns_per_block) * line_pitch(points[0]);
+    if (points.size() > 1) block = std::min(columns, columns_per_block) * line_pitch(points[0]);
     if (points.size() == 3) {
       const auto plane = [](Index rows, Index length) {
         return rows_per_batch * line_pitch(length) + length * line_pitch(rows);

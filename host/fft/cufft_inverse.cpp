@@ -124,11 +124,13 @@ private:
 
   std::size_t before(std::size_t axis) const { return (axis == 0 ? points_.size() : axis) - 1; }
 
-  /// From lines along `axis` to lines along the one before it.
+  /// From lines along `axis` to lines along the one before it. A lone axis takes turns with one of
+  /// a single point.
   void refold(std::size_t axis, const kernels::Complex<float>* from, bool from_extended,
               kernels::Complex<float>* to, bool to_extended) const {
-    const Index b = points_[before(axis)];
-    const Index c = points_[axis];
+    const bool alone = points_.size() == 1;
+    const Index b = alone && !to_extended ? 1 : points_[before(axis)];
+    const Index c = alone && to_extended ? 1 : points_[axis];
     launch_on_gpu(device_,
                   kernels::Refold{from, to, size_ / b / c, b, c, from_extended, to_extended});
   }

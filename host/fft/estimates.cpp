@@ -43,7 +43,8 @@ double cpu_scratch_bytes(std::span<const Index> points, bool periodic) {
   // A grid that is too large to run has so many blocks that one more does not count.
   const bool can_run = size_of(points) < 0x1p31;
   const auto first = static_cast<double>(can_run ? WorkerLayout(points, periodic).size() : 0);
-  return mode_bytes * (first + most_scratch_per_point * size_of(points));
+  const double others = points.size() == 1 ? 0 : most_scratch_per_point * size_of(points);
+  return mode_bytes * (first + others);
 }
 
 /// The eigenvalues, along the first axis or the last, and the chirps for both directions.
@@ -70,18 +71,19 @@ double fftw_cost(Index length) {
   return in_cache * (1 + 0.2 * std::max(std::log2(static_cast<double>(length)) - 8, 0.0));
 }
 
-/// Each axis is transformed twice by two threads, so it counts once.
+/// Each axis is transformed twice by two threads, so it counts once. A lone axis has one thread.
 double cpu_cost(std::span<const Index> points, bool periodic) {
   constexpr double each_call = 4300;
   constexpr double each_line = 41;
   constexpr double each_point = 1.6;
   constexpr double transforms_in_a_chirp = 2.5;  // Two, and the products around them.
-  double cost = each_point + each_call / size_of(points);
+  const bool alone = points.size() == 1;
+  double cost = alone ? 0 : each_point + each_call / size_of(points);
   for (const Index n : points) {
     const Index length = fftw_length(n, periodic);
     const double transforms = needs_chirp(n, periodic) ? transforms_in_a_chirp : 1;
     const double line = each_line + transforms * fftw_cost(length) * static_cast<double>(length);
-    cost += line / static_cast<double>(n);
+    cost += (alone ? 2 : 1) * line / static_cast<double>(n);
   }
   return cost;
 }

@@ -64,7 +64,8 @@ public:
     }
     const Index affordable =
         1 + most_scratch_per_point * axes_[0].points * columns_ / layout_.size();
-    workers_ = static_cast<int>(std::min<Index>(device.threads(), affordable));
+    workers_ =
+        axes_.size() == 1 ? 1 : static_cast<int>(std::min<Index>(device.threads(), affordable));
   }
 
   std::size_t scratch_bytes() const noexcept override {
@@ -79,6 +80,7 @@ public:
       const kernels::cpu::FlushDenormals flushing;
       Mode* const block = static_cast<Mode*>(scratch) + member.number * layout_.size();
       const Worker worker{block, block + layout_.block, block + layout_.block + layout_.line};
+      if (axes_.size() == 1) return solve_line(symbol, 0, slabs.first, worker);
       member.take_share(axes_[0].points, [&](Index x) { to_modes(slabs[x], worker); });
       member.await_team();
       member.take_share(kernels::ceil_div(columns_, columns_per_block), [&](Index number) {
@@ -111,6 +113,15 @@ private:
   }
 
   /// Along the slowest axis, the transform, the division and the way back share one pass.
+  void solve_line(const kernels::Symbol& symbol, Index column, Mode* line,
+                  const Worker& worker) const {
+    const AxisTransforms& x = axes_[0];
+    x.forward(line, worker.line, worker.work);
+    kernels::cpu::divide_by_symbol(symbol, tables_.across()[column], tables_.along().data(),
+                                   worker.line, x.points);
+    x.backward(worker.line, line, worker.work);
+  }
+
   void solve_columns(const kernels::Symbol& symbol, Lines slabs, Index first,
                      const Worker& worker) const {
     const AxisTransforms& x = axes_[0];
@@ -124,10 +135,7 @@ private:
       for (Index i = j * share; i < std::min((j + 1) * share, x.points); ++i) {
         prefetch_modes(in_grid[i], count, count);
       }
-      x.forward(gathered[j], worker.line, worker.work);
-      kernels::cpu::divide_by_symbol(symbol, tables_.across()[first + j], tables_.along().data(),
-                                     worker.line, x.points);
-      x.backward(worker.line, gathered[j], worker.work);
+      solve_line(symbol, first + j, gathered[j], worker);
     }
     transpose(gathered, in_grid, count, x.points);
   }

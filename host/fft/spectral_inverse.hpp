@@ -10,7 +10,7 @@
 namespace slant::detail {
 
 /// Solves (sigma I + alpha L) z = r in single precision, where L is a sum of one operator for each
-/// of 2 or 3 axes, and Fourier transforms, or sine transforms between walls, diagonalise those.
+/// of 1 to 3 axes, and Fourier transforms, or sine transforms between walls, diagonalise those.
 class SpectralInverse {
 public:
   virtual ~SpectralInverse() = default;

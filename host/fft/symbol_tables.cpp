@@ -25,9 +25,10 @@ SymbolTables::SymbolTables(const std::vector<double>& line_axis,
   along_.reserve(line_axis.size());
   for (const double value : line_axis) along_.push_back(static_cast<float>(value / unit_));
   const std::vector<double> slower = other_axes.size() == 2 ? other_axes[0] : std::vector{0.0};
-  across_.reserve(slower.size() * other_axes.back().size());
+  const std::vector<double> faster = other_axes.empty() ? std::vector{0.0} : other_axes.back();
+  across_.reserve(slower.size() * faster.size());
   for (const double first : slower) {
-    for (const double second : other_axes.back()) {
+    for (const double second : faster) {
       across_.push_back(static_cast<float>((first + second) / unit_));
     }
   }

@@ -12,7 +12,7 @@ namespace slant::detail {
 /// has across[i] + along[j], in units of the largest sum.
 class SymbolTables {
 public:
-  /// The lines are ordered by the one or two `other_axes`, the last of them fastest. A transform
+  /// The lines are ordered by up to two `other_axes`, the last of them fastest. A transform
   /// and its reverse multiply by `round_trip`.
   SymbolTables(const std::vector<double>& line_axis,
                std::span<const std::vector<double>> other_axes, double round_trip);

@@ -105,7 +105,7 @@ private:
     std::optional<GridStencil> found = find_stencil(analysis(), named_grid_);
     if (!found) {
       throw InvalidArgument(fmt::format(
-          "the FFT preconditioner needs one symmetric stencil along the axes of a 2D or 3D grid, "
+          "the FFT preconditioner needs one symmetric stencil along the axes of a grid, "
           "periodic or between walls, plus a diagonal, and this matrix is not that{}; use another "
           "preconditioner",
           named_grid_.empty() ? "" : fmt::format(" on the grid {}", fmt::join(named_grid_, "x"))));
@@ -194,9 +194,9 @@ SharedPreconditioner<T> make_fft_inverse(Analysis<T>& analysis, const FftOptions
   require_spectral_inverse(analysis.state().device);
   double points = 1;
   for (const Index count : options.grid) points *= static_cast<double>(std::max<Index>(count, 0));
-  require(options.grid.empty() || ((options.grid.size() == 2 || options.grid.size() == 3) &&
-                                   points == static_cast<double>(analysis.state().size)),
-          "the grid {} must have 2 or 3 axes, and a point for each of the matrix's {} rows",
+  require(options.grid.empty() ||
+              (options.grid.size() <= 3 && points == static_cast<double>(analysis.state().size)),
+          "the grid {} must have 1 to 3 axes, and a point for each of the matrix's {} rows",
           fmt::join(options.grid, "x"), analysis.state().size);
   return std::make_unique<FftInverse<T>>(analysis, options.grid);
 }

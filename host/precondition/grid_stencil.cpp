@@ -13,16 +13,16 @@ using FirstRow = std::map<Index, double>;  // By column.
 
 /// The next point along any axis is a column of the first row, so the strides are among those.
 std::vector<Points> possible_grids(const FirstRow& row, Index size) {
-  std::vector<Points> grids;
   if (row.empty()) {  // Any grid will do.
     auto side = static_cast<Index>(std::sqrt(size));
     while (size % side != 0) --side;
-    grids.push_back({side, size / side});
+    return {{side, size / side}};
   }
+  std::vector<Points> grids{{size}};
   for (const auto& [line, value] : row) {
     if (line > 1 && size % line == 0) grids.push_back({size / line, line});
   }
-  for (std::size_t flat = grids.size(), k = 0; k < flat; ++k) {
+  for (std::size_t flat = grids.size(), k = 1; k < flat; ++k) {
     const Index line = grids[k][1];
     for (const auto& [plane, value] : row) {
       if (plane <= line || plane % line != 0 || size % plane != 0) continue;
@@ -122,8 +122,12 @@ GridStencil::GridStencil(const kernels::GridStencil& found)
     const auto [least, most] = std::ranges::minmax(own);
     spectrum = {spectrum.low + least, spectrum.high + most};
     for (const double value : own) gap = value != 0 ? std::min(gap, std::abs(value)) : gap;
-    const double fold = stencil.between(axis, 0, 0);
-    folds = {folds.low + std::min(fold, 0.0), folds.high + std::max(fold, 0.0)};
+    Range own_folds;
+    for (int place = 0; place < std::min(axis.reach, axis.points); ++place) {
+      const double fold = stencil.between(axis, place, place);
+      own_folds = {std::min(own_folds.low, fold), std::max(own_folds.high, fold)};
+    }
+    folds = {folds.low + own_folds.low, folds.high + own_folds.high};
   }
 }
 

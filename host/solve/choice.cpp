@@ -108,6 +108,8 @@ std::optional<double> chebyshev_cost(const Situation& s) {
 
 std::optional<double> fft_cost(const Situation& s, const GridStencil& grid) {
   const TransformFit fit(grid, s.facts);
+  // Beyond this condition number, as on a long 1D grid, single precision leaves too little of P.
+  if (grid.spectrum.extent() > 1e9 * std::max(fit.margin, grid.gap)) return {};
   const double each = s.costs.correction + transform_cost(s.costs, s.device, grid);
   if ((is_short_for_definite(s.method) && !fit.definite) ||
       (s.method == Method::cocg && fit.splits))

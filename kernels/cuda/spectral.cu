@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(vector_threads)
     if (op.to_extended) {
       line[1 + b] = value;
       line[to_pitch - 1 - b] = {-value.x, -value.y};
-      if (b < 2) line[b * (op.b + 1)] = {0, 0};
+      if (b == 0) line[0] = line[op.b + 1] = {0, 0};
     } else {
       line[b] = value;
     }

@@ -117,9 +117,9 @@ INSTANTIATE_CASES(Fft, Spectral, SLANT_FFTW ? both_devices : only_gpu);
 
 TEST_P(Spectral, InvertsOnEveryKindOfLength) {
   // Powers of two, odd and prime lengths, those that are so between walls, and partial tiles.
-  const std::vector<std::vector<Index>> grids{{5, 5},      {32, 16},   {15, 7},   {37, 33},
-                                              {6, 131},    {70, 9},    {5, 5, 5}, {8, 16, 7},
-                                              {17, 6, 19}, {5, 35, 9}, {6, 5, 34}};
+  const std::vector<std::vector<Index>> grids{
+      {5, 5},      {32, 16},   {15, 7},    {37, 33}, {6, 131}, {70, 9}, {5, 5, 5}, {8, 16, 7},
+      {17, 6, 19}, {5, 35, 9}, {6, 5, 34}, {5},      {64},     {127},   {300}};
   for (const std::vector<Index>& points : grids) {
     for (const bool periodic : {true, false}) expect_inverts(device, {points, periodic});
   }
@@ -145,6 +145,8 @@ TEST(SpectralMemory, IsFarSmallerAtSmoothLengths) {
   EXPECT_LT(per_point({{1021, 1021}}), 65);
   EXPECT_LT(per_point({{1024, 1024}, false}), 145);
   EXPECT_LT(per_point({{5, 100003}, false}), 200);
+  EXPECT_LT(per_point({{4096}}), 29);
+  EXPECT_LT(per_point({{4095}, false}), 57);
   const std::vector<Index> huge(3, std::numeric_limits<int>::max());
   EXPECT_GT(detail::spectral_inverse_bytes(huge, false), 1e28);
 }

@@ -4,6 +4,38 @@
 namespace slant::test {
 namespace {
 
+/// Minus the central difference of order 2 `reach` along each axis, reflected oddly at walls.
+Csr wide_poisson(const std::vector<Index>& grid, bool periodic, int reach) {
+  Index size = 1;
+  for (const Index n : grid) size *= n;
+  Csr a{.rows = size, .cols = size, .row_offsets = {0}};
+  const auto put = [&](Index column, double value) {
+    a.columns.push_back(static_cast<int>(column));
+    a.values.emplace_back(value);
+  };
+  for (Index row = 0; row < size; ++row) {
+    Index stride = size;
+    for (const Index n : grid) {
+      stride /= n;
+      const Index place = row / stride % n;
+      double ratio = -1;
+      for (int k = 1; k <= reach; ++k) {
+        ratio *= -(reach - k + 1.0) / (reach + k);
+        const double weight = 2 * ratio / (k * k);
+        put(row, 2 * weight);
+        for (const Index to : {place - k, place + k}) {
+          const bool outside = to < 0 || to >= n;
+          const Index image = !outside ? to : periodic ? (to + n) % n : (to < 0 ? -2 : 2 * n) - to;
+          if (image < 0 || image >= n) continue;  // On the wall.
+          put(row + (image - place) * stride, outside && !periodic ? weight : -weight);
+        }
+      }
+    }
+    a.row_offsets.push_back(std::ssize(a.columns));
+  }
+  return canonical(a);
+}
+
 class Transform : public DeviceTest<> {
 protected:
   /// False in a build with no transforms, which must then say so.
@@ -50,6 +82,44 @@ TEST_P(Transform, FindsEveryKindOfGrid) {
         expect_inverse(real64, shifted(poisson(grid, periodic, order)));
       }
     }
+  }
+}
+
+TEST_P(Transform, FindsWideStencilsAndGridsOfOneAxis) {
+  if (!is_available()) return;
+  const std::vector<std::pair<std::vector<Index>, int>> cases{
+      {{7}, 1}, {{64}, 2}, {{17}, 8}, {{120}, 6}, {{17, 18}, 8}, {{12, 12}, 5}, {{7, 8, 8}, 3}};
+  for (const auto& [grid, reach] : cases) {
+    for (const bool periodic : {true, false}) {
+      SCOPED_TRACE(testing::PrintToString(grid) + (periodic ? " periodic" : " between walls"));
+      expect_inverse(real64, shifted(wide_poisson(grid, periodic, reach)));
+    }
+  }
+  expect_inverse(real64, shifted(wide_poisson({9, 10}, false, 8)));
+  for (const auto& named : {std::vector<Index>{40}, {1, 40}})
+    expect_inverse(real64, shifted(wide_poisson({40}, false, 4)), Format::dia, {.grid = named});
+}
+
+TEST_P(Transform, StepsForwardsAndBackwardsWithAWideStencil) {
+  if (!is_available()) return;
+  for (const auto& grid : {std::vector<Index>{255}, {15, 15}}) {
+    const Csr h =
+        with_diagonal(wide_poisson(grid, false, 6), [](Index i) { return bump(i) / 100; });
+    for (const double tau : {5.0, -5.0}) {
+      const Solution step =
+          solve(mixed64, {.h = h, .sigma = 1, .alpha = {0, tau}}, Random(1).values(h.rows));
+      EXPECT_EQ(step.method, Method::corrections);
+      EXPECT_LE(step.iterations, 8);
+    }
+  }
+}
+
+TEST(SolveOnOneAxis, ChoosesTransformsUnlessTheyAreTooIllConditioned) {
+  const Device device = Device::cpu();
+  for (const Index points : {1023, 65535}) {
+    const Matrix<double> a(device, narrow<double>(wide_poisson({points}, false, 1)));
+    const TGmres<double> solver(a, {.strongest = Kind::jacobi});
+    EXPECT_EQ(solver.choice().preconditioner == Kind::fft, has_fft(device) && points == 1023);
   }
 }
 

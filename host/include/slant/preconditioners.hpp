@@ -37,7 +37,7 @@ struct ChebyshevOptions {
 };
 
 struct FftOptions {
-  /// The points on each of 2 or 3 axes, the last fastest. With none, the matrix shows them.
+  /// The points on each of 1 to 3 axes, the last fastest. With none, the matrix shows them.
   std::vector<Index> grid{};
 };
 

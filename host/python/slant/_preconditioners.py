@@ -50,8 +50,8 @@ def chebyshev(A: Matrix | Operator, degree: int | None = None) -> Operator:
 
 def fft_inverse(A: Matrix | Operator, grid: Sequence[int] = ()) -> Operator:
     """The inverse, by transforms in single precision, of a constant stencil near A. That must be a
-    symmetric stencil along the axes of a 2D or 3D grid, plus any diagonal. `grid` has the points on
-    each axis, the last fastest; by default the matrix shows them."""
+    symmetric stencil along the axes of a grid, plus any diagonal. `grid` has the points on each of
+    1 to 3 axes, the last fastest; by default the matrix shows them."""
     return _preconditioner(_core.Operator.fft_inverse, A, tuple(grid))
 
 

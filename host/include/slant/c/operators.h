@@ -79,7 +79,7 @@ SLANT_C_API slant_status slant_operator_create_chebyshev(const slant_operator* a
                                                          slant_operator** result);
 
 /* The inverse, by transforms, of a constant stencil near the operator. `grid` has the points on
- * each of 2 or 3 axes, the last fastest. With 0 dimensions the matrix shows them. */
+ * each of 1 to 3 axes, the last fastest. With 0 dimensions the matrix shows them. */
 SLANT_C_API slant_status slant_operator_create_fft_inverse(const slant_operator* a, int dimensions,
                                                            const int64_t* grid,
                                                            slant_operator** result);
