@@ -26,10 +26,11 @@ inline Index fftw_length(Index points, bool periodic) {
   return power / 8 * 5 >= least ? power / 8 * 5 : power;
 }
 
+inline constexpr Index modes_per_cache_line = 8;
+
 /// The room for a line in scratch: an odd number of cache lines, so that a column of such lines
 /// spreads over the cache's sets.
 inline Index line_pitch(Index length) {
-  constexpr Index modes_per_cache_line = 8;
   return (kernels::ceil_div(length, modes_per_cache_line) | 1) * modes_per_cache_line;
 }
 

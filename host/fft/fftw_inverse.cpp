@@ -83,15 +83,23 @@ public:
       if (axes_.size() == 1) return solve_line(symbol, 0, slabs.first, worker);
       member.take_share(axes_[0].points, [&](Index x) { to_modes(slabs[x], worker); });
       member.await_team();
-      member.take_share(kernels::ceil_div(columns_, columns_per_block), [&](Index number) {
-        solve_columns(symbol, slabs, number * columns_per_block, worker);
-      });
+      const Index last = first_column(member.number + 1, member.team_size);
+      for (Index first = first_column(member.number, member.team_size); first < last;
+           first += columns_per_block) {
+        solve_columns(symbol, slabs, first, std::min(columns_per_block, last - first), worker);
+      }
       member.await_team();
       member.take_share(axes_[0].points, [&](Index x) { from_modes(slabs[x], worker); });
     });
   }
 
 private:
+  /// Members share whole cache lines of columns, since a small grid has too few blocks.
+  Index first_column(int member, int team_size) const {
+    const Index lines = kernels::ceil_div(columns_, modes_per_cache_line);
+    return std::min(lines * member / team_size * modes_per_cache_line, columns_);
+  }
+
   // A slab is the row, or in 3D the plane, at one index of the slowest axis.
 
   void to_modes(Mode* slab, const Worker& worker) const {
@@ -122,10 +130,9 @@ private:
     x.backward(worker.line, line, worker.work);
   }
 
-  void solve_columns(const kernels::Symbol& symbol, Lines slabs, Index first,
+  void solve_columns(const kernels::Symbol& symbol, Lines slabs, Index first, Index count,
                      const Worker& worker) const {
     const AxisTransforms& x = axes_[0];
-    const Index count = std::min(columns_per_block, columns_ - first);
     const Lines in_grid{slabs.first + first, slabs.pitch};
     const Lines gathered{worker.block, line_pitch(x.points)};
     const Index share = kernels::ceil_div(x.points, count);

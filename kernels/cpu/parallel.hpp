@@ -63,14 +63,17 @@ class Partition {
 public:
   explicit Partition(Index size)
       : size_(size),
-        part_size_(larger(min_part_size, round_up(ceil_div(size, max_parts), tile_rows))) {}
+        parts_(size < min_part_size
+                   ? smaller(size, 1)
+                   : smaller(round_up(ceil_div(size, min_part_size), even_parts), max_parts)) {}
 
-  Index parts() const { return ceil_div(size_, part_size_); }
+  Index parts() const { return parts_; }
+  Part operator[](Index number) const { return {number, start_of(number), start_of(number + 1)}; }
 
   template <class Body>
   void for_each(int threads, const Body& body) const {
     share_evenly(parts(), threads, [*this, &body](Index number) {
-      const Part part{number, number * part_size_, smaller((number + 1) * part_size_, size_)};
+      const Part part = (*this)[number];
       with_best_isa([&] { body(part); });
       finish_streaming();
     });
@@ -90,8 +93,12 @@ public:
   }
 
 private:
+  Index start_of(Index number) const {
+    return smaller(ceil_div(size_, tile_rows) * number / parts_ * tile_rows, size_);
+  }
+
   Index size_;
-  Index part_size_;
+  Index parts_;
 };
 
 }  // namespace slant::kernels::cpu

@@ -9,6 +9,9 @@ inline constexpr int cache_line = 64;
 /// Less work than this is not worth waking a thread for.
 inline constexpr Index min_part_size = 4096;
 
+/// Work that is shared has a multiple of this many parts, so that a few threads get equal shares.
+inline constexpr Index even_parts = 8;
+
 /// A strip is the rows whose sums stay in registers: half of AVX2's sixteen.
 inline constexpr int packs_per_strip = 8;
 

@@ -104,8 +104,10 @@ TEST_P(Polynomial, BitsDoNotDependOnTheCacheOrTheThreads) {
     for (const Index cache_bytes : {700'000, 1 << 30})
       EXPECT_TRUE(same(run(device, cache_bytes), unblocked)) << cache_bytes;
     for (int threads = 1; threads <= 3 && kind() == DeviceKind::cpu; ++threads) {
-      EXPECT_TRUE(same(run(Device::cpu({.threads = threads}), 1 << 30), unblocked))
-          << threads << " threads";
+      for (const Index cache_bytes : {2'000'000, 1 << 30}) {
+        EXPECT_TRUE(same(run(Device::cpu({.threads = threads}), cache_bytes), unblocked))
+            << threads << " threads, " << cache_bytes;
+      }
     }
   }
 }

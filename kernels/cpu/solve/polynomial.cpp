@@ -1,6 +1,6 @@
 // The rows are cut into pieces. Several steps of the recurrence go through them together, each the
 // matrix's reach behind the one before. Each thread first takes its band of pieces, less a widening
-// margin; then the margins are filled.
+// margin; then the margins are filled. Rows that all fit in the threads' caches need none of that.
 
 #include <initializer_list>
 
@@ -77,9 +77,28 @@ Index steps_in_cache(Index bytes_per_step, Index shared_cache_bytes) {
   return steps_in(own_cache_bytes) >= 6 ? steps_in(own_cache_bytes) : steps_in(shared_cache_bytes);
 }
 
+/// Each thread keeps the rows that it has in other passes, so that they stay in its cache.
+template <class M, class T>
+void step_by_step(const Polynomial<M, T>& op, int threads) {
+  const Partition partition(op.couplings.rows);
+  with_team(partition.parts() > 1 ? threads : 1, [&](Member member) {
+    const FlushDenormals flushing;
+    for (int k = 1; k < op.recurrence.degree; ++k) {
+      if (k > 1) member.await_team();
+      member.take_share(partition.parts(), [&](Index number) {
+        const Part part = partition[number];
+        advance(op, k, part.first, part.last);
+      });
+    }
+    finish_streaming();
+  });
+}
+
 template <class M, class T>
 void execute(const Polynomial<M, T>& op, int threads) {
   const Index rows = op.couplings.rows;
+  if (rows * op.row_bytes() <= smaller(threads * own_cache_bytes, op.cache_bytes))
+    return step_by_step(op, threads);
   const Index piece_rows = round_up(smaller(larger(op.reach, 1024), 16384), tile_rows);
   const Pieces pieces{piece_rows, ceil_div(rows, piece_rows), larger(op.reach_in(piece_rows), 1)};
   const Index steps = op.recurrence.degree - 1;
