@@ -72,22 +72,36 @@ struct LaneMasks {
 template <class T>
 inline constexpr LaneMasks<T> lane_masks{};
 
-/// Adds the packs [First, Last) of a strip of x. `factors(p)` gives the values for pack p.
-template <int First = 0, int Last = packs_per_strip, class T, class FactorsOf>
+/// Adds a strip of x. `factors(p)` gives the values for pack p.
+template <class T, class FactorsOf>
 void add_packs(Strip<T>& sums, const T* x, const FactorsOf& factors) {
 #pragma GCC unroll 8
-  for (int p = First; p < Last; ++p) {
+  for (int p = 0; p < packs_per_strip; ++p) {
     sums[p] = factors(p).multiply_add(load(x + p * pack_size<T>), sums[p]);
   }
 }
 
-/// The same in the rows that are present.
-template <int First, int Last, class T, class FactorsOf>
+/// The same for half of a strip, in the rows that are present, which count from the half's first.
+/// Each lane has its row's bit shifted into its sign, which is all that a blend reads.
+template <int First, class T, class FactorsOf>
 void add_present(std::uint64_t present, Strip<T>& sums, const T* x, const FactorsOf& factors) {
-#pragma GCC unroll 8
-  for (int p = First; p < Last; ++p) {
+  using Lane = std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>;
+  using Bits = typename VectorOf<Lane, pack_bytes>::Type;
+  using Signs = typename VectorOf<std::make_signed_t<Lane>, pack_bytes>::Type;
+  using Lanes = Pack<std::conditional_t<sizeof(T) == sizeof(float), float, double>>;
+  constexpr int lanes = pack_bytes / sizeof(Lane);
+  constexpr int last = packs_per_strip / 2 - 1;
+  Bits shifts{};
+  for (int lane = 0; lane < lanes; ++lane)
+    shifts[lane] = 8 * sizeof(Lane) - 1 - last * pack_size<T> - lane * pack_size<T> / lanes;
+  Bits bits = (Bits{} + static_cast<Lane>(present)) << shifts;
+#pragma GCC unroll 4
+  for (int p = First + last; p >= First; --p) {
     const Pack<T> added = factors(p).multiply_add(load(x + p * pack_size<T>), sums[p]);
-    sums[p] = lane_masks<T>.select(present >> (p * pack_size<T>), added, sums[p]);
+    sums[p] = reinterpret_cast<Pack<T>>(reinterpret_cast<Signs>(bits) < 0
+                                            ? reinterpret_cast<Lanes>(added)
+                                            : reinterpret_cast<Lanes>(sums[p]));
+    bits <<= pack_size<T>;
   }
 }
 
@@ -102,16 +116,11 @@ void add_segment(std::uint64_t present, const T* x, Index first_column, Index co
   Padded<T, strip_rows<T>> padded;
   const T* operands = padded.read(x, first_column, cols);
 
-  // Where a grid's lines end with the strips, only the outer packs have gaps.
-  constexpr int last = packs_per_strip - 1;
-  constexpr std::uint64_t inner = full_strip<T> >> (2 * pack_size<T>) << pack_size<T>;
-  if ((present & inner) == inner) {
-    add_packs<1, last>(sums, operands, factors);
-  } else if ((present & inner) != 0) {
-    add_present<1, last>(present, sums, operands, factors);
-  }
-  add_present<0, 1>(present, sums, operands, factors);
-  add_present<last, last + 1>(present, sums, operands, factors);
+  // A diagonal that wraps around has its few rows in one half.
+  constexpr int half = strip_rows<T> / 2;
+  if ((present & full_strip<T> >> half) != 0) add_present<0>(present, sums, operands, factors);
+  if (present >> half != 0)
+    add_present<packs_per_strip / 2>(present >> half, sums, operands, factors);
 }
 
 /// Fetches as many values of the tile `ahead` as a strip uses of its own. Values that lie together
@@ -166,10 +175,11 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
         full_strip<T>, x, first_row + segment->offset, a.cols, [&](int) { return constant; }, sums);
   }
   for (; segment != end; ++segment) {
+    const std::uint64_t present = strip_presence<T>(segment->presence, local_row);
+    if (present == 0) continue;
     const auto constant = Factors<M>::all(a.constants[segment->diagonal]);
     add_segment(
-        strip_presence<T>(segment->presence, local_row), x, first_row + segment->offset, a.cols,
-        [&](int) { return constant; }, sums);
+        present, x, first_row + segment->offset, a.cols, [&](int) { return constant; }, sums);
   }
 }
 
