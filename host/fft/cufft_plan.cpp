@@ -66,6 +66,7 @@ CufftPlan::~CufftPlan() {
 void CufftPlan::operator()(kernels::Complex<float>* data, int direction, void* work) const {
   const CurrentGpu current(gpu_);
   auto* const array = reinterpret_cast<cufftComplex*>(data);
+  const std::scoped_lock lock(queueing_);
   if (work_bytes_ > 0) check_cufft(cufft().set_work_area(handle_, work), "transforming");
   check_cufft(cufft().execute(handle_, array, array, direction), "transforming");
 }

@@ -2,6 +2,7 @@
 
 #include <cufft.h>
 
+#include <mutex>
 #include <span>
 
 #include "common/arithmetic.hpp"
@@ -30,6 +31,7 @@ private:
   decltype(&cufftDestroy) destroy_;  // Found early, as finding it may throw.
   cufftHandle handle_ = CUFFT_PLAN_NULL;
   std::size_t work_bytes_ = 0;
+  mutable std::mutex queueing_;  // The plan holds its caller's work area until the work is queued.
 };
 
 }  // namespace slant::detail

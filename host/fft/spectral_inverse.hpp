@@ -15,7 +15,8 @@ class SpectralInverse {
 public:
   virtual ~SpectralInverse() = default;
 
-  /// What `apply` needs, aligned to 256 bytes. It holds nothing between calls.
+  /// What `apply` needs, aligned to 256 bytes. It holds nothing between calls. Threads that each
+  /// have their own may call `apply` at once.
   virtual std::size_t scratch_bytes() const noexcept = 0;
 
   /// Replaces r, whose last axis is fastest and which is aligned to 64 bytes, by z. It neither

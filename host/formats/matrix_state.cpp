@@ -236,6 +236,15 @@ auto MatrixState<T>::couplings(Reducer& reducer) -> const Couplings<M>& {
 }
 
 template <class T>
+std::shared_ptr<CouplingStudies> MatrixState<T>::share_studies(
+    Symmetry mark, std::shared_ptr<CouplingStudies> fresh) {
+  const std::scoped_lock lock(derived_mutex_);
+  if (std::shared_ptr<CouplingStudies> held = studies_[mark].lock()) return held;
+  studies_[mark] = fresh;
+  return fresh;
+}
+
+template <class T>
 auto MatrixState<T>::main_diagonal() const -> std::optional<kernels::MainDiagonal<M>> {
   const DiagonalStorage<M>* fused = storage().fused();
   if (fused == nullptr || (row_without_diagonal_ && fused->pattern().find_diagonal(0) >= 0))

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "formats/sorted_input.hpp"
 #include "formats/storage.hpp"
 #include "formats/transposes.hpp"
+#include "slant/linear_operator.hpp"
 #include "slant/selection.hpp"
 
 namespace slant::detail {
@@ -24,6 +26,7 @@ struct Chosen {
 
 template <class T>
 struct TypedStream;
+struct CouplingStudies;
 
 /// The two ways in which a matrix holds its entries: plain sorted CSR, for arithmetic, and a
 /// `Storage`, for products with vectors.
@@ -111,6 +114,10 @@ public:
   /// Of a square matrix. Surveys them if it must.
   const Couplings<M>& couplings(Reducer& reducer);
 
+  /// Those of the solvers that were given this mark, or `fresh` if there are no such solvers.
+  std::shared_ptr<CouplingStudies> share_studies(Symmetry mark,
+                                                 std::shared_ptr<CouplingStudies> fresh);
+
   /// Empty where the format has no quick way to it.
   std::optional<kernels::MainDiagonal<M>> main_diagonal() const;
 
@@ -175,6 +182,7 @@ private:
   Index layouts_ = 0;
   std::optional<Couplings<M>> couplings_;
   bool couplings_are_fresh_ = false;
+  std::map<Symmetry, std::weak_ptr<CouplingStudies>> studies_;
   mutable std::mutex derived_mutex_;  // Products, solves and arithmetic are const to their callers.
 };
 

@@ -31,6 +31,9 @@ Analysis<T>::Analysis(const LinearOperator<T>& a, Reducer& reducer)
   facts_.symmetric = says_symmetric(mark, has_real_entries(state()));
   facts_.definite = mark == Symmetry::positive_definite;
   facts_.measured = state().matrix && state().size > 0;
+  // The frame follows from the mark and the couplings, unless they are multiplied by zero.
+  if (facts_.measured && state().alpha() != T{0})
+    studies_ = state().matrix->visit([&](auto& h) { return h.share_studies(mark, studies_); });
 }
 
 template <class T>
@@ -185,7 +188,8 @@ void Analysis<T>::tighten() {
 template <class T>
 void Analysis<T>::set_tightened(bool tightened) {
   if (tightened ? !is_loose() : !is_tightened()) return;
-  reach_ = tightened ? estimate_reach(*this) : Range{-1, 1};
+  const auto estimate = [&] { return estimate_reach(*this); };
+  reach_ = tightened ? studies_->reach.get(couplings_.version, estimate) : Range{-1, 1};
   tightened_for_ = tightened ? couplings_.version : -1;
   surveyed_ = -1;
 }
@@ -194,7 +198,6 @@ template <class T>
 void Analysis<T>::inherit(const Analysis& other) {
   if (!state().has_matrix_of(other.state()) || state().mark != other.state().mark) return;
   if (state().alpha() == T{0} || other.state().alpha() == T{0}) return;
-  found_stencil_ = other.found_stencil_;
   reach_ = other.reach_;
   tightened_for_ = other.tightened_for_;
 }

@@ -2,16 +2,11 @@
 
 #include "common/solve/operations.hpp"
 #include "core/reducer.hpp"
+#include "operators/coupling_studies.hpp"
 #include "operators/facts.hpp"
 #include "operators/operator_state.hpp"
 
 namespace slant::detail {
-
-/// What the search for a grid gave, for a version of the couplings.
-struct FoundStencil {
-  Index version = -1;
-  std::optional<kernels::GridStencil> stencil{};
-};
 
 /// Keeps the facts about an operator as its matrix is updated. Each call first catches up. New
 /// couplings cost a pass over the matrix and a wait. A new diagonal costs a pass over that alone,
@@ -51,9 +46,9 @@ public:
   bool is_tightened() const noexcept { return tightened_for_ >= 0; }
   void set_tightened(bool tightened);
 
-  FoundStencil& found_stencil() noexcept { return found_stencil_; }
+  CouplingStudies& studies() const noexcept { return *studies_; }
 
-  /// Takes the tightened bounds and the stencil of one for the same matrix. No shift changes them.
+  /// Takes the tightened bounds of one for the same matrix. No shift changes them.
   void inherit(const Analysis& other);
 
   // The rest are for a matrix, whose state they are given.
@@ -84,7 +79,7 @@ private:
   Reducer& reducer_;
   CouplingSurvey couplings_;
   Facts facts_;
-  FoundStencil found_stencil_;
+  std::shared_ptr<CouplingStudies> studies_ = std::make_shared<CouplingStudies>();
   kernels::Preparation preparation_;
   Buffer extracted_;          // The diagonal, where the format has no quick way to it.
   Range reach_{-1, 1};        // K lies between these multiples of its radii.

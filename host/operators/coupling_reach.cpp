@@ -32,7 +32,7 @@ template <class T>
 Range estimate_reach(Analysis<T>& analysis) {
   const OperatorState<T>& a = analysis.state();
   const double scale = std::abs(analysis.frame().turn);
-  AnyRoundedCouplings<T> rounded(a.device);
+  AnyRoundedCouplings<T> rounded;
   rounded.follow(analysis);
   const auto rows = rounded.visit([&]<class R>(const RoundedCouplings<R>& couplings) {
     const auto weigh = [&](const R* x, R* y) {

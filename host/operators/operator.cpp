@@ -27,7 +27,8 @@ Workload Operator<T>::workload() {
     load.entries = static_cast<double>(h.nnz());
     load.matrix_bytes = static_cast<double>(h.storage().streamed_bytes());
     const double rounded = facts().frame.real_couplings ? sizeof(float) : load.single_bytes;
-    if (h.storage().fused() != nullptr) {
+    load.fused = h.storage().fused() != nullptr;
+    if (load.fused) {
       load.value_bytes = rounded * static_cast<double>(analysis_.couplings(h).stored_values());
       load.reach = static_cast<double>(analysis_.couplings(h).reach());
     } else {

@@ -32,6 +32,7 @@ struct Workload {
   double single_bytes;  ///< Of an element in single precision.
   double value_bytes;   ///< Of the couplings in single precision.
   double reach;         ///< See `kernels::Polynomial`; all the rows where steps cannot go together.
+  bool fused = false;
 };
 
 /// An operator as one solver works with it. In DIA and BRCSD each call is one pass of the diagonal

@@ -8,6 +8,9 @@ template <class R>
 template <class T>
 void RoundedCouplings<R>::follow(Analysis<T>& analysis) {
   const std::complex<double> turn = analysis.frame().turn;
+  const Index version = analysis.frame().version;
+  const std::scoped_lock lock(following_);
+  if (version_ == version) return;
   analysis.state().matrix->visit([&]<class M>(MatrixState<M>& h) {
     // A real matrix that is Hermitian has real couplings.
     if constexpr (kernels::is_complex<Lowered<M>> || !kernels::is_complex<R>) {
@@ -28,6 +31,7 @@ void RoundedCouplings<R>::follow(Analysis<T>& analysis) {
       }
     }
   });
+  version_ = version;
 }
 
 template <class R>

@@ -7,7 +7,7 @@ namespace slant::detail {
 
 /// A matrix's couplings, in their frame and in single precision: real numbers where the frame makes
 /// them real. It has values of its own, and shares the matrix's indices, so it is valid only until
-/// the frame's version changes.
+/// the frame's version changes, and must then `follow`.
 template <class R>
 class RoundedCouplings {
 public:
@@ -79,28 +79,41 @@ private:
   bool fused_ = false;
   Index reach_ = 0;
   Index value_bytes_ = 0;
+  Index version_ = -1;  // Of the frame.
+  std::mutex following_;
 };
 
 /// Holds whichever kind an operator's couplings need.
 template <class T>
 class AnyRoundedCouplings {
 public:
-  explicit AnyRoundedCouplings(const Device& device) : real_(device), own_(device) {}
-
   void follow(Analysis<T>& analysis) {
     is_real_ = analysis.frame().real_couplings;
-    visit([&](auto& couplings) { couplings.follow(analysis); });
+    is_real_ ? follow(analysis, real_) : follow(analysis, own_);
   }
 
   template <class Use>
   decltype(auto) visit(const Use& use) {
-    return is_real_ ? use(real_) : use(own_);
+    return is_real_ ? use(*real_) : use(*own_);
   }
 
 private:
+  /// Solvers share those that are fused. Any others hold a product's scratch.
+  template <class R>
+  static void follow(Analysis<T>& analysis, std::shared_ptr<RoundedCouplings<R>>& held) {
+    const OperatorState<T>& a = analysis.state();
+    if (!held) {
+      const bool fused = a.matrix->visit([](auto& h) { return h.storage().fused() != nullptr; });
+      held = std::get<SharedTool<RoundedCouplings<R>>>(analysis.studies().rounded)
+                 .get([&](const auto& /*last*/) { return fused; },
+                      [&] { return std::make_shared<RoundedCouplings<R>>(a.device); });
+    }
+    held->follow(analysis);
+  }
+
   bool is_real_ = true;
-  RoundedCouplings<float> real_;
-  RoundedCouplings<kernels::Single<Lowered<T>>> own_;
+  std::shared_ptr<RoundedCouplings<float>> real_;
+  std::shared_ptr<RoundedCouplings<kernels::Single<Lowered<T>>>> own_;
 };
 
 }  // namespace slant::detail

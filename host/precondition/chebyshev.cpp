@@ -38,7 +38,6 @@ public:
   Chebyshev(Analysis<T>& of, int degree)
       : SinglePreconditioner<T>(of),
         degree_(degree),
-        couplings_(device()),
         diagonal_(device()),
         scales_(device()),
         row_weights_(device()) {

@@ -7,6 +7,17 @@
 
 namespace slant {
 namespace detail {
+
+struct GridTransform {
+  bool inverts(const GridStencil& other) const {
+    return other.stencil.periodic == grid->stencil.periodic &&
+           other.eigenvalues == grid->eigenvalues;
+  }
+
+  std::shared_ptr<const GridStencil> grid;
+  std::unique_ptr<SpectralInverse> inverse;
+};
+
 namespace {
 
 Range without_folds(Range real, Range folds) {
@@ -54,7 +65,7 @@ public:
 
   /// The modes, and the transforms' own.
   std::size_t scratch_bytes() const noexcept override {
-    return modes_bytes() + (transform_ ? transform_->scratch_bytes() : 0);
+    return modes_bytes() + (transform_ ? transform_->inverse->scratch_bytes() : 0);
   }
 
   kernels::Rounding<Lowered<T>> rounding(void* scratch) const override {
@@ -68,8 +79,8 @@ public:
   Index correct(kernels::Correction<Lowered<T>> correction, double /*reduction*/,
                 const kernels::Verdict* verdict, void* scratch) override {
     auto* const modes = static_cast<std::complex<float>*>(scratch);
-    transform_->apply(centre_ + grid_->row_sum, 1, modes,
-                      static_cast<std::byte*>(scratch) + modes_bytes());
+    transform_->inverse->apply(centre_ + grid_->row_sum, 1, modes,
+                               static_cast<std::byte*>(scratch) + modes_bytes());
     correction.factor = lower(narrow<T>(std::complex<double>(std::bit_cast<T>(correction.factor)) /
                                         analysis().frame().unit));
     launch(device(), kernels::Correct<Lowered<T>>{size(), lower(modes), correction, verdict});
@@ -102,7 +113,7 @@ private:
   }
 
   void take_couplings() {
-    std::optional<GridStencil> found = find_stencil(analysis(), named_grid_);
+    const std::shared_ptr<const GridStencil> found = find_stencil(analysis(), named_grid_);
     if (!found) {
       throw InvalidArgument(fmt::format(
           "the FFT preconditioner needs one symmetric stencil along the axes of a grid, "
@@ -111,11 +122,14 @@ private:
           named_grid_.empty() ? "" : fmt::format(" on the grid {}", fmt::join(named_grid_, "x"))));
     }
     analysis().prepare({});
-    if (!grid_ || found->eigenvalues != grid_->eigenvalues ||
-        found->stencil.periodic != grid_->stencil.periodic) {
-      transform_ = make_spectral_inverse(device(), found->eigenvalues, found->stencil.periodic);
+    const auto fits = [&](const GridTransform& transform) { return transform.inverts(*found); };
+    if (!transform_ || !fits(*transform_)) {
+      transform_ = analysis().studies().transform.get(fits, [&] {
+        return std::make_shared<const GridTransform>(GridTransform{
+            found, make_spectral_inverse(device(), found->eigenvalues, found->stencil.periodic)});
+      });
     }
-    grid_ = std::make_unique<GridStencil>(std::move(*found));
+    grid_ = found;
     folds_ = Array<float>(device(), grid_->folds.width() > 0 ? size() : 0);
     launch(device(), kernels::FindFolds{folds_.size(), grid_->stencil, folds_.data()});
     recentre(0, false);
@@ -137,8 +151,8 @@ private:
 
   std::vector<Index> named_grid_;
   Index version_ = -1;  // Of the frame.
-  std::unique_ptr<GridStencil> grid_;
-  std::unique_ptr<SpectralInverse> transform_;
+  std::shared_ptr<const GridStencil> grid_;
+  std::shared_ptr<const GridTransform> transform_;
   Array<float> folds_;
   Array<kernels::Complex<float>> weights_;
   std::complex<double> centre_;

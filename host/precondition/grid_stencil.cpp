@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numbers>
+#include <optional>
 
 #include "core/space.hpp"
 
@@ -132,16 +133,17 @@ GridStencil::GridStencil(const kernels::GridStencil& found)
 }
 
 template <class T>
-std::optional<GridStencil> find_stencil(Analysis<T>& analysis, std::span<const Index> grid) {
-  FoundStencil& kept = analysis.found_stencil();
-  const Index version = analysis.frame().version;
-  if (grid.empty() && kept.version != version) kept = {version, search(analysis, {})};
-  const auto found = grid.empty() ? kept.stencil : search(analysis, grid);
-  return found ? std::optional(GridStencil(*found)) : std::nullopt;
+std::shared_ptr<const GridStencil> find_stencil(Analysis<T>& analysis,
+                                                std::span<const Index> grid) {
+  const auto find = [&] {
+    const std::optional<kernels::GridStencil> found = search(analysis, grid);
+    return found ? std::make_shared<const GridStencil>(*found) : nullptr;
+  };
+  return grid.empty() ? analysis.studies().stencil.get(analysis.frame().version, find) : find();
 }
 
 #define SLANT_INSTANTIATE(T) \
-  template std::optional<GridStencil> find_stencil(Analysis<T>&, std::span<const Index>);
+  template std::shared_ptr<const GridStencil> find_stencil(Analysis<T>&, std::span<const Index>);
 SLANT_FOR_SCALARS(SLANT_INSTANTIATE)
 #undef SLANT_INSTANTIATE
 

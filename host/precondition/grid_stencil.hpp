@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 
 #include "fft/spectral_inverse.hpp"
@@ -24,8 +24,9 @@ struct GridStencil {
 };
 
 /// The first row's columns suggest the grid, unless it is given, and its values the stencil. A pass
-/// over the matrix then checks every row.
+/// over the matrix then checks every row. Null if they are no stencil.
 template <class T>
-std::optional<GridStencil> find_stencil(Analysis<T>& analysis, std::span<const Index> grid = {});
+std::shared_ptr<const GridStencil> find_stencil(Analysis<T>& analysis,
+                                                std::span<const Index> grid = {});
 
 }  // namespace slant::detail

@@ -132,10 +132,16 @@ Costs::Costs(const Machine& machine, const Workload& load) {
   const auto waited = [&](double bytes, double launches) {
     return machine.pass_seconds(bytes, launches) + machine.wait_seconds;
   };
-  iteration_seconds = machine.pass_seconds(5 * full + 2 * load.matrix_bytes, 3);
+  const bool in_cache = 16 * full < static_cast<double>(machine.cache_bytes);
+  // Each entry costs a load of the vector. For a wide stencil those outlast what memory moves.
+  const double hidden = 3 * full + (in_cache ? 0 : load.matrix_bytes);
+  const double operands = machine.cached_byte_cost * load.entries * load.element_bytes;
+  const double width = load.fused ? std::max(operands - hidden, 0.0) : 0;
+  iteration_seconds = machine.pass_seconds(5 * full + 2 * (load.matrix_bytes + width), 3);
   // Its two passes do little but move data, so they gain most where the cache holds a solver.
-  const double share = 16 * full < static_cast<double>(machine.cache_bytes) ? 0.4 : 1;
-  correction = waited(share * (4 * full + 2 * single + load.matrix_bytes), 2) / iteration_seconds;
+  const double share = in_cache ? 0.4 : 1;
+  correction =
+      waited(share * (4 * full + 2 * single + load.matrix_bytes) + width, 2) / iteration_seconds;
   wait = machine.wait_seconds / iteration_seconds;
   jacobi = waited(5 * full, 2) / iteration_seconds;
   vector = machine.pass_seconds(full, 0) / iteration_seconds;

@@ -271,7 +271,7 @@ const GridStencil* Strategy<T>::grid() {
   const Index version = s.a.analysis().frame().version;
   if (s.grid_version != version && has_fft(a_.device())) s.grid = find_stencil(s.a.analysis());
   s.grid_version = version;
-  return s.grid ? &*s.grid : nullptr;
+  return s.grid.get();
 }
 
 template <class T>

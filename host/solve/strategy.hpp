@@ -101,7 +101,7 @@ private:
     Costs costs;
     double transform = 0;   // Its cost.
     Index chosen_for = -1;  // A version of the analysis.
-    std::optional<GridStencil> grid;
+    std::shared_ptr<const GridStencil> grid;
     Index grid_version = -1;  // Of the frame.
 
     Ladder ladder;

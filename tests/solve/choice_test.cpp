@@ -118,6 +118,14 @@ TEST_P(Choice, MarkIsBelievedWhereItHoldsToAFewDigits) {
 
 INSTANTIATE_CASES(Solve, Choice, both_devices);
 
+// A product's loads then cost more than its bytes, and the polynomial halves those.
+TEST(SolveOnCpu, ShortStepWithAWideStencilIsPreconditioned) {
+  const Matrix<double> h(Device::cpu(), narrow<double>(wide_poisson({17, 17, 17}, true, 6)),
+                         {.format = Format::brcsd2});
+  const TGmres<double> solver(LinearOperator<double>::shifted(1, 1e-3, h));
+  EXPECT_EQ(solver.choice().method, Method::corrections) << solver.choice().reason;
+}
+
 TEST(SolveOnCpu, PoissonNeedsNoOptions) {
   const Device cpu = Device::cpu();
   const Index side = slow(DeviceKind::cpu) ? 120 : 300;

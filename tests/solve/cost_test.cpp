@@ -164,6 +164,40 @@ TEST_P(SolverCost, BoundsAreTightenedOnlyForAHardSystemAndOnceForAMatrix) {
   EXPECT_LT(waits(40), 20U);
 }
 
+TEST_P(SolverCost, SolversOfOneMatrixShareWhatTheyLearnOfIt) {
+  const Matrix<double> h(device, narrow<double>(wide_poisson({20, 10}, false, 4)),
+                         {.format = Format::dia});
+  const auto step = [&](double dt) { return LinearOperator<Complex>::shifted(1, {0, dt}, h); };
+  for (const Kind kind : {Kind::chebyshev, Kind::fft}) {
+    const TGmres<Complex> first(step(30), {.preconditioner_kind = kind});
+    const simulator::Counters cost =
+        cost_of([&] { const TGmres<Complex> second(step(-40), {.preconditioner_kind = kind}); });
+    // It surveys the diagonal anew as its bounds and its preconditioner are settled.
+    EXPECT_LE(cost.host_waits, 3U) << to_string(kind);
+    EXPECT_LE(cost.launches, 11U) << to_string(kind);
+  }
+}
+
+// The survey and a residual; then for each correction a residual, and a polynomial or else the
+// division and the sum beside cuFFT's launches. Only the polynomial's degree needs a wait.
+TEST_P(SolverCost, SmallTimeStepTakesAFewLaunches) {
+  Matrix<double> h(device, narrow<double>(wide_poisson({20, 10}, true, 4)),
+                   {.format = Format::dia, .varying_diagonals = {0}});
+  const Vector<double> diagonal(device, size, 6);
+  for (const Kind kind : {Kind::chebyshev, Kind::fft}) {
+    TGmres<Complex> solver(LinearOperator<Complex>::shifted(1, {0, -0.01}, h),
+                           {.tolerance = 1e-7, .history = 0, .preconditioner_kind = kind});
+    const auto solve = [&] { EXPECT_EQ(solver.advance(b, b).iterations, 1); };
+    h.update_diagonal(diagonal);
+    solve();
+    solve();
+    h.update_diagonal(diagonal);
+    const simulator::Counters cost = cost_of(solve);
+    EXPECT_EQ(cost.launches, kind == Kind::fft ? 5U : 4U) << to_string(kind);
+    EXPECT_EQ(cost.host_waits, kind == Kind::fft ? 1U : 2U) << to_string(kind);
+  }
+}
+
 INSTANTIATE_CASES(Simulated, SolverCost, only_gpu);
 
 }  // namespace

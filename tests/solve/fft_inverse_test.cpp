@@ -4,38 +4,6 @@
 namespace slant::test {
 namespace {
 
-/// Minus the central difference of order 2 `reach` along each axis, reflected oddly at walls.
-Csr wide_poisson(const std::vector<Index>& grid, bool periodic, int reach) {
-  Index size = 1;
-  for (const Index n : grid) size *= n;
-  Csr a{.rows = size, .cols = size, .row_offsets = {0}};
-  const auto put = [&](Index column, double value) {
-    a.columns.push_back(static_cast<int>(column));
-    a.values.emplace_back(value);
-  };
-  for (Index row = 0; row < size; ++row) {
-    Index stride = size;
-    for (const Index n : grid) {
-      stride /= n;
-      const Index place = row / stride % n;
-      double ratio = -1;
-      for (int k = 1; k <= reach; ++k) {
-        ratio *= -(reach - k + 1.0) / (reach + k);
-        const double weight = 2 * ratio / (k * k);
-        put(row, 2 * weight);
-        for (const Index to : {place - k, place + k}) {
-          const bool outside = to < 0 || to >= n;
-          const Index image = !outside ? to : periodic ? (to + n) % n : (to < 0 ? -2 : 2 * n) - to;
-          if (image < 0 || image >= n) continue;  // On the wall.
-          put(row + (image - place) * stride, outside && !periodic ? weight : -weight);
-        }
-      }
-    }
-    a.row_offsets.push_back(std::ssize(a.columns));
-  }
-  return canonical(a);
-}
-
 class Transform : public DeviceTest<> {
 protected:
   /// False in a build with no transforms, which must then say so.

@@ -64,6 +64,42 @@ TEST_P(Following, EveryPreconditionerIsWhatANewOneWouldBe) {
   }
 }
 
+TEST_P(Following, SolversOfOneMatrixGiveWhatEachWouldAlone) {
+  const auto stencil = [](double factor, int reach) {
+    Csr a = wide_poisson({12, 10}, false, 4);
+    const Csr other = wide_poisson({12, 10}, false, reach);
+    a.values = combine(0, a.values);
+    for_each_entry(a, [&](Index row, Index column, Complex& value) {
+      for (Index k = other.row_offsets[row]; k < other.row_offsets[row + 1]; ++k)
+        value += other.columns[k] == column ? factor * other.values[k] : 0;
+    });
+    return a;
+  };
+  const Vector<double> rhs(device, narrow<double>(b));
+  const Vector<double> zero(device, size);
+  const auto answer = [&](TGmres<double>& solver) {
+    EXPECT_TRUE(solver.advance(rhs, zero).converged());
+    return Vector<double>(device, solver.solution()).to_host();
+  };
+  for (const Kind kind : {Kind::chebyshev, has_fft(device) ? Kind::fft : Kind::none}) {
+    const auto solver = [&](const Matrix<double>& a, double step) {
+      return TGmres<double>(LinearOperator<double>::shifted(1, step, a),
+                            {.history = 0, .preconditioner_kind = kind});
+    };
+    Matrix<double> shared = make(stencil(1, 4), Format::dia);
+    Matrix<double> own = make(stencil(1, 4), Format::dia);
+    TGmres<double> first = solver(shared, 2);
+    TGmres<double> second = solver(shared, 0.5);
+    TGmres<double> alone = solver(own, 0.5);
+    for (const Csr& next : {stencil(1, 4), stencil(7, 2), stencil(0.3, 3)}) {
+      update(shared, next);
+      update(own, next);
+      answer(first);
+      EXPECT_EQ(answer(second), answer(alone)) << to_string(kind);
+    }
+  }
+}
+
 TEST_P(Following, BlocksAreInvertedAgainOnceThatPays) {
   Matrix<double> a = make(heat(1, 1));
   TGmres<double> solver(a, {.history = 0, .preconditioner = block_jacobi(a, 10)});
