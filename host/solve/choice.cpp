@@ -116,8 +116,10 @@ std::optional<double> fft_cost(const Situation& s, const GridStencil& grid) {
     return {};
   if (fit.contracts()) {
     // These corrections are queued ahead, so a solve waits once.
-    const double count =
+    const double modelled =
         std::log(usual_reduction) / std::max(-std::log(fit.contraction), 1e-9) + 0.25;
+    // The folds at the walls hide a potential that is smaller than they are.
+    const double count = fit.splits && grid.folds.width() > 0 ? std::max(modelled, 1.5) : modelled;
     return (each - s.costs.wait) * count + s.costs.wait;
   }
   if (!fit.definite || !(fit.contraction < 1) || s.method == Method::corrections) return {};
@@ -181,7 +183,9 @@ Offers::Offers(const Situation& s) {
   offer(Kind::chebyshev, chebyshev_cost(s));
   // No solve by transforms costs much less than this, so a quicker one spares the search for a
   // grid.
-  if (!offers_.empty() && best().cost < 2 * s.costs.correction - s.costs.wait + 1) return;
+  const double least_transform = std::min(s.costs.jacobi, 1.0);
+  if (!offers_.empty() && best().cost < 2 * s.costs.correction - s.costs.wait + least_transform)
+    return;
   if (const GridStencil* grid = s.grid()) offer(Kind::fft, fft_cost(s, *grid));
 }
 
