@@ -46,6 +46,7 @@ void add_corrections(const Correction<T> to, Index first, Index count, Index siz
       prefetch<1>(to.start + first + i, prefetch_bytes);
       sum = load(to.start + first + i);
     }
+    if (!streaming) prefetch<1>(to.x + first + i, prefetch_bytes / 2);
     sum = factor.multiply_add(load_as<T>(z + i), sum);
     streaming ? store_streaming(to.x + first + i, sum) : store(to.x + first + i, sum);
   }
