@@ -19,6 +19,11 @@ constexpr Stops magma{{{  0,   0,   4}, { 28,  16,  68}, { 79,  18, 123},
 constexpr Stops cool_to_warm{{{ 59,  76, 192}, { 98, 130, 234}, {141, 176, 254},
                               {184, 208, 249}, {221, 221, 221}, {245, 196, 173},
                               {244, 154, 123}, {222,  96,  77}, {180,   4,  38}}};
+
+// A circle in OKLab, at a lightness of 0.68 and a chroma of 0.15, clipped to sRGB.
+constexpr Stops hue_circle{{{  0, 177, 196}, { 68, 157, 240}, {160, 131, 234},
+                            {212, 112, 181}, {230, 110, 104}, {210, 133,   0},
+                            {150, 162,  18}, { 21, 180, 119}, {  0, 177, 196}}};
 // clang-format on
 
 }  // namespace
@@ -26,12 +31,17 @@ constexpr Stops cool_to_warm{{{ 59,  76, 192}, { 98, 130, 234}, {141, 176, 254},
 Colour colour_at(ColourMap map, double position) {
   if (std::isnan(position)) return {0, 255, 0};
 
-  const Stops& stops = map == ColourMap::sequential ? magma : cool_to_warm;
+  const Stops& stops = map == ColourMap::sequential  ? magma
+                       : map == ColourMap::diverging ? cool_to_warm
+                                                     : hue_circle;
   const double scaled = std::clamp(position, 0.0, 1.0) * intervals;
   const int below = std::min(static_cast<int>(scaled), intervals - 1);
+  return mixed(stops[below], stops[below + 1], scaled - below);
+}
+
+Colour mixed(Colour from, Colour to, double share) {
   const auto mix = [&](std::uint8_t Colour::* channel) {
-    const double level =
-        std::lerp(stops[below].*channel, stops[below + 1].*channel, scaled - below);
+    const double level = std::lerp(from.*channel, to.*channel, std::clamp(share, 0.0, 1.0));
     return static_cast<std::uint8_t>(std::lround(level));
   };
   return {mix(&Colour::red), mix(&Colour::green), mix(&Colour::blue)};

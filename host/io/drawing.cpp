@@ -30,6 +30,19 @@ void fill(Image& image, const Box& box, Colour colour) {
   }
 }
 
+void draw_dot(Image& image, Spot centre, int size, Colour colour) {
+  fill(image, {centre.x - size / 2, centre.y - size / 2, size, size}, colour);
+}
+
+void draw_line(Image& image, Spot from, Spot to, Colour colour) {
+  const int steps = std::max({std::abs(to.x - from.x), std::abs(to.y - from.y), 1});
+  for (int step = 0; step <= steps; ++step) {
+    draw_dot(image,
+             {from.x + (to.x - from.x) * step / steps, from.y + (to.y - from.y) * step / steps}, 2,
+             colour);
+  }
+}
+
 void draw_outline(Image& image, const Box& box) {
   fill(image, {box.left - 1, box.top - 1, box.width + 2, box.height + 2}, ink);
 }

@@ -14,12 +14,19 @@ namespace slant::io {
 
 inline constexpr Colour paper{255, 255, 255};
 inline constexpr Colour ink{40, 40, 40};
+inline constexpr Colour grid_colour{230, 230, 230};
 inline constexpr int margin = 24;
 inline constexpr int gap = 10;
 inline constexpr int line_height = text_height + gap;
 inline constexpr int bar_height = 14;
 inline constexpr int tick_length = 6;
 inline constexpr int label_distance = tick_length + 6;
+
+/// The place of a pixel.
+struct Spot {
+  int x = 0;
+  int y = 0;
+};
 
 struct Box {
   int left = 0;
@@ -52,6 +59,8 @@ int widest_label(std::span<const Tick> ticks);
 std::vector<Tick> fitting_ticks(Range range, int pixels, bool stacked);
 
 void fill(Image& image, const Box& box, Colour colour);
+void draw_dot(Image& image, Spot centre, int size, Colour colour);
+void draw_line(Image& image, Spot from, Spot to, Colour colour);
 void draw_outline(Image& image, const Box& box);
 void draw_centred(Image& image, int middle, int top, std::u32string_view text);
 void draw_ticks_below(Image& image, const Box& box, Range range);

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
-#include "io/colour_map.hpp"
-#include "io/mid_plane.hpp"
+#include "io/image.hpp"
+#include "io/slice.hpp"
 #include "slant/kgs.hpp"
 
 namespace slant::io {
@@ -12,17 +11,21 @@ namespace slant::io {
 /// The pixels on the longer side of a panel.
 inline constexpr int panel_pixels = 512;
 
-struct Panel {
-  std::u32string_view title;
-  const MidPlane& plane;
+/// The most cells that a slice needs along each of this many axes. A line is drawn through several
+/// in each pixel, so that a narrow peak keeps its height.
+inline int most_cells(std::size_t axes) {
+  return axes == 1 ? 16 * panel_pixels : panel_pixels;
+}
 
-  /// A sequential map runs from 0 to the largest value; a diverging one has 0 in its middle.
-  ColourMap map;
-};
+/// What a picture's scales cover for fields of this extent. Colours have φ = 0 in their middle.
+Extent scale_for(Extent extent, std::size_t axes);
 
-/// Draws the panels side by side, x to the right and y upwards, each with axes and a colour scale,
-/// under a title that gives the time and, in 3D, the plane. The image's size depends only on the
-/// axes and the number of panels, so that the frames of a run make a film.
-Image draw_figure(std::span<const Panel> panels, std::span<const kgs::Axis> axes, double time);
+/// Draws |ψ|, its phase and φ under the time: as lines in 1D, and else as panels side by side. The
+/// image's size depends only on the axes, so that the frames of a run make a film.
+Image draw_fields(const Slice& slice, std::span<const kgs::Axis> axes, double time,
+                  const Extent& scale);
+
+/// Draws |ψ| and φ of a 1D run, with time upwards.
+Image draw_space_time(const Slice& slice, const kgs::Axis& space, const kgs::Axis& time);
 
 }  // namespace slant::io

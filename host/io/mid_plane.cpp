@@ -15,20 +15,11 @@ Index points_in(Index cell, Index points, Index cells) {
   return first_point(cell + 1) - first_point(cell);
 }
 
-template <Scalar T>
-double shown_value(T element) {
-  if constexpr (std::floating_point<T>) {
-    return element;
-  } else {
-    return std::abs(element);
-  }
-}
-
 }  // namespace
 
 MidPlane::MidPlane(std::span<const Index> shape, int max_cells)
     : points_x_(shape[0]),
-      points_y_(shape[1]),
+      points_y_(shape.size() > 1 ? shape[1] : 1),
       points_z_(shape.size() == 3 ? shape[2] : 1),
       cells_x_(static_cast<int>(std::min<Index>(points_x_, max_cells))),
       cells_y_(static_cast<int>(std::min<Index>(points_y_, max_cells))),
@@ -36,12 +27,19 @@ MidPlane::MidPlane(std::span<const Index> shape, int max_cells)
 
 template <Scalar T>
 void MidPlane::append(std::span<const T> elements) {
+  if constexpr (!std::floating_point<T>) complex_sums_.resize(sums_.size());
   const Index first_on_plane = (points_z_ / 2 - appended_ % points_z_ + points_z_) % points_z_;
   for (Index i = first_on_plane; i < std::ssize(elements); i += points_z_) {
     const Index point = (appended_ + i) / points_z_;
     const Index x = cell_of(point / points_y_, points_x_, cells_x_);
     const Index y = cell_of(point % points_y_, points_y_, cells_y_);
-    sums_[x * cells_y_ + y] += shown_value(elements[i]);
+    const Index cell = x * cells_y_ + y;
+    if constexpr (std::floating_point<T>) {
+      sums_[cell] += elements[i];
+    } else {
+      sums_[cell] += std::abs(elements[i]);
+      complex_sums_[cell] += elements[i];
+    }
   }
   appended_ += std::ssize(elements);
 }
@@ -49,6 +47,10 @@ void MidPlane::append(std::span<const T> elements) {
 double MidPlane::at(int x, int y) const {
   const Index points = points_in(x, points_x_, cells_x_) * points_in(y, points_y_, cells_y_);
   return sums_[Index{x} * cells_y_ + y] / static_cast<double>(points);
+}
+
+double MidPlane::phase_at(int x, int y) const {
+  return std::arg(complex_sums_[Index{x} * cells_y_ + y]);
 }
 
 template void MidPlane::append(std::span<const double>);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <span>
 #include <vector>
 
@@ -7,8 +8,8 @@
 
 namespace slant::io {
 
-/// Collects the x-y plane of a field that arrives in chunks: all of a 2D field, and index nz / 2
-/// of a 3D one. An axis of more than `max_cells` points is averaged down to that many cells.
+/// Collects the x-y plane of a field that arrives in chunks: all of a 1D or 2D field, and index
+/// nz / 2 of a 3D one. An axis of more than `max_cells` points is averaged down to that many cells.
 class MidPlane {
 public:
   MidPlane(std::span<const Index> shape, int max_cells);
@@ -23,6 +24,9 @@ public:
   /// The mean of the cell's points, once the whole field has been appended.
   double at(int x, int y) const;
 
+  /// The argument of their sum, for a complex field.
+  double phase_at(int x, int y) const;
+
 private:
   Index points_x_;
   Index points_y_;
@@ -31,6 +35,7 @@ private:
   int cells_y_;
   Index appended_ = 0;
   std::vector<double> sums_;
+  std::vector<std::complex<double>> complex_sums_;
 };
 
 }  // namespace slant::io

@@ -13,22 +13,27 @@
 
 namespace slant::io {
 
-void write_png(OutputFile& file, const Image& image) {
+std::string encode_png(const Image& image, PngEffort effort) {
   static_assert(sizeof(Colour) == PNG_IMAGE_PIXEL_SIZE(PNG_FORMAT_RGB));
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
   png.format = PNG_FORMAT_RGB;
   png.width = image.width();
   png.height = image.height();
+  png.flags = effort == PngEffort::quick ? PNG_IMAGE_FLAG_FAST : 0;
 
   // Encoding to memory leaves disk errors, with their errno, to OutputFile. The bound is far above
   // the usual size, and pages that are never touched cost nothing.
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  const auto bytes = std::make_unique_for_overwrite<std::byte[]>(size);
+  const auto bytes = std::make_unique_for_overwrite<char[]>(size);
   if (!png_image_write_to_memory(&png, bytes.get(), &size, 0, image.pixels().data(), 0, nullptr)) {
     throw std::runtime_error(std::string("cannot encode a PNG: ") + png.message);
   }
-  file.write(std::span(bytes.get(), size));
+  return {bytes.get(), size};
+}
+
+void write_png(OutputFile& file, const Image& image) {
+  file.write(encode_png(image, PngEffort::small));
 }
 
 std::vector<std::uint8_t> read_png_mask(const std::filesystem::path& path, Index width,
@@ -74,7 +79,7 @@ std::vector<std::uint8_t> read_png_mask(const std::filesystem::path& path, Index
   }
   if (std::ranges::count(mask, 0) == 0) {
     file.refuse(
-        "every pixel is dark, and so a wall; draw the fluid in white, such as 255 and not 1");
+        "every pixel is dark, and so a wall; draw the inside in white, such as 255 and not 1");
   }
   return mask;
 }

@@ -13,7 +13,6 @@ namespace {
 constexpr int chart_width = 800;
 constexpr int chart_height = 440;
 constexpr int dash_length = 6;
-constexpr Colour grid_colour{230, 230, 230};
 
 /// Whole powers of ten around all that is drawn, with one below for zeros if there are any.
 Range decades_of(const ResidualHistory& history) {
@@ -59,16 +58,11 @@ public:
     draw_tolerance();
     draw_marks();
     draw_estimates();
-    if (const std::optional<Point> end = point_of(history_.end)) draw_dot(*end, 9, ink);
+    if (const std::optional<Spot> end = point_of(history_.end)) draw_dot(image_, *end, 9, ink);
     return std::move(image_);
   }
 
 private:
-  struct Point {
-    int x;
-    int y;
-  };
-
   static constexpr std::u32string_view tolerance_label = U"tolerance";
 
   /// Each mark has a line of its own under the title, so no label covers another.
@@ -81,9 +75,9 @@ private:
     return box_.bottom() - 1 - decades_.pixel(std::max(decade, decades_.low), box_.height);
   }
 
-  std::optional<Point> point_of(const Progress& progress) const {
+  std::optional<Spot> point_of(const Progress& progress) const {
     if (!std::isfinite(progress.relative_residual)) return {};
-    return Point{x_of(progress.iteration), y_of(std::log10(progress.relative_residual))};
+    return Spot{x_of(progress.iteration), y_of(std::log10(progress.relative_residual))};
   }
 
   int right_edge() const {
@@ -92,10 +86,6 @@ private:
       edge = std::max(edge, x_of(mark.iteration) + gap + text_width(widened(mark.label)));
     }
     return edge;
-  }
-
-  void draw_dot(Point point, int size, Colour colour) {
-    fill(image_, {point.x - size / 2, point.y - size / 2, size, size}, colour);
   }
 
   void draw_axes() {
@@ -132,19 +122,11 @@ private:
   }
 
   void draw_estimates() {
-    std::optional<Point> last;
+    std::optional<Spot> last;
     for (const Progress& each : history_.estimates) {
-      const std::optional<Point> next = point_of(each);
-      if (next) draw_line(last.value_or(*next), *next);
+      const std::optional<Spot> next = point_of(each);
+      if (next) draw_line(image_, last.value_or(*next), *next, estimate_colour);
       last = next;
-    }
-  }
-
-  void draw_line(Point from, Point to) {
-    const int steps = std::max({std::abs(to.x - from.x), std::abs(to.y - from.y), 1});
-    for (int step = 0; step <= steps; ++step) {
-      draw_dot({from.x + (to.x - from.x) * step / steps, from.y + (to.y - from.y) * step / steps},
-               2, estimate_colour);
     }
   }
 

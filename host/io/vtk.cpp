@@ -34,8 +34,9 @@ Index array_bytes(std::span<const kgs::Axis> axes, const PointArray& array) {
 std::string vti_header(std::span<const kgs::Axis> axes, double time,
                        std::span<const PointArray> arrays, std::string_view active) {
   const kgs::Axis x = axes[0];
-  const kgs::Axis y = axes[1];
-  const kgs::Axis z = axes.size() == 3 ? axes[2] : kgs::Axis{.points = 1, .spacing = 1};
+  constexpr kgs::Axis one_layer{.points = 1, .spacing = 1};
+  const kgs::Axis y = axes.size() > 1 ? axes[1] : one_layer;
+  const kgs::Axis z = axes.size() > 2 ? axes[2] : one_layer;
   const std::string extent =
       fmt::format("0 {} 0 {} 0 {}", x.points - 1, y.points - 1, z.points - 1);
 
@@ -113,7 +114,8 @@ class AxisReverser {
 public:
   AxisReverser(OutputFile& file, std::span<const kgs::Axis> axes)
       : file_(file),
-        shape_{axes.front().points, axes.size() == 3 ? axes[1].points : 1, axes.back().points},
+        shape_{axes.size() > 1 ? axes[0].points : 1, axes.size() == 3 ? axes[1].points : 1,
+               axes.back().points},
         tile_{std::min(shape_[0], tile_side), 1, std::min(shape_[2], tile_side)} {
     for (const int axis : {1, 0, 2}) {
       const Index others = tile_[0] * tile_[1] * tile_[2] / tile_[axis];
@@ -167,7 +169,7 @@ private:
   }
 
   OutputFile& file_;
-  Triple shape_;  ///< A plane has a middle axis of one point.
+  Triple shape_;  ///< A plane has a middle axis of one point, and a line a first one too.
   Triple tile_;
   std::vector<double> turned_;
 };
@@ -190,16 +192,17 @@ std::string xml_attribute(std::string_view text) {
 
 void write_vti(OutputFile& file, std::span<const kgs::Axis> axes, double time,
                const FieldSources& fields) {
-  const std::array<PointArray, 5> arrays{
-      {{"psi_real"}, {"psi_imag"}, {"psi_abs"}, {"phi"}, {"phi_t"}}};
+  const std::array<PointArray, 6> arrays{
+      {{"psi_real"}, {"psi_imag"}, {"psi_abs"}, {"psi_phase"}, {"phi"}, {"phi_t"}}};
   const std::vector<Index> starts = lay_out_vti(file, axes, time, arrays, R"(Scalars="psi_abs")");
   AxisReverser reverser(file, axes);
   reverser.write(
       fields.psi, starts, [](std::complex<double> psi) { return psi.real(); },
       [](std::complex<double> psi) { return psi.imag(); },
-      [](std::complex<double> psi) { return std::abs(psi); });
-  reverser.write(fields.phi, std::span(starts).subspan(3), std::identity{});
-  reverser.write(fields.phi_t, std::span(starts).subspan(4), std::identity{});
+      [](std::complex<double> psi) { return std::abs(psi); },
+      [](std::complex<double> psi) { return std::arg(psi); });
+  reverser.write(fields.phi, std::span(starts).subspan(4), std::identity{});
+  reverser.write(fields.phi_t, std::span(starts).subspan(5), std::identity{});
 }
 
 void write_vti(OutputFile& file, std::span<const kgs::Axis> axes, double time,

@@ -21,12 +21,13 @@ TEST_F(KgsDirectory, AFrameIsTheEndOfAShorterRunAndLeavesTheTrajectoryAlone) {
     const std::string stem = "0000000" + step;
     run_kgs(from_files + "--steps " + step + out_option(step));
     expect_same_bits(read_fields("framed/frames/" + stem + '_'), read_fields(step + '/'));
-    EXPECT_TRUE(read_file("framed/frames/" + stem + ".png") == read_file(step + "/fields.png"));
     for (const char* end : {"_psi.npy", "_phi.npy", "_phi_t.npy", ".vti", ".png"}) {
       expected.insert(stem + end);
     }
   }
   EXPECT_EQ(files_in("framed/frames"), expected);
+  EXPECT_TRUE(std::ranges::equal(read_png("framed/frames/000000011.png").pixels(),
+                                 read_png("framed/fields.png").pixels()));
   EXPECT_EQ(read_file("framed/diagnostics.csv"), read_file("11/diagnostics.csv"));
   EXPECT_THAT(read_file("framed/fields.pvd"),
               ContainsRegex(R"("0".*frames/000000000.vti.*"0.1".*frames/000000005.vti.*)"

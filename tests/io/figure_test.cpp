@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
+#include "io/colour_map.hpp"
 #include "io/lettering.hpp"
+#include "io/mid_plane.hpp"
 #include "io/ticks.hpp"
 
 namespace slant::io {
@@ -87,14 +90,17 @@ Patch find_patch(const Image& image, Colour colour) {
 
 using Axes = std::vector<kgs::Axis>;
 
-Image figure_of(const MidPlane& plane, const Axes& axes, double time = 0,
-                ColourMap map = ColourMap::diverging) {
-  return draw_figure(std::array{Panel{U"φ", plane, map}}, axes, time);
+/// With the plane as phi, and its magnitude as psi's.
+Image figure_of(const MidPlane& plane, const Axes& axes, double time = 0) {
+  const Slice slice(plane.cells_x(), plane.cells_y(), [&](int x, int y) {
+    return Slice::Values{.magnitude = std::abs(plane.at(x, y)), .phi = plane.at(x, y)};
+  });
+  return draw_fields(slice, axes, time, scale_for(slice.extent(), axes.size()));
 }
 
 Patch patch_at(const MidPlane& plane, ColourMap map, double aspect, double position) {
   const Axes axes{{2000, 0, aspect / 2000}, {5, 0, 1.0 / 5}};
-  return find_patch(figure_of(plane, axes, 0, map), colour_at(map, position));
+  return find_patch(figure_of(plane, axes), colour_at(map, position));
 }
 
 constexpr Colour text_ink{40, 40, 40};
@@ -150,7 +156,7 @@ TEST(Figure, LabelsAPointWithItsCoordinates) {
   std::vector field(128, 0.0);
   field[8 * 8 + 2] = 1;
   const Image image = figure_of(plane_of({16, 8}, field), {{16, 700, 5}, {8, -320, 10}});
-  const Patch point = find_patch(image, colour_at(ColourMap::diverging, 1));
+  const Patch point = find_patch(image, colour_at(ColourMap::sequential, 1));
   const Patch x = find_text(image, U"740");
   const Patch y = find_text(image, U"-300");
   EXPECT_NEAR(2 * x.left + x.width, 2 * point.left + point.width, 2);
@@ -181,6 +187,54 @@ TEST(Figure, KeepsItsSizeAndLabelsItsScaleWhateverTheValues) {
     EXPECT_EQ(image.height(), zero.height());
     EXPECT_GT(find_text(image, label).width, 0) << value;
     EXPECT_EQ(find_patch(image, colour_at(ColourMap::diverging, 0.75)).width, panel_pixels / 2);
+  }
+}
+
+TEST(Figure, ColoursThePhaseInACircleAndFadesItWithPsi) {
+  EXPECT_EQ(colour_at(ColourMap::cyclic, 0), colour_at(ColourMap::cyclic, 1));
+  const Slice slice(2, 1, [](int x, int) {
+    return Slice::Values{.magnitude = x == 0 ? 1 : 1e-4, .phase = std::numbers::pi / 2};
+  });
+  const Image image = draw_fields(slice, Axes(2, {2, 0, 1}), 0, slice.extent());
+  const Patch phase = find_patch(image, colour_at(ColourMap::cyclic, 0.75));
+  ASSERT_EQ(phase.width, panel_pixels / 2);
+  EXPECT_EQ(image.at(phase.left + phase.width + 9, phase.top + 9), (Colour{255, 255, 255}));
+}
+
+TEST(Figure, ALinesHeightGoesByTheScaleAndItsShadeByThePhase) {
+  const Slice slice(4, 1, [](int x, int) {
+    return Slice::Values{.magnitude = 1, .phase = x == 2 ? -std::numbers::pi / 2 : 0};
+  });
+  const auto shade_on = [&](double top) {
+    return find_patch(draw_fields(slice, Axes{{4, 0, 1}}, 0, {.psi = top}),
+                      colour_at(ColourMap::cyclic, 0.25));
+  };
+  const Patch whole = shade_on(1);
+  const Patch half = shade_on(2);
+  EXPECT_EQ(whole.width, panel_pixels / 2);
+  EXPECT_EQ(half.top + half.height, whole.top + whole.height);
+  EXPECT_NEAR(2 * half.height, whole.height, 3);
+}
+
+TEST(Slice, ComesBackFromItsBytesUnlessTheyAreDamaged) {
+  const Slice slice(3, 2, [](int x, int y) -> Slice::Cell {
+    if (x == 1) return {};
+    return Slice::Values{1e-200 * (x + y), 0.5 * y, 3.0 * x - y};
+  });
+  std::string bytes = slice.packed();
+  const Slice back =
+      Slice::unpacked(bytes).value_or(Slice(1, 1, [](int, int) { return Slice::Cell(); }));
+  ASSERT_EQ(back.extent(), (Extent{1e-200 * 3, -1, 6}));
+  EXPECT_FALSE(back.at(1, 0));
+  const Slice::Values values = back.at(0, 1).value_or(Slice::Values{});
+  EXPECT_NEAR(values.magnitude, 1e-200, 2e-203);
+  EXPECT_NEAR(values.phase, 0.5, 0.02);
+  EXPECT_NEAR(values.phi, -1, 0.003);
+
+  EXPECT_FALSE(Slice::unpacked(bytes.substr(0, bytes.size() - 1)));
+  for (const char cells : {'\2', '\4', '\0'}) {
+    bytes[0] = cells;
+    EXPECT_FALSE(Slice::unpacked(bytes));
   }
 }
 

@@ -54,6 +54,8 @@ TEST(Vtk, DescribesTheGridAndTheTimeExactly) {
   EXPECT_THAT(plane, HasSubstr(R"(header_type="UInt64")"));
   EXPECT_THAT(plane, HasSubstr(">0.30000000000000004</DataArray>"));
   EXPECT_THAT(plane, testing::EndsWith("</AppendedData>\n</VTKFile>\n"));
+  EXPECT_THAT(written_vti({{5, 1, 4}}).text,
+              HasSubstr(R"(WholeExtent="0 4 0 0 0 0" Origin="1 0 0" Spacing="4 1 1")"));
   EXPECT_THAT(written_vti({{2, 1, 4}, {3, 2, 5}, {4, 3, 6}}).text,
               HasSubstr(R"(WholeExtent="0 1 0 2 0 3" Origin="1 2 3" Spacing="4 5 6")"));
 }
@@ -61,13 +63,15 @@ TEST(Vtk, DescribesTheGridAndTheTimeExactly) {
 TEST(Vtk, PutsXFastestWithinAndAcrossTiles) {
   // A tile holds 512² points. The large grids cut it on each of the three axes.
   for (const auto& [nx, ny, nz] :
-       {std::array<Index, 3>{5, 7, 1}, {9, 3, 4}, {515, 514, 1}, {70, 60, 65}}) {
-    std::vector<kgs::Axis> axes{{nx, 0, 1}, {ny, 0, 1}};
+       {std::array<Index, 3>{5, 7, 1}, {9, 3, 4}, {515, 514, 1}, {70, 60, 65}, {262147, 1, 1}}) {
+    std::vector<kgs::Axis> axes{{nx, 0, 1}};
+    if (ny > 1) axes.push_back({ny, 0, 1});
     if (nz > 1) axes.push_back({nz, 0, 1});
     const VtiFile vti = written_vti(axes);
     EXPECT_EQ(vti.elements_requested, 3 * nx * ny * nz);
     // Each request is a transfer from a GPU, so they must be long.
     EXPECT_LE(vti.requests, 3 + vti.elements_requested / 200);
+    EXPECT_DOUBLE_EQ(vti.array("psi_phase").back(), std::atan2(-4, 3));
 
     for (const auto& [name, slope, start] : {std::tuple{"psi_real", 3, 0},
                                              {"psi_imag", -4, 0},

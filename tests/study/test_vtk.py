@@ -68,6 +68,14 @@ class VtkSeries(StudyCase):
     def test_points_between_walls_in_3d_lie_at_their_coordinates(self):
         self.check_positions((9, 5, 6), "dirichlet")
 
+    def test_points_of_a_line_lie_at_their_coordinates(self):
+        x = np.linspace(-8, 12, 10, endpoint=False)
+        np.save(self.folder / "psi.npy", x)
+        [(_, path)] = self.run_series("--psi0 psi.npy --box=-8:12 --steps 0")
+        image = read_image(path)
+        assert_allclose([image.GetPoint(point) for point in range(10)], np.outer(x, [1, 0, 0]))
+        assert_array_equal(point_array(image, "psi_real"), x)
+
     def test_each_frame_holds_its_time_and_the_fields_of_that_time(self):
         series = self.run_series("--grid 12x10x8 --steps 4")
         self.assertEqual([time for time, _ in series], [0, 0.25, 0.5])
@@ -81,5 +89,6 @@ class VtkSeries(StudyCase):
             assert_array_equal(point_array(image, "psi_real"), psi.real)
             assert_array_equal(point_array(image, "psi_imag"), psi.imag)
             assert_allclose(point_array(image, "psi_abs"), abs(psi), rtol=1e-15)
+            assert_allclose(point_array(image, "psi_phase"), np.angle(psi), rtol=1e-15)
             assert_array_equal(point_array(image, "phi"), phi)
             assert_array_equal(point_array(image, "phi_t"), phi_t)

@@ -1,7 +1,7 @@
 #include "cli/kgs/diagnostics.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -9,9 +9,13 @@
 #include <cerrno>
 #include <charconv>
 #include <fstream>
+#include <limits>
+#include <span>
 #include <sstream>
 #include <system_error>
 #include <utility>
+
+#include "slant/error.hpp"
 
 namespace slant::cli {
 namespace {
@@ -20,6 +24,14 @@ DiagnosticsMark extended(DiagnosticsMark mark, std::string_view text) {
   const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
   return {mark.bytes + std::ssize(text),
           static_cast<std::uint32_t>(crc32_z(mark.checksum, bytes, text.size()))};
+}
+
+/// They take a solve of their own, whose failure must not cost a good step its row.
+kgs::Observables observables_or_nan(kgs::Simulation& simulation) try {
+  return simulation.observables();
+} catch (const NumericalError&) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  return {nan, nan, nan, nan, {nan, nan, nan}, {nan, nan, nan}};
 }
 
 }  // namespace
@@ -57,7 +69,8 @@ std::optional<kgs::Invariants> Diagnostics::initial_invariants(const std::filesy
   return numbers ? std::optional(first) : std::nullopt;
 }
 
-Diagnostics::Diagnostics(std::filesystem::path path) : path_(std::move(path)) {}
+Diagnostics::Diagnostics(std::filesystem::path path, std::size_t axes)
+    : path_(std::move(path)), axes_(axes) {}
 
 Diagnostics::~Diagnostics() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -66,16 +79,26 @@ Diagnostics::~Diagnostics() {
 void Diagnostics::open(DiagnosticsMark kept) {
   descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail(errno);
+  has_observables_ = !repeats_file(fmt::format("{}\n", first_columns));
   written_ = kept;
-  if (kept.bytes == 0) append(header);
+  if (kept.bytes == 0) append(header());
 }
 
-void Diagnostics::append_row(const kgs::Simulation& simulation, const kgs::Invariants& invariants,
+void Diagnostics::append_row(kgs::Simulation& simulation, const kgs::Invariants& invariants,
                              const kgs::StepReport& solves) {
   fmt::memory_buffer row;
-  fmt::format_to(std::back_inserter(row), "{},{},{},{},{},{},{},{}\n", simulation.steps(),
+  fmt::format_to(std::back_inserter(row), "{},{},{},{},{},{},{},{}", simulation.steps(),
                  simulation.time(), invariants.mass, invariants.energy, solves.psi.iterations,
                  solves.phi.iterations, solves.psi.relative_residual, solves.phi.relative_residual);
+  if (has_observables_) {
+    const kgs::Observables now = observables_or_nan(simulation);
+    fmt::format_to(std::back_inserter(row), ",{},{},{},{},{},{},{},{}", now.kinetic_energy,
+                   now.meson_energy, now.coupling_energy, now.potential_energy,
+                   fmt::join(std::span(now.momentum).first(axes_), ","),
+                   fmt::join(std::span(now.centre_of_mass).first(axes_), ","),
+                   invariants.mass_added, invariants.energy_added);
+  }
+  row.push_back('\n');
   append({row.data(), row.size()});
 }
 
@@ -87,6 +110,15 @@ DiagnosticsMark Diagnostics::flush() {
 void Diagnostics::end_here() {
   if (catching_up_ && ftruncate(descriptor_, written_.bytes) != 0) fail(errno);
   catching_up_ = false;
+}
+
+std::string Diagnostics::header() const {
+  if (!has_observables_) return fmt::format("{}\n", first_columns);
+  const std::string_view axes = std::string_view("xyz").substr(0, axes_);
+  return fmt::format(
+      "{},kinetic_energy,meson_energy,coupling_energy,potential_energy,momentum_{},centre_{},"
+      "mass_added,energy_added\n",
+      first_columns, fmt::join(axes, ",momentum_"), fmt::join(axes, ",centre_"));
 }
 
 bool Diagnostics::repeats_file(std::string_view text) const {

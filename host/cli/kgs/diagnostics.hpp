@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "slant/kgs.hpp"
@@ -19,8 +20,9 @@ struct DiagnosticsMark {
 /// read while the run goes on.
 class Diagnostics {
 public:
-  static constexpr std::string_view header =
-      "step,time,mass,energy,iterations_psi,iterations_phi,residual_psi,residual_phi\n";
+  /// Every table starts with these. One that has no others goes on without them.
+  static constexpr std::string_view first_columns =
+      "step,time,mass,energy,iterations_psi,iterations_phi,residual_psi,residual_phi";
 
   /// Whether the file starts with the marked bytes.
   static bool starts_with(const std::filesystem::path& path, DiagnosticsMark mark);
@@ -31,7 +33,7 @@ public:
   /// Those of the first row, if it is that of step 0.
   static std::optional<kgs::Invariants> initial_invariants(const std::filesystem::path& path);
 
-  explicit Diagnostics(std::filesystem::path path);
+  Diagnostics(std::filesystem::path path, std::size_t axes);
   Diagnostics(const Diagnostics&) = delete;
   Diagnostics& operator=(const Diagnostics&) = delete;
   ~Diagnostics();
@@ -40,7 +42,7 @@ public:
   /// that a killed run left stay for as long as the new ones repeat them.
   void open(DiagnosticsMark kept);
 
-  void append_row(const kgs::Simulation& simulation, const kgs::Invariants& invariants,
+  void append_row(kgs::Simulation& simulation, const kgs::Invariants& invariants,
                   const kgs::StepReport& solves);
 
   /// Waits until the rows are on the disk, and marks them.
@@ -50,11 +52,14 @@ public:
   void end_here();
 
 private:
+  std::string header() const;
   bool repeats_file(std::string_view text) const;
   void append(std::string_view text);
   [[noreturn]] void fail(int error) const;
 
   std::filesystem::path path_;
+  std::size_t axes_;
+  bool has_observables_ = true;
   DiagnosticsMark written_;
   bool catching_up_ = true;  ///< The file may go on after `written_`.
   int descriptor_ = -1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -25,7 +26,8 @@ public:
   /// Opens every file, and claims the disk space of the arrays.
   FieldFiles(const FieldPaths& paths, std::span<const Index> grid);
 
-  void write(kgs::Simulation& simulation);
+  /// `draw` fills the picture's file, if there is one.
+  void write(kgs::Simulation& simulation, const std::function<void(io::OutputFile&)>& draw);
 
 private:
   struct Arrays {

@@ -7,8 +7,10 @@
 
 namespace slant::cli {
 
-FrameWriter::FrameWriter(const RunDirectory& directory, const Settings& settings)
+FrameWriter::FrameWriter(const RunDirectory& directory, const Settings& settings,
+                         Pictures& pictures)
     : directory_(directory),
+      pictures_(pictures),
       schedule_(settings),
       formats_(settings.output_formats),
       dt_(settings.options.dt),
@@ -30,7 +32,9 @@ void FrameWriter::write_if_due(kgs::Simulation& simulation) {
   if (formats_.npy) paths = {stem + "_psi.npy", stem + "_phi.npy", stem + "_phi_t.npy"};
   if (formats_.vtk) paths.vti = stem + ".vti";
   if (formats_.png) paths.picture = stem + ".png";
-  FieldFiles(paths, simulation.options().grid).write(simulation);
+  FieldFiles(paths, simulation.options().grid).write(simulation, [&](io::OutputFile& file) {
+    pictures_.draw_frame(file, simulation);
+  });
   if (!formats_.vtk || !series_.insert(simulation.steps()).second) return;
 
   // Rewriting the series for every frame would take time quadratic in their number.

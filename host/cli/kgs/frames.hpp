@@ -4,6 +4,7 @@
 #include <limits>
 #include <set>
 
+#include "cli/kgs/pictures.hpp"
 #include "cli/kgs/run_directory.hpp"
 #include "cli/kgs/settings.hpp"
 
@@ -31,7 +32,7 @@ private:
 /// Writes a run's frames, and the series that lists them for ParaView.
 class FrameWriter {
 public:
-  FrameWriter(const RunDirectory& directory, const Settings& settings);
+  FrameWriter(const RunDirectory& directory, const Settings& settings, Pictures& pictures);
 
   /// Removes the frame that the run had only for ending at `step`, now that its end has moved.
   void withdraw_end(Index step);
@@ -43,6 +44,7 @@ public:
 
 private:
   const RunDirectory& directory_;
+  Pictures& pictures_;
   FrameSchedule schedule_;
   FrameFormats formats_;
   double dt_;

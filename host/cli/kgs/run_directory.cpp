@@ -19,8 +19,9 @@ namespace fs = std::filesystem;
 
 constexpr std::array final_file_names{run_file::psi, run_file::phi, run_file::phi_t,
                                       run_file::picture};
-constexpr std::array running_file_names{run_file::record, run_file::diagnostics,
-                                        run_file::checkpoint, run_file::series};
+constexpr std::array running_file_names{run_file::record,           run_file::diagnostics,
+                                        run_file::checkpoint,       run_file::series,
+                                        run_file::space_time_table, run_file::space_time_picture};
 constexpr std::array frame_endings{"_psi.npy", "_phi.npy", "_phi_t.npy", ".vti", ".png"};
 
 bool is_among(const auto& names, std::string_view name) {
@@ -40,7 +41,7 @@ bool file_starts_with(const fs::path& path, std::string_view text) {
 
 bool holds_a_run(const fs::path& folder) {
   return file_starts_with(folder / run_file::record, record_heading) ||
-         file_starts_with(folder / run_file::diagnostics, Diagnostics::header);
+         file_starts_with(folder / run_file::diagnostics, Diagnostics::first_columns);
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ inline constexpr const char* phi = "phi.npy";
 inline constexpr const char* phi_t = "phi_t.npy";
 inline constexpr const char* picture = "fields.png";
 inline constexpr const char* series = "fields.pvd";
+inline constexpr const char* space_time_table = "space-time.npy";
+inline constexpr const char* space_time_picture = "space-time.png";
 inline constexpr const char* frames = "frames";
 
 /// What a frame's files start with, below the run's directory: "frames/000000040".

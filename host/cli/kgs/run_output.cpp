@@ -22,9 +22,12 @@ RunOutput::RunOutput(RunDirectory& directory, const Settings& settings)
       checkpoints_(settings.checkpoint_every,
                    static_cast<double>(kgs::required_bytes(library_options(settings)))),
       record_(record_text(settings, directory.path())),
-      frames_(directory, settings),
+      pictures_(directory),
+      frames_(directory, settings, pictures_),
       final_files_(final_paths(directory), settings.options.grid),
-      diagnostics_(directory / run_file::diagnostics) {}
+      diagnostics_(directory / run_file::diagnostics, settings.options.grid.size()) {
+  if (settings.options.grid.size() == 1) space_time_.emplace(directory);
+}
 
 void RunOutput::move_end(const Settings& recorded) {
   const bool only_for_being_last =
@@ -42,6 +45,7 @@ void RunOutput::go_on(kgs::Simulation& simulation, DiagnosticsMark kept) {
   checkpoint_step_ = simulation.steps();
   directory_.write_record(record_);
   diagnostics_.open(kept);
+  if (space_time_) space_time_->load(simulation);
   frames_.write_if_due(simulation);
 }
 
@@ -49,13 +53,14 @@ void RunOutput::record_step(kgs::Simulation& simulation, const RunTotals& totals
                             const kgs::StepReport& solves) {
   const Index step = simulation.steps();
   diagnostics_.append_row(simulation, totals.last, solves);
+  if (space_time_) space_time_->record(simulation);
   frames_.write_if_due(simulation);
   if (step < last_step_ && checkpoints_.is_due(step)) save_checkpoint(simulation, totals, false);
 }
 
 void RunOutput::stop(kgs::Simulation& simulation, const RunTotals& totals) {
   if (checkpoint_step_ != simulation.steps()) save_checkpoint(simulation, totals, false);
-  frames_.write_series();
+  complete_overviews(simulation);
 }
 
 void RunOutput::fail(kgs::Simulation& simulation, const RunTotals& totals,
@@ -74,16 +79,24 @@ void RunOutput::fail(kgs::Simulation& simulation, const RunTotals& totals,
 }
 
 void RunOutput::finish(kgs::Simulation& simulation, const RunTotals& totals) {
-  frames_.write_series();
+  complete_overviews(simulation);
   diagnostics_.end_here();
-  final_files_.write(simulation);
+  final_files_.write(simulation,
+                     [&](io::OutputFile& file) { pictures_.draw_final(file, simulation); });
   save_checkpoint(simulation, totals, true);
   directory_.end_run();
+}
+
+void RunOutput::complete_overviews(const kgs::Simulation& simulation) {
+  frames_.write_series();
+  if (space_time_) space_time_->draw(simulation);
+  pictures_.level(simulation);
 }
 
 void RunOutput::save_checkpoint(kgs::Simulation& simulation, const RunTotals& totals,
                                 bool finished) {
   checkpoints_.time([&] {
+    if (space_time_) space_time_->save();
     simulation.save_checkpoint(directory_ / run_file::checkpoint,
                                note_text({totals, diagnostics_.flush(), finished, record_}));
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/checkpoint_schedule.hpp"
@@ -8,6 +9,7 @@
 #include "cli/kgs/frames.hpp"
 #include "cli/kgs/run_directory.hpp"
 #include "cli/kgs/run_state.hpp"
+#include "cli/kgs/space_time.hpp"
 #include "slant/error.hpp"
 
 namespace slant::cli {
@@ -45,6 +47,9 @@ public:
   const RunDirectory& directory() const noexcept { return directory_; }
 
 private:
+  /// Brings the files that span all the steps so far up to date.
+  void complete_overviews(const kgs::Simulation& simulation);
+
   void save_checkpoint(kgs::Simulation& simulation, const RunTotals& totals, bool finished);
 
   RunDirectory& directory_;
@@ -52,6 +57,8 @@ private:
   CheckpointSchedule checkpoints_;
   Index checkpoint_step_ = -1;
   std::string record_;
+  Pictures pictures_;
+  std::optional<SpaceTime> space_time_;  ///< Of a 1D run.
   FrameWriter frames_;
   FieldFiles final_files_;
   Diagnostics diagnostics_;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "cli/kgs/run_directory.hpp"
+#include "io/output_file.hpp"
+#include "io/slice.hpp"
+#include "slant/kgs.hpp"
+
+namespace slant::cli {
+
+/// Draws a run's pictures on one scale, which only its end can tell. Each frame's file carries what
+/// it shows and the scale that it has, so any later process can draw it again.
+class Pictures {
+public:
+  /// Takes up the frames that are there.
+  explicit Pictures(const RunDirectory& directory);
+
+  /// Of the present step, on the scale so far.
+  void draw_frame(io::OutputFile& file, kgs::Simulation& simulation);
+  void draw_final(io::OutputFile& file, kgs::Simulation& simulation) const;
+
+  /// Draws again the frames that are on another scale than that of them all.
+  void level(const kgs::Simulation& simulation);
+
+private:
+  struct Frame {
+    io::Extent extent{};
+    std::optional<io::Extent> scale{};  ///< None if the file carries no slice.
+  };
+
+  std::optional<io::Slice> slice_of_frame(const kgs::Simulation& simulation, Index step) const;
+  void draw(io::OutputFile& file, const kgs::Options& options, Index step, const io::Slice& slice);
+
+  const RunDirectory& directory_;
+  std::map<Index, Frame> frames_;
+  io::Extent extent_;  ///< Of all the frames.
+};
+
+}  // namespace slant::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "cli/kgs/run_directory.hpp"
+#include "slant/kgs.hpp"
+
+namespace slant::cli {
+
+/// The history of a 1D run, in a bounded table: a row for every step or, as the run grows, for
+/// every second, every fourth, and so on. Which rows it has depends only on the step reached.
+class SpaceTime {
+public:
+  explicit SpaceTime(const RunDirectory& directory) : directory_(directory) {}
+
+  /// Takes up the saved rows, as far as the step of the resumed simulation.
+  void load(kgs::Simulation& simulation);
+
+  void record(kgs::Simulation& simulation);
+  void save();
+  void draw(const kgs::Simulation& simulation) const;
+
+private:
+  const RunDirectory& directory_;
+  std::map<Index, std::vector<double>> rows_;  ///< By step: the time, then |psi|, then phi.
+  Index stride_ = 1;
+  bool saved_ = false;
+};
+
+}  // namespace slant::cli
