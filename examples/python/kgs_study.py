@@ -12,12 +12,14 @@ import slant
 from slant import kgs
 
 START = 2.0
-STEPS = 79  # To t = π, half a period of the trap.
+END = np.pi  # Half a period of the trap.
 
 
 def study(coupling: float, device: slant.Device) -> tuple[float, float, float]:
     """The centre's last position, its greatest distance from the classical path, and the drift."""
-    options = kgs.Options((64, 40), box=[(-8, 8), (-5, 5)], order=4, dt=0.04, g=coupling)
+    options = kgs.Options(
+        (64, 40), box=[(-8, 8), (-5, 5)], g=coupling, accuracy=1e-3, horizon=END, tolerance=1e-10
+    )
     x, y = kgs.coordinates(options)
     packet = np.exp(-((x - START) ** 2 + y**2) / 2)
     simulation = kgs.Simulation(options, psi=packet, potential=(x**2 + y**2) / 2, device=device)
@@ -25,12 +27,11 @@ def study(coupling: float, device: slant.Device) -> tuple[float, float, float]:
     centres: list[float] = []
 
     def record_centre(run: kgs.Simulation, _report: kgs.StepReport) -> None:
-        density = np.abs(run.fields().psi) ** 2
         times.append(run.time)
-        centres.append(float((x * density).sum() / density.sum()))
+        centres.append(run.observables().centre_of_mass[0])
 
     before = simulation.invariants()
-    simulation.run(STEPS, record_centre)
+    simulation.run(round(END / simulation.options.dt), record_centre)
     after = simulation.invariants()
     drift = max(abs(after.mass / before.mass - 1), abs(after.energy / before.energy - 1))
     departure = float(np.abs(centres - START * np.cos(times)).max())

@@ -97,6 +97,7 @@ SLANT_FIRST_ENDED_WITH(slant_kgs_info, dimensions);
 SLANT_FIRST_ENDED_WITH(slant_kgs_step_report, phi_residual);
 SLANT_FIRST_ENDED_WITH(slant_kgs_accuracy, space_warning);
 SLANT_FIRST_ENDED_WITH(slant_kgs_summary, error_phi);
+SLANT_FIRST_ENDED_WITH(slant_kgs_observables, centre_of_mass);
 #undef SLANT_FIRST_ENDED_WITH
 
 void check_struct_size(const char* name, std::size_t size, std::size_t least, std::size_t most,

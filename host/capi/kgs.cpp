@@ -1,5 +1,6 @@
 #include "slant/kgs.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "capi/arguments.hpp"
@@ -10,6 +11,8 @@ struct slant_kgs : slant::capi::Handle<slant::capi::Tag::kgs> {
 
 namespace slant::capi {
 namespace {
+
+static_assert(SLANT_KGS_MAX_ORDER == kgs::max_order);
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
@@ -48,7 +51,16 @@ slant_kgs_options to_c(const kgs::Options& options) {
                            .generation = generations.to_c(options.generation),
                            .expected_steps = options.expected_steps,
                            .stepping = stepping_of(options.dt),
-                           .reserved = 0};
+                           .reserved = 0,
+                           .epsilon = options.coefficients.epsilon,
+                           .psi_damping = options.coefficients.psi_damping,
+                           .phi_damping = options.coefficients.phi_damping,
+                           .absorbing_layer = options.absorbing_layer,
+                           .accuracy = options.accuracy,
+                           .horizon = options.horizon,
+                           .step_multiple = options.step_multiple,
+                           .time_order = options.time_order,
+                           .dimensions = 0};
   for (std::size_t k = 0; k < options.grid.size(); ++k) result.grid[k] = options.grid[k];
   for (std::size_t k = 0; k < options.box.size(); ++k) {
     result.box_low[k] = options.box[k].low;
@@ -57,10 +69,27 @@ slant_kgs_options to_c(const kgs::Options& options) {
   return result;
 }
 
+/// A struct from before `time_order` has a header that promises these two numbers, and no choice.
+slant_kgs_options default_kgs_options(std::size_t struct_size) {
+  const bool chooses = struct_size > offsetof(slant_kgs_options, time_order);
+  return to_c(chooses ? kgs::Options{} : kgs::Options{.order = 2, .tolerance = 1e-10});
+}
+
+int dimensions_of(const slant_kgs_options& options) {
+  require(options.dimensions >= 0 && options.dimensions <= 3,
+          "dimensions is {}; it must be 1, 2 or 3, or 0 to go by the grid", options.dimensions);
+  int dimensions = options.dimensions;
+  for (int k = 0; k < 3; ++k) {
+    if (options.dimensions == 0 && options.grid[k] != 0) dimensions = k + 1;
+  }
+  require(dimensions > 0, "the grid is all 0, so dimensions must say how many axes to choose");
+  return dimensions;
+}
+
 kgs::Options kgs_options(const slant_kgs_options* options) {
   const slant_kgs_options given = read_options("options", options, to_c(kgs::Options{}));
   require(given.reserved == 0, "the options' reserved is {}; leave it 0", given.reserved);
-  const int dimensions = given.grid[2] == 0 ? 2 : 3;
+  const int dimensions = dimensions_of(given);
   std::vector<kgs::Interval> box(dimensions);
   for (int k = 0; k < dimensions; ++k) box[k] = {given.box_low[k], given.box_high[k]};
   if (box == std::vector<kgs::Interval>(dimensions)) box.clear();
@@ -73,11 +102,17 @@ kgs::Options kgs_options(const slant_kgs_options* options) {
           .max_iterations = given.max_iterations,
           .solver = kgs_solvers.from_c("solver", given.solver),
           .format = formats.from_c("format", given.format),
-          .coefficients = {given.a, given.g, given.c, given.m},
+          .coefficients = {given.a, given.g, given.c, given.m, given.epsilon, given.psi_damping,
+                           given.phi_damping},
           .generation = generations.from_c("generation", given.generation),
           .expected_steps = given.expected_steps,
           .preconditioner = kgs_preconditioners.from_c("preconditioner", given.preconditioner),
-          .box = std::move(box)};
+          .box = std::move(box),
+          .time_order = given.time_order,
+          .accuracy = given.accuracy,
+          .horizon = given.horizon,
+          .step_multiple = given.step_multiple,
+          .absorbing_layer = given.absorbing_layer};
 }
 
 slant_kgs_inputs no_inputs() {
@@ -94,14 +129,54 @@ VectorView<T> field(const char* name, Location location, Data* data, Index count
   return array<T>(name, location, data, count);
 }
 
+kgs::Drive drive_of(slant_kgs_drive_function drive, void* context) {
+  if (drive == nullptr) return {};
+  return [drive, context](double time, VectorView<double> potential) {
+    if (const int code = drive(context, time, potential.size(), potential.data()); code != 0) {
+      throw CallbackFailed(fmt::format("the drive returned {} at t = {}", code, time));
+    }
+  };
+}
+
+kgs::TrialCallback trial_callback_of(slant_kgs_trial_function callback, void* context) {
+  if (callback == nullptr) return {};
+  return [callback, context](const kgs::TrialProgress& now) {
+    return callback(context, now.trial, now.share) == 0 ? Control::proceed : Control::stop;
+  };
+}
+
 kgs::Inputs kgs_inputs(const Device& device, const slant_kgs_inputs* inputs) {
   const slant_kgs_inputs given = read_options("inputs", inputs, no_inputs());
   require(given.reserved == 0, "the inputs' reserved is {}; leave it 0", given.reserved);
   const Location location = location_of(device, given.memory);
-  return {field<const std::complex<double>>("psi", location, given.psi, given.count),
-          field<const double>("phi", location, given.phi, given.count),
-          field<const double>("phi_t", location, given.phi_t, given.count),
-          field<const double>("potential", location, given.potential, given.count)};
+  return {
+      field<const std::complex<double>>("psi", location, given.psi, given.count),
+      field<const double>("phi", location, given.phi, given.count),
+      field<const double>("phi_t", location, given.phi_t, given.count),
+      field<const double>("potential", location, given.potential, given.count),
+      field<const double>("imaginary_potential", location, given.imaginary_potential, given.count),
+      field<const double>("mask", location, given.mask, given.count),
+      drive_of(given.drive, given.drive_context),
+      trial_callback_of(given.trial_callback, given.trial_context)};
+}
+
+kgs::Terms kgs_terms(slant_kgs_terms bits) {
+  require(bits >= 0 && bits < 2 * SLANT_KGS_WITH_DRIVE, "terms is {}, which is no slant_kgs_terms",
+          bits);
+  return {.potential = (bits & SLANT_KGS_WITH_POTENTIAL) != 0,
+          .imaginary_potential = (bits & SLANT_KGS_WITH_IMAGINARY_POTENTIAL) != 0,
+          .mask = (bits & SLANT_KGS_WITH_MASK) != 0,
+          .drive = (bits & SLANT_KGS_WITH_DRIVE) != 0};
+}
+
+kgs::SolveChanges solve_changes(double tolerance, int max_iterations,
+                                slant_kgs_preconditioner preconditioner) {
+  kgs::SolveChanges changes;
+  if (tolerance != 0) changes.tolerance = tolerance;
+  if (max_iterations != 0) changes.max_iterations = max_iterations;
+  if (preconditioner != 0)
+    changes.preconditioner = kgs_preconditioners.from_c("preconditioner", preconditioner);
+  return changes;
 }
 
 Index grid_points(const kgs::Options& options) {
@@ -117,7 +192,8 @@ using namespace slant;
 using namespace slant::capi;
 
 slant_status slant_kgs_options_init(slant_kgs_options* options, size_t size) {
-  return guarded(__func__, [&] { Output("options", options, size).write(to_c(kgs::Options{})); });
+  return guarded(__func__,
+                 [&] { Output("options", options, size).write(default_kgs_options(size)); });
 }
 
 slant_status slant_kgs_inputs_init(slant_kgs_inputs* inputs, size_t size) {
@@ -130,12 +206,20 @@ slant_status slant_kgs_get_grid(const slant_kgs_options* options, slant_kgs_grid
     const Output output("grid", grid, grid_size);
     const kgs::Options own = kgs_options(options);
     const std::vector<kgs::Axis> axes = kgs::axes(own);
-    slant_kgs_grid result{grid_points(own), {}, {}, kgs::required_bytes(own)};
+    slant_kgs_grid result{grid_points(own), {}, {}, kgs::required_bytes(own, {.potential = true})};
     for (std::size_t k = 0; k < axes.size(); ++k) {
       result.first[k] = axes[k].first;
       result.spacing[k] = axes[k].spacing;
     }
     output.write(result);
+  });
+}
+
+slant_status slant_kgs_get_required_bytes(const slant_kgs_options* options, slant_kgs_terms terms,
+                                          size_t* bytes) {
+  return guarded(__func__, [&] {
+    require_pointer("bytes", bytes);
+    *bytes = kgs::required_bytes(kgs_options(options), kgs_terms(terms));
   });
 }
 
@@ -162,6 +246,14 @@ slant_status slant_kgs_step(slant_kgs* simulation, slant_kgs_step_report* report
   });
 }
 
+slant_status slant_kgs_set_fields(slant_kgs* simulation, const slant_kgs_inputs* inputs) {
+  return guarded(__func__, [&] {
+    kgs::Simulation& own = checked("simulation", simulation).simulation;
+    require_pointer("inputs", inputs);
+    own.set_fields(kgs_inputs(own.device(), inputs));
+  });
+}
+
 slant_status slant_kgs_get_options(const slant_kgs* simulation, slant_kgs_options* options,
                                    size_t options_size) {
   return guarded(__func__, [&] {
@@ -174,14 +266,16 @@ slant_status slant_kgs_get_info(const slant_kgs* simulation, slant_kgs_info* inf
                                 size_t info_size) {
   return guarded(__func__, [&] {
     const kgs::Simulation& own = checked("simulation", simulation).simulation;
-    Output("info", info, info_size)
-        .write({.steps = own.steps(),
-                .time = own.time(),
-                .points = grid_points(own.options()),
-                .psi_preconditioner = kgs_preconditioners.to_c(own.preconditioning().psi),
-                .phi_preconditioner = kgs_preconditioners.to_c(own.preconditioning().phi),
-                .format = formats.to_c(own.format()),
-                .dimensions = static_cast<int>(own.options().grid.size())});
+    slant_kgs_info result{.steps = own.steps(),
+                          .time = own.time(),
+                          .points = grid_points(own.options()),
+                          .psi_preconditioner = kgs_preconditioners.to_c(own.preconditioning().psi),
+                          .phi_preconditioner = kgs_preconditioners.to_c(own.preconditioning().phi),
+                          .format = formats.to_c(own.format()),
+                          .dimensions = static_cast<int>(own.options().grid.size()),
+                          .format_reason = {}};
+    own.format_reason().copy(result.format_reason, sizeof result.format_reason - 1);
+    Output("info", info, info_size).write(result);
   });
 }
 
@@ -192,6 +286,17 @@ slant_status slant_kgs_get_invariants(slant_kgs* simulation, double* mass, doubl
     const kgs::Invariants invariants = checked("simulation", simulation).simulation.invariants();
     *mass = invariants.mass;
     *energy = invariants.energy;
+  });
+}
+
+slant_status slant_kgs_get_balance(slant_kgs* simulation, double* mass_added,
+                                   double* energy_added) {
+  return guarded(__func__, [&] {
+    require_pointer("mass_added", mass_added);
+    require_pointer("energy_added", energy_added);
+    const kgs::Invariants invariants = checked("simulation", simulation).simulation.invariants();
+    *mass_added = invariants.mass_added;
+    *energy_added = invariants.energy_added;
   });
 }
 
@@ -208,7 +313,8 @@ slant_status slant_kgs_get_accuracy(slant_kgs* simulation, slant_kgs_accuracy* a
                               .points_needed = own.resolution.points_needed,
                               .edge_time = own.edge ? own.edge->time : unknown,
                               .time_warning = {},
-                              .space_warning = {}};
+                              .space_warning = {},
+                              .estimated_error = own.estimated_error};
     own.time_warning.copy(result.time_warning, sizeof result.time_warning - 1);
     own.space_warning.copy(result.space_warning, sizeof result.space_warning - 1);
     output.write(result);
@@ -222,6 +328,19 @@ slant_status slant_kgs_get_summary(slant_kgs* simulation, slant_kgs_summary* sum
     const kgs::Summary own = checked("simulation", simulation).simulation.summary();
     output.write({own.max_abs_psi, own.max_phi, own.error_psi.value_or(unknown),
                   own.error_phi.value_or(unknown)});
+  });
+}
+
+slant_status slant_kgs_get_observables(slant_kgs* simulation, slant_kgs_observables* observables,
+                                       size_t observables_size) {
+  return guarded(__func__, [&] {
+    const Output output("observables", observables, observables_size);
+    const kgs::Observables own = checked("simulation", simulation).simulation.observables();
+    slant_kgs_observables result{
+        own.kinetic_energy, own.meson_energy, own.coupling_energy, own.potential_energy, {}, {}};
+    std::ranges::copy(own.momentum, result.momentum);
+    std::ranges::copy(own.centre_of_mass, result.centre_of_mass);
+    output.write(result);
   });
 }
 
@@ -258,11 +377,18 @@ slant_status slant_kgs_resume_with(const slant_device* device, const char* path,
                                    int max_iterations, slant_kgs_preconditioner preconditioner,
                                    slant_kgs** simulation) {
   return create(__func__, simulation, [&] {
-    kgs::SolveChanges changes;
-    if (tolerance != 0) changes.tolerance = tolerance;
-    if (max_iterations != 0) changes.max_iterations = max_iterations;
-    if (preconditioner != 0)
-      changes.preconditioner = kgs_preconditioners.from_c("preconditioner", preconditioner);
-    return kgs::Simulation::resume(checked("device", device).device, path_of(path), changes);
+    return kgs::Simulation::resume(checked("device", device).device, path_of(path),
+                                   solve_changes(tolerance, max_iterations, preconditioner));
+  });
+}
+
+slant_status slant_kgs_resume_driven(const slant_device* device, const char* path, double tolerance,
+                                     int max_iterations, slant_kgs_preconditioner preconditioner,
+                                     slant_kgs_drive_function drive, void* context,
+                                     slant_kgs** simulation) {
+  return create(__func__, simulation, [&] {
+    return kgs::Simulation::resume(checked("device", device).device, path_of(path),
+                                   solve_changes(tolerance, max_iterations, preconditioner),
+                                   drive_of(drive, context));
   });
 }

@@ -1,6 +1,11 @@
 #include "slant/kgs.hpp"
 
+#include <atomic>
+#include <chrono>
+#include <thread>
+
 #include "array.hpp"
+#include "core/device_state.hpp"
 #include "device.hpp"
 #include "operator.hpp"
 #include "turn.hpp"
@@ -16,22 +21,30 @@ constexpr Names<kgs::Solver, 2> solver_names{"solver", {"tgmres", "gmres"}};
 using Box = std::vector<std::pair<double, double>>;
 
 /// Calls `field(name, member)` or `choice(name, member, names)` for each option but dt and the box.
-template <class Options, class Field, class Choice>
-void for_each_option(Options& options, const Field& field, const Choice& choice) {
+/// `optional(name, member)` is for those whose 0 is None in Python.
+void for_each_option(auto& options, const auto& field, const auto& optional, const auto& choice) {
   choice("problem", options.problem, problem_names);
   choice("boundary", options.boundary, boundary_names);
   choice("solver", options.solver, solver_names);
   choice("preconditioner", options.preconditioner, preconditioner_names);
   choice("format", options.format, format_names);
   field("grid", options.grid);
-  field("order", options.order);
-  field("tolerance", options.tolerance);
+  optional("order", options.order);
+  optional("time_order", options.time_order);
+  optional("tolerance", options.tolerance);
+  optional("accuracy", options.accuracy);
+  field("horizon", options.horizon);
+  field("step_multiple", options.step_multiple);
+  field("absorbing_layer", options.absorbing_layer);
   field("max_iterations", options.max_iterations);
   field("expected_steps", options.expected_steps);
   field("a", options.coefficients.a);
   field("g", options.coefficients.g);
   field("c", options.coefficients.c);
   field("m", options.coefficients.m);
+  field("epsilon", options.coefficients.epsilon);
+  field("psi_damping", options.coefficients.psi_damping);
+  field("phi_damping", options.coefficients.phi_damping);
 }
 
 /// From the attributes of a `slant.kgs.Options`.
@@ -39,10 +52,14 @@ kgs::Options read_options(nb::handle given) {
   const auto read = [&](const char* name, auto& member) {
     read_option(name, given.attr(name), member);
   };
+  const auto read_unless_none = [&](const char* name, auto& member) {
+    if (!given.attr(name).is_none()) read(name, member);
+  };
   kgs::Options options;
-  for_each_option(options, read, [&](const char* name, auto& member, const auto& names) {
-    member = names.read(given.attr(name));
-  });
+  for_each_option(options, read, read_unless_none,
+                  [&](const char* name, auto& member, const auto& names) {
+                    member = names.read(given.attr(name));
+                  });
   double dt = 0;
   read("dt", dt);
   const nb::object subdivided = nb::module_::import_("slant.kgs").attr("Subdivided");
@@ -58,6 +75,9 @@ nb::dict write_options(const kgs::Options& options) {
   nb::dict written;
   for_each_option(
       options, [&](const char* name, const auto& member) { written[name] = member; },
+      [&](const char* name, auto member) {
+        written[name] = member == 0 ? nb::none() : nb::cast(member);
+      },
       [&](const char* name, auto member, const auto& names) { written[name] = names.of(member); });
   Box box;
   for (const auto& [low, high] : options.box) box.emplace_back(low, high);
@@ -67,52 +87,132 @@ nb::dict write_options(const kgs::Options& options) {
   return written;
 }
 
-struct Run {
-  explicit Run(kgs::Simulation made) : simulation(std::move(made)) {}
+/// Its lock stays taken while its drive runs Python, so that no other thread sees half a step.
+class Run {
+public:
+  explicit Run(kgs::Simulation made) : simulation_(std::move(made)) {}
 
-  template <class Member>
-  auto call(Member member) {
-    return in_turn(&lock, [&] { return (simulation.*member)(); });
+  /// Returns what `work`, a function or a member, makes of the simulation.
+  auto call(const auto& work) {
+    if (user_ == std::this_thread::get_id()) {
+      throw std::runtime_error("a drive cannot use the simulation that is calling it");
+    }
+    const Turn turn;
+    const Use use(*this);
+    return std::invoke(work, simulation_);
   }
 
-  kgs::Simulation simulation;
-  std::mutex lock;
+private:
+  struct Use {
+    explicit Use(Run& used) : run(used), lock(used.lock_) {
+      run.user_ = std::this_thread::get_id();
+    }
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use() { run.user_ = std::thread::id{}; }
+
+    Run& run;
+    std::scoped_lock<std::mutex> lock;
+  };
+
+  kgs::Simulation simulation_;
+  std::mutex lock_;
+  std::atomic<std::thread::id> user_;
 };
 
-/// `given` holds psi, phi, phi_t and the potential, each an array or None.
-Run* start_run(const Queue& queue, nb::handle settings, const nb::tuple& given) {
-  const kgs::Options options = read_options(settings);
-  std::vector<Array> arrays;
-  kgs::Inputs inputs;
-  const auto take = [&]<class T>(int index, VectorView<T>& view) {
-    if (!given[index].is_none()) view = arrays.emplace_back(given[index]).template as<T>();
+/// The drive is an attribute, where the garbage collector sees it.
+nb::object run_needing(nb::handle drive, const auto& make) {
+  nb::object run =
+      nb::cast(in_turn([&] { return new Run(make()); }), nb::rv_policy::take_ownership);
+  run.attr("needs") = drive;
+  return run;
+}
+
+/// `function(time)` gives the values, and whether they were written in place. Python never sees the
+/// simulation's own memory, which it could keep for longer than that lives.
+kgs::Drive drive_calling(const Device& device, nb::handle function) {
+  if (function.is_none()) return {};
+  return [device, function](double time, VectorView<double> potential) {
+    const Turn::Pause pause;
+    const auto [given, in_place] = nb::cast<std::pair<nb::object, bool>>(function(time));
+    const Array values(given);
+    // DLPack does not say on which stream its consumer writes, now or the next time.
+    if (in_place) device.state().wait_for_all_streams();
+    copy<double>(device, values.as<const double>(), potential);
+    if (in_place) device.synchronize();
   };
-  take(0, inputs.psi);
-  take(1, inputs.phi);
-  take(2, inputs.phi_t);
-  take(3, inputs.potential);
-  return in_turn([&] { return new Run(kgs::Simulation(queue.device(), options, inputs)); });
 }
 
-double copy_fields(Run& run, nb::handle psi, nb::handle phi, nb::handle phi_t) {
-  const std::array targets{Array(psi), Array(phi), Array(phi_t)};
-  const Turn turn(&run.lock);
-  const Device& device = run.simulation.device();
-  const kgs::Snapshot now = run.simulation.snapshot();
-  copy<Complex>(device, now.psi, targets[0].as<Complex>());
-  copy<double>(device, now.phi, targets[1].as<double>());
-  copy<double>(device, now.phi_t, targets[2].as<double>());
-  return now.time;
+/// Answers signals, and calls `function(trial, share)` unless that is None.
+kgs::TrialCallback trials_calling(nb::handle function) {
+  using Clock = std::chrono::steady_clock;
+  return [function, next_look = Clock::now()](const kgs::TrialProgress& now) mutable {
+    if (function.is_none() && Clock::now() < next_look) return Control::proceed;
+    const Turn::Pause pause;
+    next_look = Clock::now() + Turn::look_interval;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!function.is_none()) function(now.trial, now.share);
+    return Control::proceed;
+  };
 }
 
-Run* resume_run(const Queue& queue, const std::filesystem::path& path, nb::handle tolerance,
-                nb::handle max_iterations, nb::handle preconditioner) {
+/// Views of those arrays of a dictionary that are named as the inputs are.
+struct HeldInputs {
+  explicit HeldInputs(const nb::dict& given) {
+    const auto take = [&]<class T>(const char* name, VectorView<T>& view) {
+      if (given.contains(name)) view = arrays.emplace_back(given[name]).template as<T>();
+    };
+    take("psi", views.psi);
+    take("phi", views.phi);
+    take("phi_t", views.phi_t);
+    take("potential", views.potential);
+    take("imaginary_potential", views.imaginary_potential);
+    take("mask", views.mask);
+  }
+
+  std::vector<Array> arrays;
+  kgs::Inputs views;
+};
+
+nb::object start_run(const Queue& queue, nb::handle settings, const nb::dict& arrays,
+                     nb::handle drive, nb::handle trial_callback) {
+  const kgs::Options options = read_options(settings);
+  HeldInputs inputs(arrays);
+  inputs.views.drive = drive_calling(queue.device(), drive);
+  inputs.views.trial_callback = trials_calling(trial_callback);
+  return run_needing(drive, [&] { return kgs::Simulation(queue.device(), options, inputs.views); });
+}
+
+nb::object resume_run(const Queue& queue, const std::filesystem::path& path, nb::handle tolerance,
+                      nb::handle max_iterations, nb::handle preconditioner, nb::handle drive) {
   kgs::SolveChanges changes;
   read_option("tolerance", tolerance, changes.tolerance);
   read_option("max_iterations", max_iterations, changes.max_iterations);
   if (!preconditioner.is_none()) changes.preconditioner = preconditioner_names.read(preconditioner);
-  const Turn turn;
-  return new Run(kgs::Simulation::resume(queue.device(), path, changes));
+  const kgs::Drive calling = drive_calling(queue.device(), drive);
+  return run_needing(
+      drive, [&] { return kgs::Simulation::resume(queue.device(), path, changes, calling); });
+}
+
+void set_fields(Run& run, const nb::dict& arrays) {
+  const HeldInputs inputs(arrays);
+  run.call([&](kgs::Simulation& simulation) { simulation.set_fields(inputs.views); });
+}
+
+double copy_fields(Run& run, nb::handle psi, nb::handle phi, nb::handle phi_t) {
+  const std::array targets{Array(psi), Array(phi), Array(phi_t)};
+  return run.call([&](kgs::Simulation& simulation) {
+    const Device& device = simulation.device();
+    const kgs::Snapshot now = simulation.snapshot();
+    copy<Complex>(device, now.psi, targets[0].as<Complex>());
+    copy<double>(device, now.phi, targets[1].as<double>());
+    copy<double>(device, now.phi_t, targets[2].as<double>());
+    return now.time;
+  });
+}
+
+nb::tuple as_tuple(const std::array<double, 3>& along) {
+  return nb::make_tuple(along[0], along[1], along[2]);
 }
 
 nb::tuple as_tuple(const kgs::Resolution& found) {
@@ -121,11 +221,15 @@ nb::tuple as_tuple(const kgs::Resolution& found) {
 
 void bind_run(nb::module_& module) {
   using kgs::Simulation;
-  nb::class_<Run>(module, "Run")
-      .def_static("start", &start_run)
-      .def_static("resume", &resume_run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+  nb::class_<Run>(module, "Run", nb::dynamic_attr())
+      .def_static("start", &start_run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
                   nb::arg().none())
-      .def("options", [](const Run& run) { return write_options(run.simulation.options()); })
+      .def_static("resume", &resume_run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+                  nb::arg().none(), nb::arg().none())
+      .def("options", [](Run& run) { return write_options(run.call(&Simulation::options)); })
+      .def("format", [](Run& run) { return format_names.of(run.call(&Simulation::format)); })
+      .def("format_reason", [](Run& run) { return run.call(&Simulation::format_reason); })
+      .def("set_fields", &set_fields)
       .def("steps", [](Run& run) { return run.call(&Simulation::steps); })
       .def("time", [](Run& run) { return run.call(&Simulation::time); })
       .def("step",
@@ -139,7 +243,14 @@ void bind_run(nb::module_& module) {
       .def("invariants",
            [](Run& run) {
              const kgs::Invariants found = run.call(&Simulation::invariants);
-             return std::pair(found.mass, found.energy);
+             return nb::make_tuple(found.mass, found.energy, found.mass_added, found.energy_added);
+           })
+      .def("observables",
+           [](Run& run) {
+             const kgs::Observables found = run.call(&Simulation::observables);
+             return nb::make_tuple(found.kinetic_energy, found.meson_energy, found.coupling_energy,
+                                   found.potential_energy, as_tuple(found.momentum),
+                                   as_tuple(found.centre_of_mass));
            })
       .def("summary",
            [](Run& run) {
@@ -156,12 +267,11 @@ void bind_run(nb::module_& module) {
                edge = nb::make_tuple(found.edge->field, found.edge->axis, found.edge->time);
              return nb::make_tuple(found.estimated_time_error, found.estimated_space_error,
                                    found.inner_steps, as_tuple(found.resolution), edge,
-                                   found.time_warning, found.space_warning);
+                                   found.time_warning, found.space_warning, found.estimated_error);
            })
       .def("copy_fields", &copy_fields)
       .def("save", [](Run& run, const std::filesystem::path& path, std::string_view note) {
-        const Turn turn(&run.lock);
-        run.simulation.save_checkpoint(path, note);
+        run.call([&](Simulation& simulation) { simulation.save_checkpoint(path, note); });
       });
 }
 
@@ -169,6 +279,8 @@ void bind_run(nb::module_& module) {
 
 void bind_kgs(nb::module_& module) {
   bind_run(module);
+  module.attr("KGS_MAX_ORDER") = kgs::max_order;
+  module.attr("KGS_DEFAULT_ACCURACY") = kgs::default_accuracy;
   module.def("kgs_axes", [](nb::handle options) {
     nb::list axes;
     for (const kgs::Axis& axis : kgs::axes(read_options(options))) {
@@ -178,8 +290,10 @@ void bind_kgs(nb::module_& module) {
   });
   module.def("checkpoint_info", [](const std::filesystem::path& path) {
     const kgs::CheckpointInfo info = in_turn([&] { return kgs::checkpoint_info(path); });
-    return nb::make_tuple(write_options(info.options), info.steps,
-                          nb::bytes(info.note.data(), info.note.size()));
+    const kgs::Terms terms = info.terms;
+    return nb::make_tuple(
+        write_options(info.options), info.steps, nb::bytes(info.note.data(), info.note.size()),
+        nb::make_tuple(terms.potential, terms.imaginary_potential, terms.mask, terms.drive));
   });
 }
 

@@ -41,7 +41,7 @@ public:
   void start(nb::handle after_iteration, nb::handle in_setup = Py_None) {
     after_iteration_ = after_iteration;
     in_setup_ = in_setup;
-    next_look_ = Clock::now() + look_interval;
+    next_look_ = Clock::now() + Turn::look_interval;
   }
 
   Control operator()(const Progress& now) {
@@ -65,17 +65,14 @@ public:
 private:
   using Clock = std::chrono::steady_clock;
 
-  /// Taking the GIL from a busy thread costs 5 ms, so signals are not looked for every iteration.
-  static constexpr std::chrono::milliseconds look_interval{100};
-
   void answer_signals() {
-    next_look_ = Clock::now() + look_interval;
+    next_look_ = Clock::now() + Turn::look_interval;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 
   nb::handle after_iteration_ = Py_None;
   nb::handle in_setup_ = Py_None;
-  Clock::time_point next_look_ = Clock::now() + look_interval;
+  Clock::time_point next_look_ = Clock::now() + Turn::look_interval;
 };
 
 /// With no guess, x starts at zero.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <mutex>
 
 #include "binding.hpp"
@@ -11,6 +12,9 @@ namespace slant::python {
 /// No thread holds such a lock while it runs Python or waits for the GIL, so none can deadlock.
 class Turn {
 public:
+  /// Taking the GIL from a busy thread costs 5 ms, so long work looks for signals only this often.
+  static constexpr std::chrono::milliseconds look_interval{100};
+
   explicit Turn(std::mutex* first = nullptr, std::mutex* second = nullptr,
                 std::mutex* third = nullptr);
   Turn(const Turn&) = delete;

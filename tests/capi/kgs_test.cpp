@@ -1,3 +1,4 @@
+#include <cstring>
 #include <fstream>
 #include <numbers>
 
@@ -27,6 +28,7 @@ TEST_P(Simulations, StepTheCallersFieldsAsTheSchemeDoesByHand) {
   options.g = 0;
   options.m = m;
   options.dt = dt;
+  options.order = 2;
   slant_kgs_grid grid{};
   ASSERT_OK(slant_kgs_get_grid(&options, &grid, sizeof grid));
   const double h = 2 * pi / 12;
@@ -88,6 +90,11 @@ TEST_P(Simulations, ResumeFromACheckpointWithTheirOptionsAndBits) {
   options.box_low[2] = -6;
   options.boundary = SLANT_KGS_DIRICHLET;
   options.order = 4;
+  options.time_order = 2;
+  options.epsilon = 0.5;
+  options.psi_damping = 0.25;
+  options.phi_damping = 0.125;
+  options.absorbing_layer = 1.5;
   options.c = 1.5;
   options.tolerance = 1e-8;
   options.max_iterations = 99;
@@ -131,6 +138,7 @@ TEST_P(Simulations, DivideTheDefaultStepAndSayWhenANamedOneIsTooLong) {
   slant_kgs_options options = small_kgs();
   options.problem = SLANT_KGS_PLANE;
   options.m = 30;
+  options.order = options.time_order = 2;
   for (const auto& [dt, stepping, divides] :
        {std::tuple{0.02, SLANT_KGS_STEP_AUTO, true}, std::tuple{0.02, SLANT_KGS_STEP_WHOLE, false},
         std::tuple{0.03, SLANT_KGS_STEP_AUTO, false},
@@ -158,6 +166,170 @@ TEST_P(Simulations, DivideTheDefaultStepAndSayWhenANamedOneIsTooLong) {
   options.stepping = 7;
   Kgs simulation;
   EXPECT_INVALID(slant_kgs_create(device, &options, nullptr, simulation.out()), "stepping is 7");
+}
+
+/// On 16 points of [-10, 10], with no coupling.
+slant_kgs_options line_kgs() {
+  slant_kgs_options options = small_kgs();
+  options.problem = SLANT_KGS_CUSTOM;
+  options.grid[0] = 16;
+  options.grid[1] = 0;
+  options.g = 0;
+  options.dt = 0.01;
+  return options;
+}
+
+slant_kgs_inputs line_inputs(const Values& psi) {
+  slant_kgs_inputs inputs{};
+  EXPECT_OK(slant_kgs_inputs_init(&inputs, sizeof inputs));
+  inputs.count = 16;
+  inputs.psi = psi.data();
+  return inputs;
+}
+
+Values line_of(slant_kgs* simulation) {
+  Values psi(16);
+  EXPECT_OK(slant_kgs_get_fields(simulation, 16, psi.data(), nullptr, nullptr, SLANT_ON_HOST));
+  return psi;
+}
+
+struct Ramp {
+  slant_device* device;
+  int code = 0;
+};
+
+/// V = 100 t.
+int ramp(void* context, double time, int64_t count, double* potential) {
+  const Ramp& own = *static_cast<Ramp*>(context);
+  const std::vector<double> values(count, 100 * time);
+  EXPECT_OK(slant_copy(own.device, potential, SLANT_ON_DEVICE, values.data(), SLANT_ON_HOST,
+                       count * sizeof(double)));
+  return own.code;
+}
+
+TEST_P(Simulations, FollowADriveThatMayFailAndIsGivenAgainOnResuming) {
+  const slant_kgs_options options = line_kgs();
+  const Values ones(16, 1);
+  const std::vector<double> loss(16, -2);
+  Ramp context{device};
+  slant_kgs_inputs inputs = line_inputs(ones);
+  inputs.imaginary_potential = loss.data();
+  inputs.drive = ramp;
+  inputs.drive_context = &context;
+  Kgs simulation;
+  ASSERT_OK(slant_kgs_create(device, &options, &inputs, simulation.out()));
+  ASSERT_OK(slant_kgs_step(simulation, nullptr, 0));
+  context.code = 7;
+  EXPECT_STATUS(slant_kgs_step(simulation, nullptr, 0), SLANT_ERROR_CALLBACK, "drive returned 7");
+  context.code = 0;
+
+  const ScratchFile file;
+  const char* path = file.path.c_str();
+  ASSERT_OK(slant_kgs_save_checkpoint(simulation, path));
+  EXPECT_INVALID(slant_kgs_resume(device, path, simulation.out()), "drive");
+  ASSERT_OK(slant_kgs_resume_driven(device, path, 0, 0, 0, ramp, &context, simulation.out()));
+  ASSERT_OK(slant_kgs_step(simulation, nullptr, 0));
+  constexpr double t = 0.02;
+  EXPECT_TRUE(
+      near(line_of(simulation), Values(16, std::polar(std::exp(-2 * t), -50 * t * t)), 1e-4));
+
+  double mass = 0, energy = 0, mass_added = 0, energy_added = 0;
+  ASSERT_OK(slant_kgs_get_invariants(simulation, &mass, &energy));
+  ASSERT_OK(slant_kgs_get_balance(simulation, &mass_added, &energy_added));
+  EXPECT_NEAR(mass - mass_added, 20, 1e-7);
+  EXPECT_NEAR(energy_added, 100 * t * mass, 1e-6);
+}
+
+TEST_P(Simulations, TakeAMaskAndNewFieldsAndGiveTheirIntegrals) {
+  const slant_kgs_options options = line_kgs();
+  const Values ones(16, 1);
+  std::vector<double> mask(16, 0);
+  std::fill_n(mask.begin() + 6, 9, 1);
+  slant_kgs_inputs inputs = line_inputs(ones);
+  inputs.mask = mask.data();
+  size_t bare = 0, masked = 0;
+  ASSERT_OK(slant_kgs_get_required_bytes(&options, 0, &bare));
+  ASSERT_OK(slant_kgs_get_required_bytes(&options, SLANT_KGS_WITH_MASK, &masked));
+  EXPECT_GT(masked, bare);
+  EXPECT_INVALID(slant_kgs_get_required_bytes(&options, 16, &bare), "terms is 16");
+  Kgs simulation;
+  ASSERT_OK(slant_kgs_create(device, &options, &inputs, simulation.out()));
+  EXPECT_EQ(line_of(simulation), Values(mask.begin(), mask.end()));
+  slant_kgs_observables found{};
+  ASSERT_OK(slant_kgs_get_observables(simulation, &found, sizeof found));
+  EXPECT_NEAR(found.centre_of_mass[0], 2.5, 1e-12);
+
+  constexpr double k = std::numbers::pi / 10;
+  Values wave;
+  for (int i = 0; i < 16; ++i) wave.push_back(std::polar(2.0, k * 1.25 * i));
+  const std::vector<double> threes(16, 3);
+  slant_kgs_options coupled = options;
+  coupled.g = 1;
+  inputs = line_inputs(ones);
+  inputs.potential = mask.data();
+  ASSERT_OK(slant_kgs_create(device, &coupled, &inputs, simulation.out()));
+  inputs = line_inputs(wave);
+  inputs.phi = inputs.potential = threes.data();
+  ASSERT_OK(slant_kgs_set_fields(simulation, &inputs));
+  ASSERT_OK(slant_kgs_get_observables(simulation, &found, sizeof found));
+  EXPECT_TRUE(near({found.kinetic_energy, found.meson_energy, found.coupling_energy,
+                    found.potential_energy, found.momentum[0], found.momentum[1]},
+                   {40 * k * k, 90, -240, 240, 80 * k, 0}, 1e-3));
+}
+
+TEST(KgsOptions, AnAccuracyChoosesWhatIsLeftAtZero) {
+  const Device device = make_device(SLANT_CPU);
+  slant_kgs_options options = small_kgs();
+  options.problem = SLANT_KGS_PLANE;
+  options.grid[0] = options.grid[1] = 0;
+  options.accuracy = 1e-5;
+  options.horizon = 0.5;
+  options.step_multiple = 7;
+  Kgs simulation;
+  EXPECT_INVALID(slant_kgs_create(device, &options, nullptr, simulation.out()), "dimensions");
+  options.dimensions = 1;
+  slant_kgs_inputs inputs{};
+  ASSERT_OK(slant_kgs_inputs_init(&inputs, sizeof inputs));
+  int stop = 1;
+  inputs.trial_context = &stop;
+  inputs.trial_callback = [](void* context, int, double) { return *static_cast<int*>(context); };
+  EXPECT_STATUS(slant_kgs_create(device, &options, &inputs, simulation.out()),
+                SLANT_ERROR_NUMERICAL, "trial");
+  stop = 0;
+  ASSERT_OK(slant_kgs_create(device, &options, &inputs, simulation.out()));
+
+  ASSERT_OK(slant_kgs_get_options(simulation, &options, sizeof options));
+  EXPECT_TRUE(options.grid[0] > 0 && options.grid[1] == 0 && options.time_order > 0);
+  EXPECT_TRUE(options.order > 0 && options.order <= SLANT_KGS_MAX_ORDER && options.tolerance > 0);
+  const long steps = std::lround(0.5 / options.dt);
+  EXPECT_EQ(steps % 7, 0);
+  for (long step = 0; step < steps; ++step) ASSERT_OK(slant_kgs_step(simulation, nullptr, 0));
+  slant_kgs_summary summary{};
+  slant_kgs_accuracy accuracy{};
+  slant_kgs_info info{};
+  ASSERT_OK(slant_kgs_get_summary(simulation, &summary, sizeof summary));
+  ASSERT_OK(slant_kgs_get_accuracy(simulation, &accuracy, sizeof accuracy));
+  ASSERT_OK(slant_kgs_get_info(simulation, &info, sizeof info));
+  EXPECT_LT(summary.error_psi, 1e-5 * summary.max_abs_psi);
+  EXPECT_TRUE(accuracy.estimated_error > 0 && accuracy.estimated_error < 1e-5);
+  EXPECT_STRNE(info.format_reason, "");
+}
+
+TEST(KgsOptions, StructsThatEndBeforeTheNewerMembersKeepTheirMeaning) {
+  const Device device = make_device(SLANT_CPU);
+  slant_kgs_options options;
+  slant_kgs_inputs inputs;
+  std::memset(&options, 0xff, sizeof options);
+  std::memset(&inputs, 0xff, sizeof inputs);
+  ASSERT_OK(slant_kgs_options_init(&options, offsetof(slant_kgs_options, stepping)));
+  ASSERT_OK(slant_kgs_inputs_init(&inputs, offsetof(slant_kgs_inputs, imaginary_potential)));
+  EXPECT_EQ(std::tuple(options.order, options.tolerance, options.dimensions),
+            std::tuple(2, 1e-10, -1));
+  options.grid[0] = options.grid[1] = 8;
+  Kgs simulation;
+  ASSERT_OK(slant_kgs_create(device, &options, &inputs, simulation.out()));
+  ASSERT_OK(slant_kgs_get_options(simulation, &options, sizeof options));
+  EXPECT_EQ(std::tuple(options.order, options.epsilon, options.accuracy), std::tuple(2, 1, 0));
 }
 
 TEST_P(Simulations, TakeJacobisPreconditioner) {

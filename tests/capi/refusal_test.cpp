@@ -175,6 +175,7 @@ TEST_P(Refusals, CoverEveryArgumentOfTheDeviceAndKgsCalls) {
   slant_kgs_grid grid{};
   slant_kgs_info info{};
   slant_kgs_summary summary{};
+  slant_kgs_observables observables{};
   EXPECT_GUARDED(slant_kgs_options_init, &options, sizeof options);
   EXPECT_GUARDED(slant_kgs_inputs_init, &inputs, sizeof inputs);
   EXPECT_GUARDED(slant_kgs_get_grid, nullptr, &grid, sizeof grid);
@@ -183,6 +184,9 @@ TEST_P(Refusals, CoverEveryArgumentOfTheDeviceAndKgsCalls) {
   EXPECT_GUARDED(slant_kgs_get_options, simulation, &options, sizeof options);
   EXPECT_GUARDED(slant_kgs_get_info, simulation, &info, sizeof info);
   EXPECT_GUARDED(slant_kgs_get_invariants, simulation, values, values + 1);
+  EXPECT_GUARDED(slant_kgs_get_balance, simulation, values, values + 1);
+  EXPECT_GUARDED(slant_kgs_get_observables, simulation, &observables, sizeof observables);
+  EXPECT_GUARDED(slant_kgs_set_fields, simulation, &inputs);
   EXPECT_GUARDED(slant_kgs_get_summary, simulation, &summary, sizeof summary);
   EXPECT_GUARDED(slant_kgs_get_fields, simulation, 120, nullptr, nullptr, nullptr, SLANT_ON_HOST);
   EXPECT_GUARDED(slant_kgs_save_checkpoint, simulation, file.path.c_str());

@@ -366,6 +366,28 @@ def test_a_kgs_run_agrees_with_the_cpus():
     np.testing.assert_allclose(gpu.Imported(fields.psi).get(), on_cpu.fields().psi, atol=1e-9)
 
 
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_kgs_drive_may_work_on_a_stream_of_its_own(device, in_place):
+    options = kgs.Options((16,), dt=0.05, order=2)
+    (x,) = kgs.coordinates(options)
+
+    def drive(t, out):
+        values = gpu.Array(t * x)
+        if not in_place:
+            return values
+        target = gpu.Imported(out, stream=values.stream).pointer
+        return gpu.call(
+            "cudaMemcpyAsync", target, values.pointer, x.nbytes, gpu.BY_POINTERS, values.stream.ptr
+        )
+
+    loss = np.full(16, -0.5j)
+    on_cpu = kgs.Simulation(options, potential=loss, drive=lambda t, _: t * x)
+    on_gpu = kgs.Simulation(options, potential=gpu.Array(loss), drive=drive, device=device)
+    on_cpu.run(2)
+    on_gpu.run(2)
+    np.testing.assert_allclose(on_gpu.fields().psi, on_cpu.fields().psi, atol=1e-9)
+
+
 # Its bytes fill no whole number of words.
 CELLS = flow.initial_state((5, 35), obstacle="plate", seed=1)
 

@@ -14,7 +14,7 @@ SMALL = kgs.Options((24, 16))
 
 def test_a_run_without_coupling_is_crank_nicolson():
     box = [(0, 6.5), (-2, 3)]
-    options = kgs.Options((12, 9), box=box, boundary="dirichlet", dt=0.02, a=0.7, g=0)
+    options = kgs.Options((12, 9), box=box, boundary="dirichlet", order=2, dt=0.02, a=0.7, g=0)
     x, y = kgs.coordinates(options)
     np.testing.assert_allclose(x.ravel(), 0.5 * np.arange(1, 13))
     psi, potential = np.asfortranarray(np.exp(-((x - 3) ** 2) - y**2 + 1j * x)), y**2
@@ -57,7 +57,7 @@ def test_the_callback_sees_each_step_and_can_end_the_run():
     def watch(run, report):
         seen.append((run.steps, run.fields().time))
         assert report.iterations_psi > 0
-        assert report.residual_psi <= SMALL.tolerance
+        assert report.residual_psi <= run.options.tolerance
         if run.steps == 3:
             raise StopIteration
 
@@ -76,11 +76,16 @@ def test_a_checkpoint_keeps_every_option_and_bit(tmp_path):
         box=((-4, 4), (-3, 5)),
         boundary="dirichlet",
         order=4,
+        time_order=4,
         dt=0.01,
         a=0.6,
         g=0.7,
         c=0.8,
         m=0.9,
+        epsilon=0.5,
+        psi_damping=0.1,
+        phi_damping=0.2,
+        absorbing_layer=1.0,
         tolerance=1e-9,
         max_iterations=500,
         solver="gmres",
@@ -93,7 +98,9 @@ def test_a_checkpoint_keeps_every_option_and_bit(tmp_path):
     simulation.run(3)
     path = tmp_path / "run.checkpoint"
     simulation.save_checkpoint(path, "ψ at rest")
-    assert kgs.checkpoint_info(path) == kgs.CheckpointInfo(options, 3, "ψ at rest")
+    assert kgs.checkpoint_info(path) == kgs.CheckpointInfo(
+        options, 3, "ψ at rest", kgs.Terms(potential=True)
+    )
     resumed = kgs.Simulation.resume(str(path))
     simulation.run(3)
     resumed.run(3)
@@ -117,6 +124,10 @@ def test_a_checkpoint_keeps_every_option_and_bit(tmp_path):
         ({"problem": "plane"}, {"psi": 1}, ValueError, "custom"),
         ({}, {"psi": np.ones((16, 24))}, ValueError, "shape"),
         ({}, {"psi": np.ones(16)}, ValueError, "shape"),
+        ({"order": kgs.MAX_ORDER + 2}, {}, ValueError, "18"),
+        ({"dimensions": 3}, {}, ValueError, "dimensions is 3"),
+        ({}, {"mask": 0}, ValueError, "mask"),
+        ({}, {"drive": 1}, TypeError, "drive"),
         ({}, {"phi": 1j}, TypeError, "complex128"),
         ({}, {"psi": "gaussian"}, TypeError, "numbers"),
     ],
@@ -151,7 +162,7 @@ def test_a_failed_solve_is_a_numerical_error_and_its_run_can_go_on(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_the_default_step_is_divided_as_the_problem_needs():
-    options = kgs.Options((32, 32), problem="plane", m=30)
+    options = kgs.Options((32,), problem="plane", m=30, time_order=2)
     simulation = kgs.Simulation(options)
     for copied in (pickle.loads(pickle.dumps(options)), simulation.options):
         assert kgs.Simulation(copied).step().inner_steps > 1
@@ -163,7 +174,7 @@ def test_the_default_step_is_divided_as_the_problem_needs():
 
 
 def test_a_run_warns_once_of_each_cause_at_the_callers_line():
-    simulation = kgs.Simulation(kgs.Options((8, 8), problem="plane", m=30, dt=0.02))
+    simulation = kgs.Simulation(kgs.Options((8, 8), problem="plane", m=30, order=2, dt=0.02))
     with pytest.warns(kgs.AccuracyWarning) as caught:
         simulation.run(40)
         simulation.fields()

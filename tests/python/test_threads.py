@@ -79,8 +79,9 @@ def test_solves_that_need_two_matrices_in_either_order_do_not_deadlock():
     assert in_threads(work) == [[0] * 10] * 4
 
 
-def test_threads_that_share_a_simulation_take_turns():
-    shared, serial = (kgs.Simulation(kgs.Options((32, 32))) for _ in range(2))
+@pytest.mark.parametrize("drive", [None, lambda t, _: time.sleep(1e-4) or t])
+def test_threads_that_share_a_simulation_take_turns(drive):
+    shared, serial = (kgs.Simulation(kgs.Options((32, 32)), drive=drive) for _ in range(2))
     in_threads(lambda _: shared.run(5, lambda run, _: run.fields()))
     serial.run(20)
     np.testing.assert_array_equal(shared.fields().psi, serial.fields().psi)
@@ -103,6 +104,7 @@ ENDLESS = {
         a, method="gmres", precond="none", rtol=0, max_iterations=400000
     ).solve(np.ones(50000)),
     "kgs": lambda _: kgs.Simulation(kgs.Options((64, 64))).run(400000),
+    "kgs trials": lambda _: kgs.Simulation(kgs.Options((64, 64), accuracy=1e-4, horizon=1e4)),
     "flow": lambda _: flow.Lattice((100, 1000)).advance(10**8),
 }
 

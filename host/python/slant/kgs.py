@@ -1,7 +1,7 @@
-"""The Klein-Gordon-Schrödinger equations, on a 2D or 3D grid:
+"""The Klein-Gordon-Schrödinger equations, on a grid of 1 to 3 axes:
 
-i psi_t + a Δpsi + (g phi - V) psi = 0
-phi_tt - c² Δphi + m² phi = g |psi|²
+i (psi_t + psi_damping psi) + a Δpsi + (g phi - V) psi = 0
+epsilon² (phi_tt + phi_damping phi_t) - c² Δphi + (m / epsilon)² phi = g |psi|²
 """
 
 from __future__ import annotations
@@ -19,45 +19,51 @@ from numpy.typing import NDArray
 from slant import _core
 from slant._arrays import (
     DenseLike,
-    Memory,
     choose_device,
     empty,
     memory_of,
-    on_host_or,
-    readable,
 )
 from slant._device import Device
+from slant._kgs_inputs import COMPLEX, REAL, Drive, calling, input_arrays
 from slant._options import Format
 
 __all__ = [
+    "DEFAULT_ACCURACY",
+    "MAX_ORDER",
     "Accuracy",
     "AccuracyWarning",
     "CheckpointInfo",
+    "Drive",
     "EdgeContact",
     "Fields",
     "Invariants",
+    "Observables",
     "Options",
     "Resolution",
     "Simulation",
     "StepReport",
     "Subdivided",
     "Summary",
+    "Terms",
     "checkpoint_info",
     "coordinates",
 ]
 
-_COMPLEX = np.dtype(np.complex128)
-_REAL = np.dtype(np.float64)
+MAX_ORDER = _core.KGS_MAX_ORDER
+DEFAULT_ACCURACY = _core.KGS_DEFAULT_ACCURACY
+"""What a run that names no accuracy aims for."""
+
 _Array = TypeVar("_Array")
 _Preconditioner = Literal["auto", "none", "jacobi", "chebyshev", "fft"]
 
 
 class AccuracyWarning(RuntimeWarning):
-    """A run's steps are too long, or its grid is too coarse."""
+    """A run's steps are too long, or its grid is too coarse, for the accuracy that it aims for."""
 
 
 class Subdivided(float):
-    """A dt that is divided into as many inner steps as keep its error under 1% of each field."""
+    """A dt that is divided into as many inner steps as the problem needs. With an accuracy, it
+    gives way to a step that is chosen."""
 
     __slots__ = ()
 
@@ -68,33 +74,69 @@ class Subdivided(float):
         return str(float(self))
 
 
+class _UnnamedGrid(tuple[int, ...]):
+    """Follows the other options, through `dataclasses.replace` too."""
+
+    __slots__ = ()
+
+
 _DEFAULT_STEP = Subdivided(0.02)
+_DEFAULT_GRID = _UnnamedGrid((256, 256))
 
 
 @dataclass(frozen=True)
 class Options:
-    grid: Sequence[int] = (256, 256)
-    """Points on each of 2 or 3 axes."""
+    """What is None is chosen, and `Simulation.options` has the choices."""
+
+    grid: Sequence[int] = _DEFAULT_GRID
+    """Points on each of 1 to 3 axes. A built-in problem with no arrays has those that are 0 chosen,
+    as they all are if this is left out and there is an accuracy."""
     _: KW_ONLY
+    dimensions: int | None = dataclasses.field(default=None, compare=False)
+    """How many axes a grid that is left out has; by default 2."""
     problem: Literal["collision", "plane", "soliton", "cnoidal", "custom"] | None = None
     """By default "custom" if a field is given, and else "collision"."""
     box: Sequence[tuple[float, float]] = ()
     """(low, high) for each axis; by default the problem's own, which is (-10, 10) for "custom"."""
     boundary: Literal["periodic", "dirichlet"] = "periodic"
-    order: int = 2
+    accuracy: float | None = None
+    """A relative error of the fields, to hold until `horizon`. Trial runs find what gives it."""
+    horizon: float = 4.0
+    step_multiple: int = 1
+    """A dt that is chosen reaches the horizon in a multiple of this many steps."""
+    order: int | None = None
+    """In space: even, and up to `MAX_ORDER`."""
+    time_order: int | None = None
+    """2, 4 or 6. With a named dt and no accuracy, the choice is 2."""
     dt: float = _DEFAULT_STEP
     """A plain number is taken as it is, in one piece."""
     a: float = 0.5
     g: float = 1.0
     c: float = 1.0
     m: float = 1.0
-    tolerance: float = 1e-10
+    epsilon: float = 1.0
+    psi_damping: float = 0.0
+    phi_damping: float = 0.0
+    absorbing_layer: float = 0.0
+    """The width of a layer that absorbs both fields, at both ends of every axis."""
+    tolerance: float | None = None
+    """Of a solve. With no accuracy, the choice is 1e-10."""
     max_iterations: int = 10000
     solver: Literal["tgmres", "gmres"] = "tgmres"
     preconditioner: _Preconditioner = "auto"
     format: Format = "auto"
     expected_steps: int = 1000
     """Set-up spends only the time that this many can repay."""
+
+    def __post_init__(self) -> None:
+        if self.dimensions not in (None, 1, 2, 3):
+            raise ValueError(f"dimensions is {self.dimensions!r}; it must be 1, 2 or 3")
+        if isinstance(self.grid, _UnnamedGrid):
+            axes = self.dimensions or 2
+            usual = axes == 2 and not self.accuracy
+            object.__setattr__(self, "grid", _DEFAULT_GRID if usual else _UnnamedGrid((0,) * axes))
+        elif self.dimensions is not None and np.shape(self.grid) != (self.dimensions,):
+            raise ValueError(f"dimensions is {self.dimensions}, but the grid is {self.grid}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +164,23 @@ class StepReport:
 class Invariants:
     mass: float
     energy: float
+    mass_added: float = 0.0
+    """The net amount that damping, a drive and `set_fields` have added since the start."""
+    energy_added: float = 0.0
+
+
+@dataclass(frozen=True)
+class Observables:
+    """Integrals of the fields. The first four add up to the energy."""
+
+    kinetic_energy: float
+    meson_energy: float
+    coupling_energy: float
+    potential_energy: float
+    momentum: tuple[float, ...]
+    """Of both fields, along each axis."""
+    centre_of_mass: tuple[float, ...]
+    """Of |psi|² in the box."""
 
 
 @dataclass(frozen=True)
@@ -161,9 +220,10 @@ class Accuracy:
     """How far a run can be trusted, from its start until now."""
 
     estimated_time_error: float
-    """Relative, in the 2-norm, for the worse of psi and phi."""
+    """Relative, for the worse of psi and phi: measured by the trial runs if an accuracy was named,
+    and otherwise modelled from the fields' frequencies."""
     estimated_space_error: float
-    """The same, from the stencil alone."""
+    """The same, from the grid and the stencil."""
     inner_steps: int
     resolution: Resolution
     """The first that fell short, or else the present one."""
@@ -171,6 +231,8 @@ class Accuracy:
     time_warning: str
     """The cause and what to do; empty where all is well."""
     space_warning: str
+    estimated_error: float
+    """Of both kinds together."""
 
     @property
     def resolved(self) -> bool:
@@ -178,10 +240,21 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """Which inputs a run has, of those that it keeps."""
+
+    potential: bool = False
+    imaginary_potential: bool = False
+    mask: bool = False
+    drive: bool = False
+
+
+@dataclass(frozen=True)
 class CheckpointInfo:
     options: Options
     steps: int
     note: str
+    terms: Terms = dataclasses.field(default_factory=Terms)
 
 
 def _with_problem(options: Options, has_fields: bool) -> Options:
@@ -198,22 +271,38 @@ def _options_from(found: dict[str, Any]) -> Options:
     return Options(**found)
 
 
+def _named_axes(options: Options) -> list[tuple[int, float, float]]:
+    if isinstance(options.grid, _UnnamedGrid) and 0 in options.grid:
+        raise ValueError(
+            "the grid is left to be chosen, but arrays, a drive and coordinates need its points; "
+            "name it, or take simulation.options from a run that chose it"
+        )
+    return _core.kgs_axes(options)
+
+
 def coordinates(options: Options) -> tuple[NDArray[np.float64], ...]:
-    """x, y and, in 3D, z, shaped so that they broadcast to the grid."""
-    axes = _core.kgs_axes(_with_problem(options, has_fields=True))
+    """The points along each axis, shaped so that they broadcast to the grid."""
+    axes = _named_axes(_with_problem(options, has_fields=True))
     lines = (first + spacing * np.arange(points) for points, first, spacing in axes)
     return tuple(np.meshgrid(*lines, indexing="ij", sparse=True))
 
 
 def checkpoint_info(path: str | os.PathLike[str]) -> CheckpointInfo:
     """Checks and reads a checkpoint's header alone."""
-    options, steps, note = _core.checkpoint_info(path)
-    return CheckpointInfo(_options_from(options), steps, note.decode(errors="replace"))
+    options, steps, note, terms = _core.checkpoint_info(path)
+    return CheckpointInfo(
+        _options_from(options), steps, note.decode(errors="replace"), Terms(*terms)
+    )
 
 
 class Simulation:
     """A run. The arrays are copied, and one that is left out is zero. Each has the grid's shape;
     on the host, it may be a scalar or have axes of length 1. The device defaults to theirs.
+
+    `potential` may be complex, and absorbs where its imaginary part is negative. The fields are
+    zero where `mask` is. `drive(t, out)` gives the part of the potential that changes in time: it
+    fills `out`, which is on the device, or returns the values. `trial_callback(trial, share)`
+    follows the trial runs for an accuracy.
     """
 
     def __init__(
@@ -224,28 +313,24 @@ class Simulation:
         phi: DenseLike | None = None,
         phi_t: DenseLike | None = None,
         potential: DenseLike | None = None,
+        mask: DenseLike | None = None,
+        drive: Drive | None = None,
+        trial_callback: Callable[[int, float], object] | None = None,
         device: Device | None = None,
     ) -> None:
         options = _with_problem(options, any(field is not None for field in (psi, phi, phi_t)))
-        grid = tuple(points for points, _, _ in _core.kgs_axes(options))
-        chosen = choose_device(device, psi, phi, phi_t, potential)
+        chosen = choose_device(device, psi, phi, phi_t, potential, mask)
+        grid: tuple[int, ...] = ()
+        if any(given is not None for given in (psi, phi, phi_t, potential, mask, drive)):
+            grid = tuple(points for points, _, _ in _named_axes(options))
+        arrays = input_arrays(chosen, grid, psi, phi, phi_t, potential, mask)
+        driving = calling(drive, chosen, grid)
+        run = _core.Run.start(chosen._queue, options, arrays, driving, trial_callback)
+        self._adopt(run, chosen, "imaginary_potential" in arrays)
 
-        def on_grid(given: DenseLike | None, name: str) -> Memory | None:
-            if given is None:
-                return None
-            array = on_host_or(chosen, given, name)
-            if isinstance(array, np.ndarray) and _spreads_over(array.shape, grid):
-                array = np.broadcast_to(array, grid)
-            if array.shape != grid:
-                raise ValueError(f"{name} has shape {array.shape}, but the grid is {grid}")
-            return readable(array, _COMPLEX if name == "psi" else _REAL, name)
-
-        named = {"psi": psi, "phi": phi, "phi_t": phi_t, "potential": potential}
-        inputs = tuple(on_grid(given, name) for name, given in named.items())
-        self._adopt(_core.Run.start(chosen._queue, options, inputs), chosen)
-
-    def _adopt(self, run: _core.Run, device: Device) -> Simulation:
+    def _adopt(self, run: _core.Run, device: Device, has_imaginary: bool) -> Simulation:
         self._run = run
+        self._has_imaginary = has_imaginary
         self._device = device
         self._options = _options_from(run.options())
         self._warned_of_time = self._warned_of_space = False
@@ -259,11 +344,16 @@ class Simulation:
         tolerance: float | None = None,
         max_iterations: int | None = None,
         preconditioner: _Preconditioner | None = None,
+        drive: Drive | None = None,
     ) -> Simulation:
-        """Goes on from a checkpoint, by default on the CPU, and with the options that it had."""
+        """Goes on from a checkpoint, by default on the CPU, and with the options that it had. A
+        driven run needs its drive again."""
         device = choose_device(device)
-        run = _core.Run.resume(device._queue, path, tolerance, max_iterations, preconditioner)
-        return Simulation.__new__(Simulation)._adopt(run, device)
+        info = checkpoint_info(path)
+        driving = calling(drive, device, tuple(info.options.grid))
+        changes = tolerance, max_iterations, preconditioner
+        run = _core.Run.resume(device._queue, path, *changes, driving)
+        return Simulation.__new__(Simulation)._adopt(run, device, info.terms.imaginary_potential)
 
     @property
     def options(self) -> Options:
@@ -272,6 +362,15 @@ class Simulation:
     @property
     def device(self) -> Device:
         return self._device
+
+    @property
+    def format(self) -> str:
+        """That of the matrices."""
+        return self._run.format()
+
+    @property
+    def format_reason(self) -> str:
+        return self._run.format_reason()
 
     @property
     def steps(self) -> int:
@@ -319,6 +418,22 @@ class Simulation:
             except StopIteration:
                 return
 
+    def set_fields(
+        self,
+        *,
+        psi: DenseLike | None = None,
+        phi: DenseLike | None = None,
+        phi_t: DenseLike | None = None,
+        potential: DenseLike | None = None,
+    ) -> None:
+        """Goes on from the arrays that are given, and keeps the others."""
+        grid = tuple(self._options.grid)
+        arrays = input_arrays(self._device, grid, psi, phi, phi_t, potential)
+        if potential is not None and self._has_imaginary:  # A real one replaces both parts.
+            arrays.setdefault("imaginary_potential", np.zeros(grid))
+        self._run.set_fields(arrays)
+        self._has_imaginary |= "imaginary_potential" in arrays
+
     def fields(self) -> Fields[NDArray[Any]]:
         """Copies on the host. They cost one solve, and do not change the trajectory."""
         return self._fields_on(Device.cpu())
@@ -329,7 +444,7 @@ class Simulation:
 
     def _fields_on(self, device: Device) -> Fields[Any]:
         grid = tuple(self._options.grid)
-        psi, phi, phi_t = (empty(device, grid, dtype) for dtype in (_COMPLEX, _REAL, _REAL))
+        psi, phi, phi_t = (empty(device, grid, dtype) for dtype in (COMPLEX, REAL, REAL))
         time = self._run.copy_fields(memory_of(psi), memory_of(phi), memory_of(phi_t))
         if time > 0:  # The steps since the run last looked may have lost the resolution.
             self._warn()
@@ -338,6 +453,11 @@ class Simulation:
     def invariants(self) -> Invariants:
         return Invariants(*self._run.invariants())
 
+    def observables(self) -> Observables:
+        """They share the solve of `fields`."""
+        found, axes = self._run.observables(), len(self._options.grid)
+        return Observables(*found[:4], found[4][:axes], found[5][:axes])
+
     def summary(self) -> Summary:
         return Summary(*self._run.summary())
 
@@ -345,9 +465,9 @@ class Simulation:
         return Resolution(*self._run.resolution())
 
     def accuracy(self) -> Accuracy:
-        in_time, in_space, inner_steps, resolution, edge, *messages = self._run.accuracy()
-        contact = None if edge is None else EdgeContact(*edge)
-        return Accuracy(in_time, in_space, inner_steps, Resolution(*resolution), contact, *messages)
+        found = self._run.accuracy()
+        contact = None if found[4] is None else EdgeContact(*found[4])
+        return Accuracy(*found[:3], Resolution(*found[3]), contact, *found[5:])
 
     def save_checkpoint(self, path: str | os.PathLike[str], note: str = "") -> None:
         """Writes all that `resume` needs. The file is replaced whole or not at all."""
@@ -355,10 +475,3 @@ class Simulation:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Simulation is not pickled or copied; use save_checkpoint and resume")
-
-
-def _spreads_over(shape: tuple[int, ...], grid: tuple[int, ...]) -> bool:
-    """Only a scalar may have fewer axes: a bare line would silently run along the last."""
-    if len(shape) != len(grid):
-        return not shape
-    return all(length in (1, points) for length, points in zip(shape, grid, strict=True))

@@ -1,0 +1,96 @@
+"""A KGS run's arrays and drive, as the library takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from slant._arrays import (
+    Dense,
+    DenseLike,
+    Memory,
+    memory_of,
+    on_host,
+    on_host_or,
+    readable,
+    to_device,
+)
+from slant._device import Device
+
+COMPLEX = np.dtype(np.complex128)
+REAL = np.dtype(np.float64)
+
+Drive: TypeAlias = Callable[[float, Any], DenseLike | None]
+
+
+def _spreads_over(shape: tuple[int, ...], grid: tuple[int, ...]) -> bool:
+    """Only a scalar may have fewer axes: a bare line would silently run along the last."""
+    if len(shape) != len(grid):
+        return not shape
+    return all(length in (1, points) for length, points in zip(shape, grid, strict=True))
+
+
+def _on_grid(device: Device, grid: tuple[int, ...], given: DenseLike, name: str) -> Dense:
+    array = on_host_or(device, given, name)
+    if isinstance(array, np.ndarray) and _spreads_over(array.shape, grid):
+        array = np.broadcast_to(array, grid)
+    if array.shape != grid:
+        raise ValueError(f"{name} has shape {array.shape}, but the grid is {grid}")
+    return array
+
+
+def input_arrays(
+    device: Device,
+    grid: tuple[int, ...],
+    psi: DenseLike | None,
+    phi: DenseLike | None,
+    phi_t: DenseLike | None,
+    potential: DenseLike | None,
+    mask: DenseLike | None = None,
+) -> dict[str, Memory]:
+    """Those that are given, by the library's names."""
+    named = {"psi": psi, "phi": phi, "phi_t": phi_t, "potential": potential, "mask": mask}
+    arrays = {
+        name: _on_grid(device, grid, given, name)
+        for name, given in named.items()
+        if given is not None
+    }
+    if mask is not None:
+        arrays["mask"] = on_host(arrays["mask"])  # Where any type converts.
+    if potential is not None and arrays["potential"].dtype.kind == "c":
+        whole = on_host(arrays["potential"])
+        arrays["potential"] = whole.real
+        if whole.imag.any():
+            arrays["imaginary_potential"] = whole.imag
+    return {
+        name: readable(array, COMPLEX if name == "psi" else REAL, name)
+        for name, array in arrays.items()
+    }
+
+
+def calling(
+    drive: Drive | None, device: Device, grid: tuple[int, ...]
+) -> Callable[[float], tuple[Memory, bool]] | None:
+    """Gives the drive's values at a time, and whether it wrote them in place."""
+    if drive is None:
+        return None
+    if not callable(drive):
+        raise TypeError(f"drive must be a function of t and an array, not {type(drive).__name__}")
+    unwritten = np.full(grid, np.nan)
+    out: Dense = to_device(unwritten, device) if device._on_gpu else unwritten
+    name = "the drive's result"
+
+    def values_at(time: float) -> tuple[Memory, bool]:
+        result = drive(time, out)
+        if result is not None and result is not out:
+            return readable(_on_grid(device, grid, result, name), REAL, name), False
+        if isinstance(out, np.ndarray) and np.isnan(out.flat[0]):
+            raise ValueError(
+                f"the drive gave no values at t = {time}; fill its array, as in out[...] = v, "
+                "or return them"
+            )
+        return memory_of(out), True
+
+    return values_at
