@@ -40,9 +40,11 @@ add_executable(slant-tests
   kgs/accuracy_test.cpp
   kgs/checkpoint_test.cpp
   kgs/definition_test.cpp
+  kgs/order_test.cpp
   kgs/preconditioning_test.cpp
   kgs/simulation_test.cpp
   kgs/study_test.cpp
+  kgs/terms_test.cpp
   kgs/trust_test.cpp
   plan/planner_test.cpp
   select/selection_test.cpp select/set_up_test.cpp

@@ -92,8 +92,12 @@ void write_array(io::OutputFile& file, const Device& device, const char* data, s
 void write_checkpoint(Stepper& stepper, const std::filesystem::path& path, std::string_view note) {
   require(note.size() <= longest_text, "the note has {} bytes; a checkpoint takes up to {}",
           note.size(), longest_text);
+  const System& system = stepper.system();
   CheckpointHeader header{
-      {stepper.setup().options, stepper.steps(), stepper.device().kind()}, stepper.start(), {}, {}};
+      {system.options(), stepper.steps(), system.device().kind(), {}, system.state.terms()},
+      stepper.start(),
+      {},
+      {}};
   Inventory inventory(header);
   stepper.save_state(inventory);
   const std::string text = encode(header);
@@ -111,7 +115,7 @@ void write_checkpoint(Stepper& stepper, const std::filesystem::path& path, std::
     file.write(text);
     file.write(note);
     for (std::size_t k = 0; k < header.arrays.size(); ++k) {
-      write_array(file, stepper.device(), inventory.contents()[k], header.arrays[k].second);
+      write_array(file, system.device(), inventory.contents()[k], header.arrays[k].second);
     }
     file.commit();
   } catch (const std::system_error& error) {

@@ -36,13 +36,32 @@ void for_each_field(Header& header, const Field& field) {
   field("preconditioner", options.preconditioner, preconditioners);
   field("steps", header.info.steps);
   field("device", header.info.device, Names{"cpu", "cuda"});
-  field("has_potential", header.start.has_potential);
-  field("psi_tolerance", header.start.psi_tolerance);
+  field("has_potential", header.info.terms.potential);
+  field("psi_tolerance", header.start.policy.psi_tolerance);
   field("psi_preconditioner", header.start.preconditioning.psi, preconditioners);
   field("phi_preconditioner", header.start.preconditioning.phi, preconditioners);
   field("reason", header.start.preconditioning.reason);
   field("numbers", header.numbers);
   field("arrays", header.arrays);
+}
+
+/// The same for those that version 1 lacks. Its runs are those of their defaults.
+template <class Header, class Field>
+void for_each_later_field(Header& header, const Field& field) {
+  auto& options = header.info.options;
+  field("time_order", options.time_order);
+  field("epsilon", options.coefficients.epsilon);
+  field("psi_damping", options.coefficients.psi_damping);
+  field("phi_damping", options.coefficients.phi_damping);
+  field("absorbing_layer", options.absorbing_layer);
+  field("accuracy", options.accuracy);
+  field("horizon", options.horizon);
+  field("step_multiple", options.step_multiple);
+  field("has_imaginary_potential", header.info.terms.imaginary_potential);
+  field("has_mask", header.info.terms.mask);
+  field("has_drive", header.info.terms.drive);
+  field("stage_histories", header.start.policy.stage_histories);
+  field("potential_offset", header.start.potential_offset);
 }
 
 struct FieldWriter {
@@ -103,7 +122,9 @@ std::string encode(const CheckpointHeader& header) {
   for_each_field(header, FieldWriter{document});
   document["dt"] = header.info.options.dt.length();
   document["subdivided"] = header.info.options.dt.is_subdivided();
-  document["potential_offset"] = header.start.potential_offset;
+  for_each_later_field(header, FieldWriter{document});
+  if (const auto& measured = header.start.measured)
+    document["measured_errors"] = {measured->time, measured->space};
   document["box"] = json::array();
   for (const auto [low, high] : header.info.options.box) document["box"].push_back({low, high});
   return document.dump();
@@ -114,11 +135,15 @@ CheckpointHeader decode_header(std::string_view text) {
   try {
     const json document = json::parse(text);
     for_each_field(header, FieldReader{document});
-    // Version 1 lacks the two that have defaults here.
+    header.info.options.time_order = 2;
+    for_each_later_field(header, [&](const char* key, auto& value) {
+      if (document.contains(key)) FieldReader{document}(key, value);
+    });
     const auto dt = document.at("dt").get<double>();
     header.info.options.dt =
         document.value("subdivided", false) ? TimeStep::subdivided(dt) : TimeStep(dt);
-    header.start.potential_offset = document.value("potential_offset", 0.0);
+    if (const auto errors = document.find("measured_errors"); errors != document.end())
+      header.start.measured = {errors->at(0).get<double>(), errors->at(1).get<double>()};
     for (const json& side : document.at("box")) {
       header.info.options.box.push_back({side.at(0).get<double>(), side.at(1).get<double>()});
     }
@@ -133,8 +158,12 @@ CheckpointHeader decode_header(std::string_view text) {
   const Options options = Setup(header.info.options).options;
   detail::require(header.info.steps >= 0 && header.info.steps < Index{1} << 62,
                   "it counts {} steps", header.info.steps);
-  detail::require(start.psi_tolerance > 0 && start.psi_tolerance <= options.tolerance,
-                  "its tolerance for psi is {}", start.psi_tolerance);
+  detail::require(options == header.info.options && options.order > 0 && options.time_order > 0,
+                  "it leaves its grid, an order or its tolerance open");
+  detail::require(!start.measured || options.accuracy > 0, "it has errors but no accuracy");
+  const double psi_tolerance = start.policy.psi_tolerance;
+  detail::require(psi_tolerance > 0 && psi_tolerance <= options.tolerance,
+                  "its tolerance for psi is {}", psi_tolerance);
   detail::require(start.preconditioning.psi != Preconditioner::automatic &&
                       start.preconditioning.phi != Preconditioner::automatic,
                   "it names no preconditioner");

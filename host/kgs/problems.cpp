@@ -1,5 +1,6 @@
 #include "kgs/problems.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -25,7 +26,7 @@ std::complex<double> phase(double angle) {
 }
 
 Point fitted(Point vector, const Options& options) {
-  if (options.grid.size() == 2) vector[2] = 0;
+  std::fill(vector.begin() + std::ssize(options.grid), vector.end(), 0);
   return vector;
 }
 
@@ -86,18 +87,21 @@ Model plane(const Options& options) {
   constexpr double amplitude = 0.5;
   constexpr double swing = 0.3;
   const Point k = fitted({1, 2, -1}, options);
-  const double mean = e.g * square(amplitude / e.m);
+  const double mean = e.g * square(amplitude * e.epsilon / e.m);
+  const double pace = e.m / square(e.epsilon);
   const double frequency = e.a * dot(k, k) - e.g * mean;
   return {{0, 2 * pi}, true, [=](const Point& x, double t) {
-            const double angle = dot(k, x) - frequency * t + e.g * swing / e.m * std::sin(e.m * t);
-            return PointValues{amplitude * phase(angle), mean + swing * std::cos(e.m * t),
-                               -swing * e.m * std::sin(e.m * t)};
+            const double angle =
+                dot(k, x) - frequency * t + e.g * swing / pace * std::sin(pace * t);
+            return PointValues{amplitude * phase(angle), mean + swing * std::cos(pace * t),
+                               -swing * pace * std::sin(pace * t)};
           }};
 }
 
 Model soliton(const Options& options) {
   require(options.coefficients == Coefficients{},
-          "the soliton problem exists only for the default coefficients a = 0.5, g = c = m = 1");
+          "the soliton problem exists only for the default coefficients a = 0.5, "
+          "g = c = m = epsilon = 1");
   constexpr double speed = 0.5;
   constexpr double q = 1 - speed * speed;
   constexpr double half_box = 32;
@@ -119,12 +123,15 @@ Model cnoidal(const Options& options) {
   constexpr double mu = 0.5;
   const EllipticFunctions elliptic(mu);
   const Point unit_kappa = times(4 * elliptic.quarter_period(), fitted({1, 2, -1}, options));
-  const Point unit_k = times(2 * pi, fitted({2, 1, 1}, options));
+  // On a line, the wave with two turns of phase would outrun phi.
+  const Point turns = options.grid.size() == 1 ? Point{1, 0, 0} : fitted({2, 1, 1}, options);
+  const Point unit_k = times(2 * pi, turns);
 
-  // c² |kappa|² - Omega² = d is a quadratic in the square of the box's side.
-  const double d = square(e.m) / (2 * (1 + mu));
+  // c² |kappa|² - epsilon² Omega² = d is a quadratic in the square of the box's side.
+  const double d = square(e.m / e.epsilon) / (2 * (1 + mu));
   const double linear = square(e.c) * dot(unit_kappa, unit_kappa);
-  const double discriminant = square(linear) - 4 * d * square(2 * e.a * dot(unit_k, unit_kappa));
+  const double discriminant =
+      square(linear) - 4 * d * square(2 * e.a * e.epsilon * dot(unit_k, unit_kappa));
   require(e.a > 0 && e.g != 0 && d > 0 && discriminant >= 0,
           "the cnoidal problem does not exist for a = {}, g = {}, c = {}, m = {}; it needs a > 0, "
           "g and m other than 0, and c large beside a m",
@@ -147,6 +154,11 @@ Model cnoidal(const Options& options) {
 
 }  // namespace
 
+bool has_damping(const Options& options) {
+  const Coefficients& e = options.coefficients;
+  return e.psi_damping > 0 || e.phi_damping > 0 || options.absorbing_layer > 0;
+}
+
 Model make_model(const Options& options) {
   if (options.problem == Problem::collision) return collision(options);
   if (options.problem == Problem::custom) {
@@ -157,6 +169,9 @@ Model make_model(const Options& options) {
   require(options.boundary == Boundary::periodic,
           "the plane, soliton and cnoidal problems are periodic, and do not exist with Dirichlet "
           "walls; use periodic boundaries or the collision problem");
+  require(!has_damping(options),
+          "the plane, soliton and cnoidal problems do not exist with damping or an absorbing "
+          "layer; use the collision problem, or your own fields");
   if (options.problem == Problem::plane) return plane(options);
   return options.problem == Problem::soliton ? soliton(options) : cnoidal(options);
 }

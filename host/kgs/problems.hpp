@@ -19,6 +19,8 @@ struct Model {
   std::function<PointValues(const Point& x, double time)> at;
 };
 
+bool has_damping(const Options& options);
+
 /// Throws `InvalidArgument` where the problem does not exist for these options.
 Model make_model(const Options& options);
 

@@ -7,69 +7,12 @@
 
 #include "core/checks.hpp"
 #include "cpu/team.hpp"
-#include "fft/spectral_inverse.hpp"
-#include "kgs/solvers.hpp"
+#include "kgs/memory.hpp"
 
 namespace slant::kgs {
 namespace {
 
 using detail::require;
-
-constexpr Index min_axis_points = 5;
-
-constexpr double real = sizeof(double);
-
-/// What the unfused formats add: both matrices in full, a rounded copy of the values and an
-/// extracted diagonal for each of three solvers, and a vector for products.
-double unfused_bytes_per_point(const Options& options) {
-  const Format format = options.format;
-  if (format == Format::automatic || format == Format::dia || format == Format::brcsd1 ||
-      format == Format::brcsd2) {
-    return 0;
-  }
-  // With wrap-around, IndexBDIA has twice the diagonals, and up to three slots for each.
-  const double slots = static_cast<double>(1 + options.order * options.grid.size()) *
-                       (format == Format::indexbdia ? 6 : 1);
-  const double matrix = slots * (format == Format::indexbdia ? 8 : 12) + 8;
-  return 2 * matrix + 3 * ((slots + 1) * sizeof(float) + real) + 2 * real;
-}
-
-/// The most that the three solvers hold, whichever way they choose or climb to.
-double solver_bytes_per_point(const Options& options) {
-  constexpr double complex = 2 * real;
-  const bool walls = options.boundary == Boundary::dirichlet;
-  const Preconditioner kind = options.preconditioner;
-  // A polynomial's three vectors, or the transforms' modes and tables.
-  double scratch = kind == Preconditioner::none ? 0 : 1.5 * complex;
-  double tables = 0;
-  if (kind == Preconditioner::fft || kind == Preconditioner::automatic) {
-    scratch = std::max(scratch, real + detail::spectral_inverse_bytes(options.grid, !walls) /
-                                           count_points(options));
-    tables = 1;
-  }
-  // Psi's rounded diagonal, weights or inverses; and between walls the radii, and the folds.
-  const double own = kind == Preconditioner::jacobi ? 2 * complex : real;
-  const double held = (kind == Preconditioner::none ? 0 : own) + (walls ? 2 * real : 0) +
-                      (walls && options.order == 4 ? 1.5 * real : 0) + tables;
-  const double gmres = (restart_for(kind) * (kind == Preconditioner::none ? 1 : 2) + 3) * complex;
-  if (options.solver == Solver::gmres) return held + gmres + scratch + 2 * complex + 4 * real;
-  constexpr double short_recurrence = 8 * complex;
-  return held + std::max(short_recurrence, 5 * complex + scratch) + psi_history * complex +
-         (phi_history + 2) * real;
-}
-
-/// In floating point, since it must also describe grids whose size overflows an integer.
-double bytes_needed(const Options& options) {
-  constexpr double fixed = 2 << 20;
-  constexpr double tables = 4;  // Tile tables and partial sums.
-  // psi, phi, its rate, the wave's right-hand side, a potential, and the main diagonals that vary.
-  const bool walls_fold = options.boundary == Boundary::dirichlet && options.order == 4;
-  const double fields = (walls_fold ? 8 : 7) * real;
-  // Set-up holds a Laplacian in CSR, which is smaller than the solvers and is gone before them.
-  return count_points(options) * (fields + tables + unfused_bytes_per_point(options) +
-                                  solver_bytes_per_point(options)) +
-         fixed;
-}
 
 template <class Enum>
 void require_up_to(const char* name, Enum value, Enum last) {
@@ -92,26 +35,97 @@ void check_box(const Options& options) {
   }
 }
 
-Options checked(Options options) {
-  require(options.grid.size() == 2 || options.grid.size() == 3,
-          "the grid has {} axes; it must have 2 or 3", options.grid.size());
+void check_grid(const Options& options) {
+  require(!options.grid.empty() && options.grid.size() <= 3,
+          "the grid has {} axes; it must have 1, 2 or 3", options.grid.size());
+  require(options.order >= 0 && options.order <= max_order && options.order % 2 == 0,
+          "order is {}; it must be even, from 2 to {}", options.order, max_order);
+  const bool may_choose = options.problem != Problem::custom;
   for (const Index count : options.grid) {
-    require(count >= min_axis_points,
+    if (count == 0 && may_choose) continue;
+    require(count >= fewest_axis_points,
             "the grid {} has an axis of {} points; each needs at least {}", describe_grid(options),
-            count, min_axis_points);
+            count, fewest_axis_points);
+    require(count > options.order || options.boundary != Boundary::periodic,
+            "the stencil of order {} is {} points wide, but the grid {} has a periodic axis of {}; "
+            "take at least {} points, or an order of at most {}",
+            options.order, options.order + 1, describe_grid(options), count, options.order + 1,
+            widest_order(options));
   }
-  require(options.order == 2 || options.order == 4, "order is {}; it must be 2 or 4",
-          options.order);
+}
+
+void check_coefficients(const Coefficients& e) {
+  for (const auto& [name, value] : {std::pair('a', e.a), {'g', e.g}, {'c', e.c}, {'m', e.m}}) {
+    require(std::isfinite(value), "the coefficient {} is {}; it must be finite", name, value);
+  }
+  require(e.epsilon >= 1e-30 && e.epsilon <= 1e30, "epsilon is {}; it must be from 1e-30 to 1e30",
+          e.epsilon);
+  for (const auto& [name, rate] : {std::pair("psi", e.psi_damping), {"phi", e.phi_damping}}) {
+    require(rate >= 0 && std::isfinite(rate),
+            "the damping of {} is {}; it must be finite and not negative", name, rate);
+  }
+}
+
+void check_accuracy(const Options& options) {
+  // Rounding allows no less, and an error of more cannot be told from the fields.
+  constexpr double finest = 1e-10;
+  constexpr double coarsest = 0.1;
+  require(options.accuracy == 0 || (options.accuracy >= finest && options.accuracy <= coarsest),
+          "accuracy is {}; it must be from {} to {}", options.accuracy, finest, coarsest);
+  if (options.accuracy == 0) return;
+  require(options.horizon > 0 && std::isfinite(options.horizon),
+          "the accuracy is to hold until t = {}; that must be positive and finite",
+          options.horizon);
+  require(options.step_multiple >= 1 && options.step_multiple <= max_dimension,
+          "step_multiple is {}; it must be from 1 to {}", options.step_multiple, max_dimension);
+}
+
+void check_layer(const Options& options, Interval own_box) {
+  const double width = options.absorbing_layer;
+  require(width >= 0, "the absorbing layer is {} wide; it cannot be negative", width);
+  for (std::size_t k = 0; k < options.grid.size(); ++k) {
+    const auto [low, high] = options.box.empty() ? own_box : options.box[k];
+    require(width == 0 || (2 * width < high - low && width >= 1e-9 * (high - low)),
+            "the absorbing layer is {} wide at each end, and the box is {} long along {}; the "
+            "layer must be under half of that, and over a billionth",
+            width, high - low, "xyz"[k]);
+  }
+}
+
+/// Wide stencils need fewer.
+Index usual_points(const Options& options) {
+  if (options.grid.size() != 2) return options.grid.size() == 1 ? 1024 : 64;
+  return options.dt.is_subdivided() && (options.order == 0 || options.order > 4) ? 128 : 256;
+}
+
+void require_named_grid(const Options& options) {
+  require(!leaves_grid_open(options),
+          "the accuracy has yet to choose the grid; take the options from the simulation");
+}
+
+Options within_limit(Options options) {
+  require_named_grid(options);
+  if (count_points(options) > max_dimension) {
+    throw OutOfMemory(fmt::format(
+        "the grid {} needs {:.5g} GiB of memory, and has more than the limit of {} points",
+        describe_grid(options), most_bytes_needed(options, {}) / (1 << 30), max_dimension));
+  }
+  return options;
+}
+
+}  // namespace
+
+void check_options(const Options& options) {
+  check_grid(options);
+  require(options.time_order >= 0 && options.time_order <= 6 && options.time_order % 2 == 0,
+          "time_order is {}; it must be 2, 4 or 6", options.time_order);
   require(options.dt > 0 && std::isfinite(options.dt), "dt is {}; it must be positive and finite",
           options.dt.length());
-  require(options.tolerance > 0 && options.tolerance < 1,
+  require(options.tolerance >= 0 && options.tolerance < 1,
           "tolerance is {}; it must lie between 0 and 1", options.tolerance);
   require(options.max_iterations >= 1, "max_iterations is {}; it must be at least 1",
           options.max_iterations);
-  const auto [a, g, c, m] = options.coefficients;
-  for (const auto& [name, value] : {std::pair('a', a), {'g', g}, {'c', c}, {'m', m}}) {
-    require(std::isfinite(value), "the coefficient {} is {}; it must be finite", name, value);
-  }
+  check_coefficients(options.coefficients);
   require_up_to("problem", options.problem, Problem::custom);
   require_up_to("boundary", options.boundary, Boundary::dirichlet);
   require(options.expected_steps >= 0, "expected_steps is {}; it cannot be negative",
@@ -120,22 +134,35 @@ Options checked(Options options) {
   require_up_to("solver", options.solver, Solver::gmres);
   require_up_to("preconditioner", options.preconditioner, Preconditioner::jacobi);
   check_box(options);
+  check_accuracy(options);
+  check_layer(options, make_model(options).box);
+}
+
+Options completed(Options options) {
+  check_options(options);
+  if (options.accuracy > 0) return options;
+  std::ranges::replace(options.grid, Index{0}, usual_points(options));
+  if (options.tolerance == 0) options.tolerance = default_tolerance<double>;
   return options;
 }
 
-Options within_limit(Options options) {
-  if (count_points(options) > max_dimension) {
-    throw OutOfMemory(fmt::format(
-        "the grid {} needs {:.5g} GiB of memory, and has more than the limit of {} points",
-        describe_grid(options), bytes_needed(options) / (1 << 30), max_dimension));
+bool leaves_grid_open(const Options& options) {
+  return std::ranges::count(options.grid, 0) > 0;
+}
+
+int widest_order(const Options& options) {
+  Index widest = max_order;
+  for (const Index count : options.grid) {
+    if (count > 0 && options.boundary == Boundary::periodic)
+      widest = std::min(widest, (count - 1) / 2 * 2);
   }
-  return options;
+  return static_cast<int>(widest);
 }
-
-}  // namespace
 
 Setup::Setup(const Options& given)
-    : options(within_limit(checked(given))), model(make_model(options)), grid(options, model.box) {}
+    : options(within_limit(completed(given))),
+      model(make_model(options)),
+      grid(options, model.box) {}
 
 void Setup::sample(Index first, double time, int threads, Fields& out) const {
   kernels::cpu::share_evenly(std::ssize(out.psi), threads, [&](Index i) {
@@ -173,15 +200,11 @@ Fields initial_fields(const Options& options) {
   return fields;
 }
 
-CsrMatrix<double> laplacian(const Options& options) {
-  const DeviceCsr csr = Setup(options).grid.laplacian(Device::cpu(), 1);
-  return {csr.size, csr.size, csr.offsets.to_host(), csr.columns.to_host(), csr.values.to_host()};
-}
-
-std::size_t required_bytes(const Options& options) {
-  make_model(checked(options));  // Refuses a problem that does not exist.
+std::size_t required_bytes(const Options& options, const Terms& terms) {
+  const Options known = completed(options);
+  require_named_grid(known);
   constexpr double beyond_any_machine = 0x1p63;
-  return static_cast<std::size_t>(std::min(bytes_needed(options), beyond_any_machine));
+  return static_cast<std::size_t>(std::min(most_bytes_needed(known, terms), beyond_any_machine));
 }
 
 }  // namespace slant::kgs

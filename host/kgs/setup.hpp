@@ -9,7 +9,20 @@ namespace slant::kgs {
 /// A grid has one unknown a node, so the smallest blocks pad least.
 inline constexpr int kgs_block_size = 2;
 
-/// Checked options, with the problem and the grid that they name.
+inline constexpr Index fewest_axis_points = 5;
+
+/// Phi's equation, divided by its inertia: phi_tt - c² Δphi + m² phi = g |psi|².
+struct Wave {
+  explicit Wave(const Coefficients& e)
+      : inertia(e.epsilon * e.epsilon), g(e.g / inertia), c(e.c / e.epsilon), m(e.m / inertia) {}
+
+  double inertia;
+  double g;
+  double c;
+  double m;
+};
+
+/// Checked options, with the problem and the grid that they name. The orders may be left to choose.
 struct Setup {
   /// Throws `InvalidArgument`, or `OutOfMemory` for a grid that no device could index.
   explicit Setup(const Options& given);
@@ -21,6 +34,17 @@ struct Setup {
   Model model;
   Grid grid;
 };
+
+/// Throws `InvalidArgument` for options that name no run.
+void check_options(const Options& options);
+
+/// Checked, and with the usual grid and tolerance where they are left out.
+Options completed(Options options);
+
+bool leaves_grid_open(const Options& options);
+
+/// The highest order whose stencil fits the grid.
+int widest_order(const Options& options);
 
 /// Fields pass through the host this many points at a time, so that it holds no second copy.
 inline constexpr Index host_chunk = 1 << 15;

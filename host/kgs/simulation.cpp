@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "core/checks.hpp"
 #include "kgs/checkpoint.hpp"
+#include "kgs/memory.hpp"
 
 namespace slant::kgs {
 namespace {
@@ -21,26 +23,39 @@ public:
 };
 
 Simulation::Simulation(const Device& device, const Options& options, const Inputs& inputs)
-    : impl_(std::make_unique<Impl>(device, Setup(options), inputs)) {}
+    : impl_(std::make_unique<Impl>(begin_run(device, options, inputs))) {}
 Simulation::Simulation(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Simulation::Simulation(Simulation&&) noexcept = default;
 Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;
 
 Simulation Simulation::resume(const Device& device, const std::filesystem::path& path,
-                              const SolveChanges& changes) {
+                              const SolveChanges& changes, Drive drive) {
   CheckpointReader reader(path);
   Options options = reader.info().options;
   Start start = reader.start();
+  const Terms& terms = reader.info().terms;
+  detail::require(terms.drive || !drive, "a drive is given, but the run in {} has none",
+                  path.string());
+  detail::require(!terms.drive || drive,
+                  "the run in {} has a drive, which no file can hold; give it again",
+                  path.string());
   if (changes.tolerance && *changes.tolerance != options.tolerance) {
-    start.psi_tolerance = *changes.tolerance * (start.psi_tolerance / options.tolerance);
+    detail::require(*changes.tolerance != 0, "tolerance is 0; it must lie between 0 and 1");
+    double& aim = start.policy.psi_tolerance;
+    aim = *changes.tolerance * (aim / options.tolerance);
     options.tolerance = *changes.tolerance;
   }
   options.max_iterations = changes.max_iterations.value_or(options.max_iterations);
   options.preconditioner = changes.preconditioner.value_or(options.preconditioner);
   std::unique_ptr<Impl> impl;
   reader.restore(device, [&](StateVisitor& restorer) {
-    impl = std::make_unique<Impl>(device, Setup(options), start, reader.info().steps, restorer);
+    Setup setup(options);
+    require_room(device, options, terms);
+    State state(device, setup.grid.points(), terms);
+    state.visit(restorer);
+    auto system = std::make_unique<System>(std::move(setup), std::move(state), std::move(drive));
+    impl = std::make_unique<Impl>(Run{std::move(system), start}, reader.info().steps, restorer);
   });
   if (options.preconditioner != reader.info().options.preconditioner) impl->renew_solvers();
   return Simulation(std::move(impl));
@@ -54,17 +69,33 @@ CheckpointInfo checkpoint_info(const std::filesystem::path& path) {
   return CheckpointReader(path).info();
 }
 
+CsrMatrix<double> laplacian(const Options& options, VectorView<const double> mask) {
+  const Setup setup(options);
+  const Device host = Device::cpu();
+  check_inputs(host, setup, {.mask = mask});
+  const auto stencil = laplacian_stencil(setup.grid, std::max(options.order, 2), 1,
+                                         mask.size() > 0 ? mask.data() : nullptr);
+  const DeviceCsr csr = assemble(host, setup.grid.points(), stencil);
+  return {csr.size, csr.size, csr.offsets.to_host(), csr.columns.to_host(), csr.values.to_host()};
+}
+
 const Device& Simulation::device() const noexcept {
-  return impl_->device();
+  return impl_->system().device();
 }
 const Options& Simulation::options() const noexcept {
-  return impl_->setup().options;
+  return impl_->system().options();
 }
 Format Simulation::format() const noexcept {
-  return impl_->format();
+  return impl_->system().hamiltonian.format();
+}
+const std::string& Simulation::format_reason() const noexcept {
+  return impl_->system().hamiltonian.selection().reason;
 }
 const Preconditioning& Simulation::preconditioning() const noexcept {
   return impl_->start().preconditioning;
+}
+VectorView<const double> Simulation::mask() const {
+  return impl_->system().state.mask;
 }
 Index Simulation::steps() const noexcept {
   return impl_->steps();
@@ -76,9 +107,16 @@ StepReport Simulation::step() {
   device().state().require_no_capture("a time step");
   return impl_->step();
 }
+void Simulation::set_fields(const Inputs& inputs) {
+  device().state().require_no_capture("setting the fields");
+  impl_->set_fields(inputs);
+}
+Observables Simulation::observables() {
+  return impl_->system().observables(snapshot());
+}
 Invariants Simulation::invariants() {
   device().state().require_no_capture("measuring the invariants");
-  return impl_->invariants();
+  return impl_->system().invariants();
 }
 Snapshot Simulation::snapshot() {
   device().state().require_no_capture("a snapshot");
@@ -94,11 +132,11 @@ Accuracy Simulation::accuracy() {
 }
 
 Fields Simulation::fields() {
-  return download(device(), snapshot(), 0, impl_->setup().grid.points());
+  return download(device(), snapshot(), 0, impl_->system().points());
 }
 
 Summary Simulation::summary() {
-  const Setup& setup = impl_->setup();
+  const Setup& setup = impl_->system().setup;
   const Snapshot now = snapshot();
   double max_density = 0;
   double max_phi = -std::numeric_limits<double>::infinity();

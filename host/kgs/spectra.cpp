@@ -20,6 +20,7 @@ bool show_the_bulk(std::span<const TridiagonalRow> rows, int power) {
   constexpr std::size_t most = 24;
   constexpr double faint = 1e-3;
   if (rows.size() < std::max<std::size_t>(fewest, power / 2 + 1)) return false;
+  if (rows.size() > 8 && rows.size() % 4 != 0) return false;  // On a small grid, this is the cost.
   std::size_t in_bulk = 0;
   double excess = 0;  // Of the faint values' moment over the bulk's.
   for (const auto [value, weight] : detail::ritz_values(rows)) {
@@ -37,19 +38,29 @@ void make_relative(Spectrum& spectrum, double squares) {
   for (Mode& mode : spectrum) mode.weight /= std::max(squares, swing);
 }
 
+/// From the first two derivatives in time of the potential that psi feels.
+double drift_of(double rate, double acceleration) {
+  return std::max(std::sqrt(rate / 2), std::cbrt(acceleration / 2));
+}
+
 class Spectrometer {
 public:
-  Spectrometer(const Setup& setup, const State& state, const Matrix<double>& laplacian,
-               detail::Reducer& reducer, double* scratch)
-      : setup_(setup), state_(state), laplacian_(laplacian), reducer_(reducer), scratch_(scratch) {}
+  Spectrometer(System& system, int time_order)
+      : system_(system),
+        state_(system.state),
+        reducer_(system.reducer),
+        wave_(system.options().coefficients),
+        time_order_(time_order),
+        laplacian_norm_(laplacian_norm(system.setup.grid, system.options().order)) {}
 
-  Spectra measure() {
-    const Coefficients& e = setup_.options.coefficients;
-    double* const phi_tt = scratch_ + 3 * points();
-    laplacian_.multiply(state_.phi, view(phi_tt), e.c * e.c, 0);
-    const auto [psi, phi, v, acceleration, felt_v, felt_acceleration] =
-        reducer_.run(kernels::Accelerate{points(), e.g, e.m, detail::lower(state_.psi.data()),
-                                         state_.phi.data(), state_.v.data(), phi_tt});
+  Spectra measure(double time, double step) {
+    const Coefficients& e = system_.options().coefficients;
+    double* const phi_tt = system_.scratch<double>(3).data();
+    system_.laplacian.multiply(state_.phi, view(phi_tt), wave_.c * wave_.c, 0);
+    const auto [psi, phi, v, acceleration, felt_v, felt_acceleration, felt_loss] =
+        reducer_.run(kernels::Accelerate{
+            points(), wave_.g, wave_.m, detail::lower(state_.psi.data()), state_.phi.data(),
+            state_.v.data(), if_any(state_.imaginary_potential), wall(), phi_tt});
 
     Spectra found;
     add_wave(state_.v.data(), v, 1, found.phi);
@@ -57,15 +68,21 @@ public:
     found.phi_t = found.phi;
     for (Mode& mode : found.phi_t) mode.weight *= mode.frequency * mode.frequency;
     make_relative(found.phi, phi);
+    // Damping does not commute with the solves, which errs as a mode of its rate does.
+    if (e.phi_damping > 0)
+      found.phi.push_back({e.phi_damping, swing_of(found.phi) * swing_of(found.phi)});
     // Where phi is all but at rest, its rate is sized as if it changed by a tenth at a slow pace.
     make_relative(found.phi_t, std::max(v, phi * std::pow(0.1 * slowest(), 2)));
 
     if (psi != 0) {
       found.psi = of_psi(psi);
-      found.drift = std::max(std::sqrt(std::abs(e.g) * std::sqrt(felt_v / psi) / 2),
-                             std::cbrt(std::abs(e.g) * std::sqrt(felt_acceleration / psi) / 2));
-      // A step holds phi still, which errs as a mode of this frequency does.
+      found.drift = drift_of(std::abs(e.g) * std::sqrt(felt_v / psi),
+                             std::abs(e.g) * std::sqrt(felt_acceleration / psi));
+      if (system_.is_driven()) add_drive(time, step, found);
+      // A step holds the potential still, which errs as a mode of this frequency does.
       found.psi.push_back({found.drift, 1});
+      if (const double loss = e.psi_damping + std::sqrt(felt_loss / psi); loss > 0)
+        found.psi.push_back({loss, 1});
     }
     for (Spectrum* spectrum : {&found.psi, &found.phi, &found.phi_t}) {
       for (Mode& mode : *spectrum) {
@@ -79,10 +96,16 @@ public:
 private:
   using Complex = std::complex<double>;
 
-  Index points() const { return setup_.grid.points(); }
+  Index points() const { return system_.points(); }
 
   /// With m = 0 a mode may drift for ever. It is sized by how far it gets in 50 steps.
-  double slowest() const { return 1 / (50 * setup_.options.dt); }
+  double slowest() const { return 1 / (50 * system_.options().dt); }
+
+  /// A wall's height would swamp the bulk. Beyond this, psi neither enters it nor can be followed.
+  double wall() const {
+    return std::max(16 * std::abs(system_.options().coefficients.a) * laplacian_norm_,
+                    200 / system_.options().dt);
+  }
 
   template <class T>
   VectorView<T> view(T* data) const {
@@ -94,7 +117,7 @@ private:
   std::vector<RitzValue> analyse(const T* start, double squares, double norm, int power,
                                  const Multiply& multiply) {
     const detail::Space<T> space(reducer_, points());
-    T* const first = reinterpret_cast<T*>(scratch_);
+    T* const first = system_.scratch<T>(0).data();
     space.pass(first).add(1 / std::sqrt(squares), start).run();
     std::vector<RitzValue> values = detail::ritz_values(detail::tridiagonalise(
         space, {first, first + points(), first + 2 * points()}, 1e-13 * norm, multiply,
@@ -105,18 +128,16 @@ private:
 
   /// Psi turns at the eigenvalues of H.
   Spectrum of_psi(double squares) {
-    const Coefficients& e = setup_.options.coefficients;
-    // A wall's height would swamp the bulk. Beyond this, psi neither enters it nor can be followed.
-    const double limit =
-        std::max(16 * std::abs(e.a) * setup_.grid.laplacian_norm(), 200 / setup_.options.dt);
+    const double a = system_.options().coefficients.a;
     const auto multiply = [&](const Complex* x, Complex* y) {
-      laplacian_.multiply(view(x), view(y), e.a, 0);
-      detail::launch(reducer_.device(), kernels::AddPotential{points(), state_.felt(e), limit,
+      system_.laplacian.multiply(view(x), view(y), a, 0);
+      detail::launch(reducer_.device(), kernels::AddPotential{points(), system_.felt(), wall(),
                                                               detail::lower(x), detail::lower(y)});
     };
     Spectrum spectrum;
-    const double norm = std::abs(e.a) * setup_.grid.laplacian_norm();
-    for (const auto [value, weight] : analyse(state_.psi.data(), squares, norm, 6, multiply)) {
+    for (const auto [value, weight] :
+         analyse(state_.psi.data(), squares, std::abs(a) * laplacian_norm_, 2 * (time_order_ + 1),
+                 multiply)) {
       spectrum.push_back({std::abs(value), weight});
     }
     return spectrum;
@@ -126,30 +147,51 @@ private:
   /// time give the sine and the cosine of that. The weights are not yet relative.
   void add_wave(const double* derivative, double squares, int order, Spectrum& spectrum) {
     if (squares == 0) return;
-    const Coefficients& e = setup_.options.coefficients;
+    const double stiffness = wave_.c * wave_.c;
     const auto multiply = [&](const double* x, double* y) {
-      laplacian_.multiply(view(x), view(y), -e.c * e.c, 0);
+      system_.laplacian.multiply(view(x), view(y), -stiffness, 0);
     };
-    const double norm = e.c * e.c * setup_.grid.laplacian_norm();
-    for (const auto [value, weight] : analyse(derivative, squares, norm, 3 - order, multiply)) {
-      const double frequency = std::hypot(e.m, std::sqrt(std::abs(value)));
+    for (const auto [value, weight] : analyse(derivative, squares, stiffness * laplacian_norm_,
+                                              time_order_ + 1 - order, multiply)) {
+      const double frequency = std::hypot(wave_.m, std::sqrt(std::abs(value)));
       spectrum.push_back(
           {frequency, squares * weight / std::pow(std::max(frequency, slowest()), 2 * order)});
     }
   }
 
-  const Setup& setup_;
+  /// A drive that swings by A at a frequency Ω gives psi side bands of size A / Ω.
+  void add_drive(double time, double step, Spectra& found) {
+    const double delta = step / 16;
+    for (int k = 0; k < 4; ++k) system_.sample_drive(time + k * delta, system_.scratch<double>(k));
+    const auto [mass, first, second, third] = reducer_.run(kernels::DriveDifferences{
+        points(), detail::lower(state_.psi.data()), system_.scratch<double>(0).data()});
+    const double rate = std::sqrt(first / mass) / delta;
+    const double acceleration = std::sqrt(second / mass) / (delta * delta);
+    found.drift = std::max(found.drift, drift_of(rate, acceleration));
+    const double frequency = std::pow(third / first, 0.25) / delta;
+    if (first == 0 || frequency == 0) return;
+    const double size = std::hypot(rate, acceleration / frequency) / (frequency * frequency);
+    found.psi.push_back({frequency, std::min(size * size, 1.0)});
+  }
+
+  System& system_;
   const State& state_;
-  const Matrix<double>& laplacian_;
   detail::Reducer& reducer_;
-  double* scratch_;
+  Wave wave_;
+  int time_order_;
+  double laplacian_norm_;
 };
 
 }  // namespace
 
-Spectra measure_spectra(const Setup& setup, const State& state, const Matrix<double>& laplacian,
-                        detail::Reducer& reducer, double* scratch) {
-  return Spectrometer(setup, state, laplacian, reducer, scratch).measure();
+double swing_of(const Spectrum& spectrum) {
+  double weight = 0;
+  for (const Mode& mode : spectrum) weight += mode.weight;
+  return std::sqrt(weight);
+}
+
+Spectra measure_spectra(System& system, int time_order, double time, double step) {
+  return Spectrometer(system, time_order).measure(time, step);
 }
 
 }  // namespace slant::kgs

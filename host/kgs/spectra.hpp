@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "kgs/state.hpp"
+#include "kgs/system.hpp"
 
 namespace slant::kgs {
 
@@ -14,6 +14,9 @@ struct Mode {
 };
 
 using Spectrum = std::vector<Mode>;
+
+/// The share of a field that oscillates.
+double swing_of(const Spectrum& spectrum);
 
 /// How fast the fields move. The errors of time stepping follow from this.
 struct Spectra {
@@ -27,9 +30,9 @@ struct Spectra {
   std::array<const Spectrum*, 3> all() const { return {&psi, &phi, &phi_t}; }
 };
 
-/// A few steps of Lanczos's process for each field, with the operators as they are now. `scratch`
-/// has six doubles a point.
-Spectra measure_spectra(const Setup& setup, const State& state, const Matrix<double>& laplacian,
-                        detail::Reducer& reducer, double* scratch);
+/// A few steps of Lanczos's process for each field, with the operators as they are now: as many as
+/// the error of `time_order` needs. A drive is sampled within `step` of `time`. It overwrites the
+/// workspace.
+Spectra measure_spectra(System& system, int time_order, double time, double step);
 
 }  // namespace slant::kgs

@@ -2,31 +2,52 @@
 
 #include "core/reducer.hpp"
 #include "kgs/setup.hpp"
+#include "kgs/stencil.hpp"
 #include "slant/state_visitor.hpp"
 
 namespace slant::kgs {
 
-/// The fields on the device. v is phi's rate.
+/// The arrays on the device. v is phi's rate. Those of a term that the run lacks are empty.
 struct State {
-  State(const Device& device, Index points, bool has_potential);
+  State(const Device& device, Index points, const Terms& terms);
 
-  /// Fills them from the problem and from `inputs`, whose values it checks. Returns the potential
-  /// at psi's peak.
-  double load(const Setup& setup, const Inputs& inputs);
+  /// From the problem and from `inputs`, which it checks. The drive is not called.
+  State(const Device& device, const Setup& setup, const Inputs& inputs);
 
-  kernels::Potential felt(const Coefficients& coefficients) const {
-    return {coefficients.g, phi.data(), potential.size() > 0 ? potential.data() : nullptr};
-  }
+  /// Returns to the start.
+  void load(const Setup& setup, const Inputs& inputs);
 
+  /// Checked copies of the fields and potentials that are given, and nothing else.
+  State stage(const Grid& grid, const Inputs& inputs) const;
+
+  /// Takes those.
+  void replace(State&& staged);
+
+  Terms terms() const;
+  kernels::Potential felt(double g, double offset) const;
   void visit(StateVisitor& visitor);
 
   Vector<std::complex<double>> psi;
   Vector<double> phi;
   Vector<double> v;
-  Vector<double> potential;  ///< Empty for none.
+  Vector<double> potential;
+  Vector<double> imaginary_potential;
+  Vector<double> mask;
+  Vector<double> driven;  ///< The drive's last values.
+
+  double potential_at_peak = 0;  ///< Of psi, as it was loaded.
 };
 
-/// Throws `InvalidArgument` for arrays of the wrong size or place, or that the problem cannot take.
-void check_inputs(const Device& device, const Setup& setup, const Inputs& inputs);
+/// For a kernel: null for an empty vector.
+inline const double* if_any(const Vector<double>& vector) {
+  return vector.size() > 0 ? vector.data() : nullptr;
+}
+
+Terms terms_of(const Inputs& inputs);
+
+/// Throws `InvalidArgument` for arrays of the wrong size or place, or that the problem cannot take
+/// at its start or, if it `has_started`, later.
+void check_inputs(const Device& device, const Setup& setup, const Inputs& inputs,
+                  bool has_started = false);
 
 }  // namespace slant::kgs

@@ -31,53 +31,40 @@ double points_per_wavelength(const kernels::Differences& sums) {
   return turn / (2 * std::asin(std::min(std::sqrt(sums.second / sums.first) / 2, 1.0)));
 }
 
-/// The share by which the stencil is off.
-double stencil_error(int order, double kh) {
-  return order == 2 ? kh * kh / 12 : std::pow(kh, 4) / 90;
-}
-
-/// The inverse of that.
+/// With which the stencil is within 2% of the Laplacian.
 double points_for_fields(int order) {
-  constexpr double error = 0.02;
-  return turn / (order == 2 ? std::sqrt(12 * error) : std::pow(90 * error, 0.25));
+  return turn / std::pow(0.02 / leading_error(order), 1.0 / order);
 }
 
 }  // namespace
 
-Survey survey_grid(const Setup& setup, const State& state, detail::Reducer& reducer) {
+Survey survey_grid(System& system) {
+  const Setup& setup = system.setup;
+  const State& state = system.state;
   const Grid& grid = setup.grid;
   const Coefficients& e = setup.options.coefficients;
   const double needed = points_for_fields(setup.options.order);
   // Along an axis where a field is uniform, its differences are the solver's noise.
   const double noise = std::clamp(1e3 * setup.options.tolerance, 1e-6, 1e-3);
 
-  Survey survey{{"psi", 0, std::numeric_limits<double>::infinity(), needed}};
+  Survey survey{Roughness(setup, state, system.reducer),
+                {"psi", 0, std::numeric_limits<double>::infinity(), needed}};
   const auto consider = [&worst = survey.resolution](const Resolution& found) {
     if (found.points_per_wavelength / found.points_needed <
         worst.points_per_wavelength / worst.points_needed) {
       worst = found;
     }
   };
-  Index stride = grid.points();
   for (int axis = 0; axis < std::ssize(grid.axes()); ++axis) {
     const auto [points, first, spacing] = grid.axes()[axis];
-    stride /= points;
     const double hopping = std::abs(e.a) / (spacing * spacing);
-    const auto sums = std::bit_cast<kernels::AxisSurvey>(reducer.run(kernels::SurveyAxis{
-        grid.points(), stride, static_cast<int>(points), grid.is_periodic(), 4 * hopping,
-        detail::lower(state.psi.data()), state.phi.data(), state.felt(e).external}));
+    const auto sums = std::bit_cast<kernels::AxisSurvey>(system.reducer.run(
+        kernels::SurveyAxis{grid.points(), grid.lattice(if_any(state.mask)), axis, 4 * hopping,
+                            detail::lower(state.psi.data()), system.felt()}));
     for (const int field : {0, 1}) {
       const kernels::Differences& own = field == 0 ? sums.psi : sums.phi;
       if (own.first > noise * noise * own.squares) {
         consider({surveyed[field], axis, points_per_wavelength(own), needed});
-        const double kh = turn / points_per_wavelength(own);
-        const double missed = std::sqrt(own.second / own.squares) / (spacing * spacing) *
-                              stencil_error(setup.options.order, kh);
-        // The frequencies are a k² and the root of m² + c² k².
-        const double rate = field == 0
-                                ? std::abs(e.a) * missed
-                                : e.c * e.c * missed / 2 / std::hypot(e.m, e.c * kh / spacing);
-        if (std::isfinite(rate)) survey.lag_rates[field] += rate;
       }
       if (sums.peaks[field] > 0)
         survey.filling[field] =
@@ -96,7 +83,8 @@ Survey survey_grid(const Setup& setup, const State& state, detail::Reducer& redu
 
 void SurveyLog::start(const Setup& setup, const Survey& first, double time) {
   // The exact solutions are periodic by nature.
-  const bool wraps = setup.grid.is_periodic() && !setup.model.exact;
+  const bool wraps =
+      setup.grid.is_periodic() && !setup.model.exact && setup.options.absorbing_layer == 0;
   for (std::size_t axis = 0; axis < edges_.size(); ++axis) {
     const auto is_packet = [&](int field) {
       const double edge = first.edges[axis][field];
@@ -107,7 +95,7 @@ void SurveyLog::start(const Setup& setup, const Survey& first, double time) {
     edges_[axis] = {watched ? 0 : unwatched, watched && is_packet(1) ? 0 : unwatched};
   }
   // A run that is taken up with no log is taken to have always been as it is now.
-  lags_ = {first.lag_rates[0] * time, 0};
+  roughness_ = first.roughness;
   last_time_ = time;
 }
 
@@ -116,8 +104,10 @@ void SurveyLog::add(const Survey& survey, double time) {
     resolution_ = survey.resolution;
     resolution_time_ = time;
   }
-  lags_[0] += survey.lag_rates[0] * (time - last_time_);
-  lags_[1] += survey.lag_rates[1] * (time - last_time_) * phi_share_;
+  if (time > last_time_) {
+    roughness_.blend(survey.roughness, 1 - last_time_ / time);
+    mean_phi_share_ = std::lerp(phi_share_, mean_phi_share_, last_time_ / time);
+  }
   const bool had_contact = contact_ != none;
   for (int k = 0; k < 6 && !had_contact; ++k) {
     double& last = edges_[k / 2][k % 2];
@@ -139,7 +129,9 @@ void SurveyLog::add(const Survey& survey, double time) {
 }
 
 double SurveyLog::error() const {
-  return std::min(std::max(lags_[0], lags_[1]), 2.0);
+  return std::min(
+      roughness_.error(order_, last_time_, mean_phi_share_) + roughness_.sampling_error(last_time_),
+      2.0);
 }
 
 bool SurveyLog::suffices() const {
@@ -166,8 +158,8 @@ void SurveyLog::visit(int dimensions, StateVisitor& visitor) {
   visitor.integer("survey.contact", contact_, none, 2 * dimensions - 1);
   visitor.number("survey.contact_time", contact_time_);
   visitor.number("survey.phi_share", phi_share_);
-  visitor.number("survey.psi_lag", lags_[0]);
-  visitor.number("survey.phi_lag", lags_[1]);
+  visitor.number("survey.mean_phi_share", mean_phi_share_);
+  roughness_.visit(visitor);
 }
 
 }  // namespace slant::kgs

@@ -3,12 +3,14 @@
 #include <array>
 #include <optional>
 
-#include "kgs/state.hpp"
+#include "kgs/roughness.hpp"
+#include "kgs/system.hpp"
 
 namespace slant::kgs {
 
 /// How the fields lie on the grid at one time.
 struct Survey {
+  Roughness roughness;
   Resolution resolution{};
 
   /// For each axis, psi's and then phi's greatest size at its ends, over their greatest anywhere.
@@ -16,17 +18,16 @@ struct Survey {
 
   /// For psi and for phi: the mean of its square, over the greatest.
   std::array<double, 2> filling{};
-
-  /// And how fast the stencil's error makes its waves lag, in radians in a unit of time.
-  std::array<double, 2> lag_rates{};
 };
 
 /// One pass over the fields for each axis.
-Survey survey_grid(const Setup& setup, const State& state, detail::Reducer& reducer);
+Survey survey_grid(System& system);
 
 /// What a run's surveys have shown.
 class SurveyLog {
 public:
+  explicit SurveyLog(const Setup& setup) : order_(setup.options.order), roughness_(setup) {}
+
   /// Learns from the first which fields are packets, and so can be said to reach an edge.
   void start(const Setup& setup, const Survey& first, double time);
 
@@ -50,6 +51,8 @@ private:
   static constexpr double unwatched = -1;
   static constexpr int none = -1;
 
+  int order_;
+  Roughness roughness_;  // Its mean over the run.
   Resolution resolution_{"psi", 0, 0, 0};
   double resolution_time_ = 0;
   double last_time_ = 0;
@@ -57,7 +60,7 @@ private:
   int contact_ = none;                            // Twice the axis, and the field.
   double contact_time_ = 0;
   double phi_share_ = 0;
-  std::array<double, 2> lags_{};
+  double mean_phi_share_ = 0;
 };
 
 }  // namespace slant::kgs

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kgs/composition.hpp"
+
 namespace slant::kgs {
 namespace {
 
@@ -13,45 +15,36 @@ constexpr std::array inner_step_counts{
     1,  2,  3,   4,   6,   8,   12,  16,  24,   32,   48,
     64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, ticks_per_step};
 
-// A run's results must not depend on where it stops, so it is paced as if it had no end: in as long
-// again as it has run, or in this many steps, it may spend a share of the error that is left.
-constexpr double least_steps_ahead = 200;
-
-/// That share. It favours the present count, which would otherwise go up and down.
+/// The share of the error that is left which a run may spend. It favours the present count, which
+/// would otherwise go up and down.
 double share_to_spend(int count, int present) {
   return count == present ? 0.75 : count > present ? 0.5 : 0.25;
 }
 
 /// The rest is left for the solves, and for what the estimate misses.
-constexpr double budget = 0.9 * time_error_target;
-
-/// How fast a mode's phase falls behind.
-double lag_rate(double frequency, double h) {
-  const double angle = frequency * h / 2;
-  return 2 / h * (angle < 1e-2 ? angle * angle * angle / 3 : angle - std::atan(angle));
-}
+constexpr double budget_share = 0.9;
 
 }  // namespace
 
-/// Octaves about 1 / dt. The last cuts nothing off.
-double FieldError::frequency_of(int cutoff) const {
-  if (cutoff == cutoff_count - 1) return std::numeric_limits<double>::infinity();
-  return std::ldexp(1 / dt_, cutoff - cutoff_count / 2 + 1);
-}
-
 void FieldError::expect(const Spectrum& spectrum, double h) {
-  for (int k = 0; k < cutoff_count; ++k) {
-    double squared_rate = 0;
-    double above = 0;
-    for (const auto [frequency, weight] : spectrum) {
-      if (frequency > frequency_of(k)) {
-        above += weight;
+  const double step = h / substeps_;
+  std::array<double, cutoff_count> squared_rates{};
+  std::array<double, cutoff_count> above{};
+  for (const auto [frequency, weight] : spectrum) {
+    const double rate = phase_lag(time_order_, frequency * step) / step;
+    // The cutoffs are octaves about 1 / dt. The last cuts nothing off.
+    double cutoff = 1 / (dt_ * (1 << (cutoff_count / 2 - 1)));
+    for (int k = 0; k < cutoff_count; ++k, cutoff *= 2) {
+      if (frequency > cutoff && k < cutoff_count - 1) {
+        above[k] += weight;
       } else {
-        squared_rate += weight * std::pow(lag_rate(frequency, h), 2);
+        squared_rates[k] += weight * rate * rate;
       }
     }
-    cutoffs_[k].rate = std::sqrt(squared_rate);
-    cutoffs_[k].above = std::max(cutoffs_[k].above, above);
+  }
+  for (int k = 0; k < cutoff_count; ++k) {
+    cutoffs_[k].rate = std::sqrt(squared_rates[k]);
+    cutoffs_[k].above = std::max(cutoffs_[k].above, above[k]);
   }
 }
 
@@ -86,10 +79,18 @@ void FieldError::visit(const std::string& name, StateVisitor& visitor) {
   }
 }
 
+// A composed stage takes phi's two half steps apart.
+TimeError::TimeError(double dt, int time_order)
+    : dt_(dt),
+      stages_(static_cast<double>(stage_shares(time_order).size())),
+      fields_{FieldError(dt, time_order, 1), FieldError(dt, time_order, time_order == 2 ? 1 : 2),
+              FieldError(dt, time_order, time_order == 2 ? 1 : 2)} {}
+
 bool TimeError::whole_steps_will_do(const Spectra& spectra, double dt) {
-  FieldError error(dt);
+  FieldError error(dt, 2, 1);
   error.expect(spectra.psi, dt);
-  return error.affords(least_steps_ahead * dt, share_to_spend(1, 1), budget);
+  return error.affords(least_steps_ahead * dt, share_to_spend(1, 1),
+                       budget_share * time_error_target);
 }
 
 void TimeError::assume_steady(const Spectra& spectra, double time) {
@@ -99,7 +100,7 @@ void TimeError::assume_steady(const Spectra& spectra, double time) {
 
 void TimeError::add_step(double h, double residual) {
   elapsed_ += h;
-  of_solves_ += 2 * residual;
+  of_solves_ += 2 * stages_ * residual;
 }
 
 void TimeError::observe(const Spectra& spectra, int inner_steps) {
@@ -121,8 +122,9 @@ double TimeError::of_steps() const {
   return std::max(fields_[0].after(elapsed_), fields_[1].after(elapsed_));
 }
 
-int TimeError::inner_steps_needed(const Spectra& spectra, double time, int present,
-                                  int tick) const {
+int TimeError::inner_steps_needed(const Spectra& spectra, double time, int present, int tick,
+                                  double target) const {
+  const double budget = budget_share * target;
   const double span = std::max(time, least_steps_ahead * dt_);
   const auto with = [&](int count) {
     TimeError trial = *this;
@@ -149,6 +151,28 @@ void TimeError::visit(StateVisitor& visitor) {
   fields_[2].visit("error.phi_t", visitor);
   visitor.number("error.elapsed", elapsed_);
   visitor.number("error.of_solves", of_solves_);
+}
+
+double modelled_time_error(const Spectra& spectra, int time_order, double dt, double duration) {
+  TimeError error(dt, time_order);
+  error.assume_steady(spectra, duration);
+  return error.of_steps();
+}
+
+TimeScheme cheapest_scheme(const Spectra& spectra, const std::vector<int>& orders, double length,
+                           double duration, double target) {
+  constexpr double most_steps = 1e7;
+  TimeScheme best{};
+  for (const int order : orders) {
+    double parts = 1;
+    while (duration / length * parts < most_steps &&
+           modelled_time_error(spectra, order, length / parts, duration) > target) {
+      parts = std::ceil(1.15 * parts);
+    }
+    if (best.parts == 0 || parts * step_cost(order) < best.parts * step_cost(best.time_order))
+      best = {order, parts};
+  }
+  return best;
 }
 
 }  // namespace slant::kgs

@@ -9,15 +9,21 @@ namespace slant::kgs {
 /// A place within a step is counted in this many parts, which every count of inner steps divides.
 inline constexpr int ticks_per_step = 3072;
 
+/// A run's results must not depend on where it stops, so it is paced as if it had no end: in as
+/// long again as it has run, or in this many steps, it may spend a share of the error that is left.
+inline constexpr double least_steps_ahead = 200;
+
 /// The error that time stepping has put into one field, relative to it in the 2-norm.
 ///
-/// A step of length h turns a mode by 2 atan(ωh/2), and not by ωh. That lag adds up, but however
+/// A step of length h turns a mode by a little less than ωh. That lag adds up, but however
 /// far it grows, a mode errs by no more than twice its size. So for any cutoff, the error is within
 /// the summed lag of the modes below it and twice the size of those above. This keeps both for a
 /// ladder of cutoffs and takes the best, so that a faint roughness costs no steps.
 class FieldError {
 public:
-  explicit FieldError(double dt) : dt_(dt) {}
+  /// Each step is `substeps` for this field.
+  FieldError(double dt, int time_order, int substeps)
+      : dt_(dt), time_order_(time_order), substeps_(substeps) {}
 
   /// Books the time since the last call, over which the rate went linearly to the one that this
   /// spectrum has at steps of `h`.
@@ -44,17 +50,16 @@ private:
 
   static constexpr int cutoff_count = 16;
 
-  double frequency_of(int cutoff) const;
-
   double dt_;
+  int time_order_;
+  int substeps_;
   std::array<Cutoff, cutoff_count> cutoffs_{};
 };
 
-/// The estimate for all the fields, and the inner steps that keep it under `time_error_target`.
+/// The estimate for all the fields, and the inner steps that keep it under a target.
 class TimeError {
 public:
-  explicit TimeError(double dt)
-      : dt_(dt), fields_{FieldError(dt), FieldError(dt), FieldError(dt)} {}
+  TimeError(double dt, int time_order);
 
   /// For psi, at the start of a run.
   static bool whole_steps_will_do(const Spectra& spectra, double dt);
@@ -62,14 +67,15 @@ public:
   /// For a run that is at `time` with no estimate: takes it to have always been as it is now.
   void assume_steady(const Spectra& spectra, double time);
 
-  /// Notes an inner step, and the greater of its solves' residuals.
+  /// Notes an inner step, and the greatest of its solves' residuals.
   void add_step(double h, double residual);
 
   /// Takes in a new measurement, after steps of this many to a dt.
   void observe(const Spectra& spectra, int inner_steps);
 
   /// The fewest inner steps that will do from `time` on, of those that can start at `tick`.
-  int inner_steps_needed(const Spectra& spectra, double time, int present, int tick) const;
+  int inner_steps_needed(const Spectra& spectra, double time, int present, int tick,
+                         double target) const;
 
   /// Goes on with this many.
   void expect(const Spectra& spectra, int inner_steps);
@@ -81,9 +87,23 @@ public:
 
 private:
   double dt_;
+  double stages_;
   std::array<FieldError, 3> fields_;  // In the order of `Spectra::all`.
   double elapsed_ = 0;                // Since the last measurement.
   double of_solves_ = 0;
 };
+
+/// Of steps of `dt` over a time in which the fields move as they do now.
+double modelled_time_error(const Spectra& spectra, int time_order, double dt, double duration);
+
+struct TimeScheme {
+  int time_order;
+  double parts;  ///< A whole number.
+};
+
+/// Which of `orders` keeps that within `target` most cheaply, and into how many steps it divides
+/// `length`.
+TimeScheme cheapest_scheme(const Spectra& spectra, const std::vector<int>& orders, double length,
+                           double duration, double target);
 
 }  // namespace slant::kgs

@@ -1,6 +1,4 @@
 // Checkpoints: resuming to the bit, and refusing what is damaged.
-#include <unistd.h>
-
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -15,8 +13,6 @@ namespace fs = std::filesystem;
 
 class Checkpoint : public DeviceTest<> {
 protected:
-  ~Checkpoint() override { fs::remove(path); }
-
   std::string contents() const {
     return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
   }
@@ -26,7 +22,8 @@ protected:
     return message_of<InvalidArgument>([&] { kgs::Simulation::resume(device, path); });
   }
 
-  fs::path path = fs::temp_directory_path() / ("slant-checkpoint-" + std::to_string(getpid()));
+  TemporaryFile file;
+  const fs::path& path = file.path;
 };
 
 // The steps reach past the first round of trials of the order of extrapolation.
@@ -55,7 +52,7 @@ TEST_P(Checkpoint, ARunResumedAtEveryStepEndsWithTheSameBits) {
       }
       expect_near(broken.fields(), unbroken.fields(), 0);
       EXPECT_EQ(broken.time(), unbroken.time());
-      EXPECT_TRUE(broken.options() == options);
+      EXPECT_TRUE(broken.options() == unbroken.options());
     }
   }
 }
@@ -76,7 +73,7 @@ TEST_P(Checkpoint, SubdividedStepsResumeWithTheSameBitsAndTheSameEstimate) {
   }
   EXPECT_GE(counts.size(), 2U);
   expect_near(broken.fields(), unbroken.fields(), 0);
-  EXPECT_TRUE(broken.options() == options);
+  EXPECT_TRUE(broken.options() == unbroken.options());
   EXPECT_EQ(broken.accuracy().estimated_time_error, unbroken.accuracy().estimated_time_error);
   EXPECT_EQ(broken.accuracy().space_warning, unbroken.accuracy().space_warning);
   EXPECT_EQ(broken.invariants().energy, unbroken.invariants().energy);
@@ -121,7 +118,7 @@ TEST_P(Checkpoint, KeepsItsNoteAndChoicesAndOpensOnAnotherDevice) {
   const std::string note("any\0\xff bytes", 11);
   simulation.save_checkpoint(path, note);
   const kgs::CheckpointInfo info = kgs::checkpoint_info(path);
-  EXPECT_TRUE(info.options == options);
+  EXPECT_TRUE(info.options == simulation.options());
   EXPECT_EQ(info.steps, 2);
   EXPECT_EQ(info.device, kind());
   EXPECT_EQ(info.note, note);
@@ -131,7 +128,7 @@ TEST_P(Checkpoint, KeepsItsNoteAndChoicesAndOpensOnAnotherDevice) {
 }
 
 TEST_P(Checkpoint, DamageAnywhereIsRefusedWithItsCause) {
-  run(device, {.grid = {5, 5}}, 1).save_checkpoint(path, "note");
+  run(device, {.grid = {5, 5}, .dt = 0.02}, 1).save_checkpoint(path, "note");
   const std::string whole = contents();
   const auto flipped = [&](std::size_t place) {
     std::string bytes = whole;
@@ -171,7 +168,8 @@ TEST_P(Checkpoint, FormatVersion1Opens) {
                              .tolerance = 1e-13,
                              .coefficients = unusual,
                              .preconditioner = kgs::Preconditioner::chebyshev,
-                             .box = {{-1, 2}, {0, 4}}};
+                             .box = {{-1, 2}, {0, 4}},
+                             .time_order = 2};
   EXPECT_EQ(kgs::checkpoint_info(stored).note, "six steps");
   kgs::Simulation resumed = kgs::Simulation::resume(device, stored);
   EXPECT_TRUE(resumed.options() == options);

@@ -14,7 +14,7 @@ protected:
 
   Step eighth_step(kgs::Preconditioner preconditioner) const {
     kgs::Simulation simulation =
-        run(device, {.grid = {16, 32}, .dt = 0.3, .preconditioner = preconditioner}, 7);
+        run(device, {.grid = {16, 32}, .order = 2, .dt = 0.3, .preconditioner = preconditioner}, 7);
     device.synchronize();
     simulator::reset_counters();
     const kgs::StepReport report = simulation.step();

@@ -44,16 +44,18 @@ TEST(KgsDefinition, EachProblemHasItsBox) {
 }
 
 TEST(KgsDefinition, LaplacianIsTheSumOfTheAxesStencils) {
-  for (const Grid& grid : {Grid{5, 5}, Grid{9, 6}, Grid{5, 5, 5}, Grid{6, 8, 7}}) {
+  for (const Grid& grid :
+       {Grid{5}, Grid{17}, Grid{5, 5}, Grid{9, 18}, Grid{5, 5, 5}, Grid{6, 8, 7}}) {
     for (const Boundary boundary : {Boundary::periodic, Boundary::dirichlet}) {
-      for (const int order : {2, 4}) {
+      for (int order = 2; order <= kgs::max_order; order += 2) {
+        if (boundary == Boundary::periodic && order >= std::ranges::min(grid)) break;
         SCOPED_TRACE(testing::PrintToString(grid) + ", order " + std::to_string(order));
         const kgs::Options options{.grid = grid, .boundary = boundary, .order = order};
         const Csr actual = canonical(widen(kgs::laplacian(options)));
         const Csr expected = plain_laplacian(options);
         ASSERT_EQ(actual.row_offsets, expected.row_offsets);
         EXPECT_EQ(actual.columns, expected.columns);
-        EXPECT_LE(max_difference(actual.values, expected.values), 1e-15);
+        EXPECT_LE(max_difference(actual.values, expected.values), 1e-14);
       }
     }
   }
@@ -108,7 +110,6 @@ void expect_refused(const kgs::Options& options, const std::string& word) {
 
 TEST(KgsRefusal, BadGrids) {
   expect_refused({.grid = {}}, "2 or 3");
-  expect_refused({.grid = {64}}, "2 or 3");
   expect_refused({.grid = {8, 8, 8, 8}}, "2 or 3");
   expect_refused({.grid = {8, 4}}, "4");
   expect_refused({.grid = {-16, -16, 8}}, "-16");
@@ -136,7 +137,7 @@ TEST(KgsRefusal, NumbersThatNameNoEnumerator) {
 
 TEST(KgsRefusal, GridPastTheLimitStillHasASize) {
   const auto bytes = static_cast<double>(kgs::required_bytes({.grid = {2048, 2048, 2048}}));
-  EXPECT_NEAR(bytes / 0x1p33, 320, 10);
+  EXPECT_NEAR(bytes / 0x1p33, 340, 20);
 }
 
 TEST(KgsRefusal, ExactProblemsWithWalls) {

@@ -14,6 +14,7 @@ protected:
     options.problem = kgs::Problem::custom;
     options.box = {{-1, 2}, {0, 4}, {1, 3}};
     options.box.resize(options.grid.size());
+    options.order = std::max(options.order, 2);
     options.dt = options.dt.length();
     options.tolerance = 1e-13;
     const RoughInputs given(options, strength);
@@ -87,7 +88,8 @@ TEST_P(Preconditioned, UnitsDoNotMatter) {
 
 // With psi_1 = 2u - psi_0 and no coupling, the test can form the residual of u itself.
 TEST_P(Preconditioned, ReportsTheTrueResidual) {
-  kgs::Options options{.grid = {12, 10}, .dt = 2, .tolerance = 1e-4, .coefficients = {.g = 0}};
+  kgs::Options options{
+      .grid = {12, 10}, .order = 2, .dt = 2, .tolerance = 1e-4, .coefficients = {.g = 0}};
   const std::vector<double> potential(120, 0.25), bumpy = RoughInputs(options, 0.1).potential;
   const Values before = kgs::initial_fields(options).psi;
   const Csr h = plus_diagonal(0.5, plain_laplacian(options), combine(-1, widen(bumpy)));
@@ -162,7 +164,7 @@ TEST(KgsOnCpu, AutomaticChoiceFollowsTheSpectrumAndSaysWhy) {
   const auto choice = [&](const kgs::Options& options, const kgs::Inputs& inputs = {}) {
     return kgs::Simulation(cpu, options, inputs).preconditioning();
   };
-  const kgs::Options stiff{.grid = {128, 128}, .dt = 0.02, .coefficients = {.a = 100}};
+  const kgs::Options stiff{.grid = {128, 128}, .order = 2, .dt = 0.02, .coefficients = {.a = 100}};
   const kgs::Preconditioning chosen = choice(stiff);
   EXPECT_EQ(chosen.psi, kgs::has_fft(cpu) ? Preconditioner::fft : Preconditioner::chebyshev);
   EXPECT_EQ(chosen.phi, Preconditioner::chebyshev);

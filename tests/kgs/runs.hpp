@@ -1,7 +1,10 @@
 // What the tests of simulations share.
 #pragma once
 
+#include <unistd.h>
+
 #include <cmath>
+#include <filesystem>
 
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -11,6 +14,14 @@
 namespace slant::test {
 
 inline constexpr kgs::Coefficients unusual{.a = 0.7, .g = -1.5, .c = 1.3, .m = 0.6};
+
+/// A place for a checkpoint, which goes with it.
+struct TemporaryFile {
+  ~TemporaryFile() { std::filesystem::remove(path); }
+
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("slant-checkpoint-" + std::to_string(getpid()));
+};
 
 inline kgs::Simulation run(const Device& device, const kgs::Options& options, int steps,
                            const kgs::Inputs& inputs = {}) {
@@ -23,6 +34,21 @@ inline void expect_near(const kgs::Fields& actual, const kgs::Fields& expected, 
   EXPECT_LE(max_difference(actual.psi, expected.psi), tolerance);
   EXPECT_LE(max_difference(widen(actual.phi), widen(expected.phi)), tolerance);
   EXPECT_LE(max_difference(widen(actual.phi_t), widen(expected.phi_t)), tolerance);
+}
+
+template <class T>
+double relative_distance(const std::vector<T>& found, const std::vector<T>& right) {
+  double difference = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < right.size(); ++i) {
+    difference += std::norm(found[i] - right[i]);
+    size += std::norm(right[i]);
+  }
+  return size == 0 ? 0 : std::sqrt(difference / size);
+}
+
+inline double error_of(const kgs::Fields& found, const kgs::Fields& right) {
+  return std::max(relative_distance(found.psi, right.psi), relative_distance(found.phi, right.phi));
 }
 
 /// `function` of each point's coordinates.

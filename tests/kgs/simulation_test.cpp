@@ -15,6 +15,7 @@ class Stepping : public DeviceTest<> {
 protected:
   void expect_plain_scheme(kgs::Options options, int steps) const {
     SCOPED_TRACE(testing::PrintToString(options.grid));
+    options.order = std::max(options.order, 2);
     options.dt = 0.05;
     options.tolerance = 1e-13;
     options.preconditioner = kgs::Preconditioner::none;
@@ -91,7 +92,7 @@ TEST_P(Stepping, ErrorsAreMeasuredAgainstTheExactSolution) {
   const kgs::Options options{
       .problem = kgs::Problem::plane, .grid = {6, 8, 5}, .dt = 0.1, .coefficients = unusual};
   kgs::Simulation simulation = run(device, options, 2);
-  const auto [a, g, c, m] = unusual;
+  const double a = unusual.a, g = unusual.g, m = unusual.m;
   const double t = 0.2, mean_phi = g * 0.25 / (m * m);
   const double phase = -(6 * a - g * mean_phi) * t + g * 0.3 / m * std::sin(m * t);
   Values psi;
@@ -110,6 +111,7 @@ TEST_P(Stepping, TGmresTakesFewerIterationsThanGmresAtSmallSteps) {
   const auto iterations_of_step_12 = [&](Solver solver) {
     const kgs::Options options{.grid = small_or_large(Grid{12, 11}, Grid{128, 128}),
                                .dt = 0.005,
+                               .tolerance = 1e-10,
                                .solver = solver,
                                .preconditioner = kgs::Preconditioner::none};
     const kgs::StepReport report = run(device, options, 11).step();
@@ -179,6 +181,8 @@ TEST_P(Stepping, PeakMemoryIsWithinTheEstimateAnd320BytesAPoint) {
             .grid = flat, .solver = Solver::gmres, .preconditioner = kgs::Preconditioner::none}}) {
     SCOPED_TRACE(testing::PrintToString(options.grid));
     options.tolerance = 1e-3;
+    options.order = std::max(options.order, 2);
+    options.time_order = 2;
     const Device fresh = make_device(kind());
     const std::size_t points = run(fresh, options, 1).fields().psi.size();
     const std::size_t peak = fresh.memory_use().peak;
@@ -187,6 +191,28 @@ TEST_P(Stepping, PeakMemoryIsWithinTheEstimateAnd320BytesAPoint) {
     EXPECT_GE(peak, kgs::required_bytes(options) * 7 / 10);
     if (options.solver == Solver::tgmres) {
       EXPECT_LE(peak, 320 * points);
+    }
+  }
+}
+
+TEST_P(Stepping, PeakMemoryIsWithinTheEstimateAtHighOrders) {
+  const Grid flat = small_or_large(Grid{24, 24}, Grid{200, 150});
+  const Grid cube = small_or_large(Grid{9, 9, 9}, Grid{30, 33, 29});
+  for (kgs::Options options : std::vector<kgs::Options>{
+           {.grid = flat},
+           {.grid = {small_or_large(200, 20000)}, .dt = 1e-4, .time_order = 4},
+           {.grid = flat, .order = 16, .dt = 0.2, .time_order = 6, .absorbing_layer = 2},
+           {.grid = cube, .boundary = Boundary::dirichlet, .order = 16, .dt = 0.1, .time_order = 4},
+           {.grid = flat, .order = 8, .dt = 0.1, .solver = Solver::gmres, .time_order = 6}}) {
+    options.tolerance = 1e-4;
+    for (const bool masked : {false, true}) {
+      SCOPED_TRACE(testing::PrintToString(options.grid) + (masked ? ", masked" : ""));
+      auto mask =
+          sampled(options, [](auto x) { return std::hypot(x[0], x.back()) < 9 ? 1.0 : 0.0; });
+      if (!masked) mask.clear();
+      const Device fresh = make_device(kind());
+      run(fresh, options, 1, {.mask = mask}).observables();
+      EXPECT_LE(fresh.memory_use().peak, kgs::required_bytes(options, {.mask = masked}));
     }
   }
 }

@@ -36,6 +36,7 @@ TEST_P(Study, InputsAtAnyNaturalAlignment) {
 TEST_P(Study, PotentialAndBoxFollowThePlainSchemeInAnyFormat) {
   kgs::Options options{.problem = kgs::Problem::custom,
                        .grid = {7, 9},
+                       .order = 2,
                        .dt = 0.02,
                        .tolerance = 1e-13,
                        .preconditioner = kgs::Preconditioner::none,
@@ -92,6 +93,7 @@ TEST_P(Study, BadInputsAreNamed) {
 TEST_P(Study, ResolutionIsThePointsInTheShortestWave) {
   kgs::Options options{.problem = kgs::Problem::custom,
                        .grid = {20, 16, 5},
+                       .order = 2,
                        .box = {{0, 2 * pi}, {0, 2 * pi}, {0, 1}}};
   const auto psi = sampled(options, [](auto x) { return std::polar(1e-3, x[0]); });
   const auto phi = sampled(options, [](auto x) { return 5 + std::cos(2 * x[1]); });

@@ -26,13 +26,16 @@ struct Line {
   Profile phi{};
   Index points = 256;
   kgs::Boundary boundary = kgs::Boundary::periodic;
+  int order = 2;
 
   kgs::Simulation start(const Device& device, kgs::TimeStep dt = {}) const {
     const kgs::Options options{.problem = kgs::Problem::custom,
                                .grid = {points, 5},
                                .boundary = boundary,
+                               .order = order,
                                .dt = dt,
-                               .coefficients = coefficients};
+                               .coefficients = coefficients,
+                               .time_order = order == 2 ? 2 : 0};
     const auto values = [&](const Profile& profile) {
       return profile ? sampled(options, profile) : std::vector<double>{};
     };
@@ -49,21 +52,6 @@ struct Line {
   }
 };
 
-template <class T>
-double relative_distance(const std::vector<T>& found, const std::vector<T>& right) {
-  double difference = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < right.size(); ++i) {
-    difference += std::norm(found[i] - right[i]);
-    size += std::norm(right[i]);
-  }
-  return size == 0 ? 0 : std::sqrt(difference / size);
-}
-
-double error_of(const kgs::Fields& found, const kgs::Fields& right) {
-  return std::max(relative_distance(found.psi, right.psi), relative_distance(found.phi, right.phi));
-}
-
 class TrustedRun : public DeviceTest<> {};
 
 TEST_P(TrustedRun, AConstantPotentialOnlyTurnsThePhase) {
@@ -76,7 +64,7 @@ TEST_P(TrustedRun, AConstantPotentialOnlyTurnsThePhase) {
     kgs::Fields turned = free.fields();
     for (auto& psi : turned.psi) psi *= std::polar(1.0, -height * free.time());
     const kgs::Snapshot snapshot = raised.snapshot();
-    const auto [mass, energy] = raised.invariants();
+    const auto [mass, energy, mass_added, energy_added] = raised.invariants();
     std::vector<std::complex<double>> kept(turned.psi.size());
     copy<std::complex<double>>(device, snapshot.psi, kept);
     EXPECT_LE(max_difference(kept, turned.psi), 1e-9) << "the invariants must spare the snapshot";
@@ -89,7 +77,12 @@ TEST_P(TrustedRun, AConstantPotentialOnlyTurnsThePhase) {
 }
 
 TEST_P(TrustedRun, AHeavyMesonGetsInnerStepsAndKeepsItsTimes) {
-  kgs::Options options{.problem = kgs::Problem::plane, .grid = {6, 5}, .coefficients = {.m = 30}};
+  kgs::Options options{.problem = kgs::Problem::plane,
+                       .grid = {6, 5},
+                       .order = 2,
+                       .tolerance = 1e-10,
+                       .coefficients = {.m = 30},
+                       .time_order = 2};
   const int steps = small_or_large(2, 200);
   kgs::Simulation divided(device, options);
   const double energy = divided.invariants().energy;
@@ -128,7 +121,7 @@ TEST_P(TrustedRun, TheEstimateOfANamedStepIsNearItsError) {
 }
 
 TEST_P(TrustedRun, AnEasyRunTakesTheStepsThatItAlwaysWouldAndLookingChangesNothing) {
-  kgs::Options options{.grid = small_or_large<std::vector<Index>>({12, 10}, {64, 64})};
+  kgs::Options options{.grid = small_or_large<std::vector<Index>>({12, 10}, {64, 64}), .order = 2};
   const int steps = small_or_large(20, 200);
   kgs::Simulation watched(device, options);
   for (int step = 0; step < steps; ++step) {
@@ -256,7 +249,7 @@ TEST(KgsOnCpu, TheLagThatTheStencilGivesAWaveIsEstimatedAndCanUnresolveARun) {
   const kgs::Accuracy fast =
       Line{"", 100, packet(-4, 5), {}, {.g = 0}}.finish(Device::cpu()).accuracy();
   EXPECT_TRUE(fast.resolution.sufficient());
-  EXPECT_TRUE(mentions(fast.space_warning, {"lag on the grid 256x5", "order 4"}));
+  EXPECT_TRUE(mentions(fast.space_warning, {"lag on the grid 256x5", "a higher order"}));
 }
 
 TEST(KgsOnCpu, ATimeStepStandsForItsLength) {

@@ -18,10 +18,14 @@ Values solve(const Csr& a, const Values& b) {
 }  // namespace
 
 Csr plain_laplacian(const kgs::Options& options) {
-  const std::vector<double> weights = options.order == 2
-                                          ? std::vector<double>{-2, 1}
-                                          : std::vector<double>{-30.0 / 12, 16.0 / 12, -1.0 / 12};
-  const Index reach = options.order / 2;
+  const Index reach = std::max(options.order, 2) / 2;
+  const auto factorial = [](Index n) { return std::tgamma(static_cast<double>(n + 1)); };
+  std::vector<double> weights(reach + 1);
+  for (Index k = 1; k <= reach; ++k) {
+    weights[k] = (k % 2 == 1 ? 2 : -2) * std::pow(factorial(reach), 2) /
+                 (static_cast<double>(k * k) * factorial(reach - k) * factorial(reach + k));
+    weights[0] -= 2 * weights[k];
+  }
   const std::vector<kgs::Axis> axes = kgs::axes(options);
   const Index size = point_count(options);
   Csr l{size, size};
@@ -35,11 +39,13 @@ Csr plain_laplacian(const kgs::Options& options) {
         double weight = weights[std::abs(distance)] / (h * h);
         if (options.boundary == kgs::Boundary::periodic) {
           there = (there + n) % n;
-        } else if (there == -1 || there == n) {
-          continue;  // The wall, where the field is zero.
-        } else if (there < 0 || there > n) {
-          there = here;  // Its odd reflection.
-          weight = -weight;
+        } else {
+          // The field is odd about each wall, and so has twice the box for its period.
+          const Index period = 2 * (n + 1);
+          const Index from_wall = (there + 1 + period) % period;
+          if (from_wall % (n + 1) == 0) continue;
+          there = (from_wall <= n ? from_wall : period - from_wall) - 1;
+          weight = from_wall <= n ? weight : -weight;
         }
         l.columns.push_back(static_cast<std::int32_t>(row + (there - here) * stride));
         l.values.emplace_back(weight);
@@ -76,8 +82,8 @@ PlainKgs::PlainKgs(const kgs::Options& options, const kgs::Fields& start,
       potential_(widen(potential)),
       laplacian_(plain_laplacian(options)) {
   potential_.resize(psi.size());
-  const auto [a, g, c, m] = options.coefficients;
-  b_ = plus_diagonal(-c * c, laplacian_, Values(psi.size(), m * m));
+  const kgs::Coefficients& e = options.coefficients;
+  b_ = plus_diagonal(-e.c * e.c, laplacian_, Values(psi.size(), e.m * e.m));
 }
 
 void PlainKgs::run(int steps) {
@@ -91,7 +97,7 @@ void PlainKgs::run(int steps) {
 kgs::Invariants PlainKgs::invariants() const {
   double volume = 1;
   for (const kgs::Axis& axis : kgs::axes(options_)) volume *= axis.spacing;
-  const auto [a, g, c, m] = options_.coefficients;
+  const double a = options_.coefficients.a;
   const Complex energy = -a * dot(psi, product(laplacian_, psi)) + 0.5 * dot(phi_t, phi_t) +
                          0.5 * dot(phi, product(b_, phi)) - dot(felt(), density());
   return {volume * dot(psi, psi).real(), volume * energy.real()};

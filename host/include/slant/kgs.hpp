@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <concepts>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,8 +16,9 @@
 #include "slant/solve.hpp"
 
 /// The Klein-Gordon-Schrödinger equations:
-///   i psi_t + a Δpsi + (g phi - V) psi = 0,    phi_tt - c² Δphi + m² phi = g |psi|²
-/// where V is an external potential, 0 unless one is given.
+///   i (psi_t + nu psi) + a Δpsi + (g phi - V) psi = 0,
+///   epsilon² (phi_tt + gamma phi_t) - c² Δphi + (m / epsilon)² phi = g |psi|²
+/// where V is an external potential, 0 unless one is given, and nu and gamma are rates of damping.
 namespace slant::kgs {
 
 /// `custom` starts from the caller's `Inputs`.
@@ -31,6 +34,9 @@ struct Coefficients {
   double g = 1;
   double c = 1;
   double m = 1;
+  double epsilon = 1;
+  double psi_damping = 0;  ///< nu
+  double phi_damping = 0;  ///< gamma
 
   friend bool operator==(const Coefficients&, const Coefficients&) = default;
 };
@@ -42,11 +48,17 @@ struct Interval {
   friend bool operator==(const Interval&, const Interval&) = default;
 };
 
-/// What subdivided steps keep the error from time stepping under, as a share of each field.
+inline constexpr int max_order = 16;
+
+/// What a run that names no accuracy aims for, as a share of each field.
+inline constexpr double default_accuracy = 1e-4;
+
+/// What it aims for on a grid that cannot give that, and past which it is not resolved.
 inline constexpr double time_error_target = 0.01;
 
 /// A step's length, which converts to and from a number. One that is named is taken as it is. The
-/// default, 0.02, is divided into as many inner steps as the problem needs.
+/// default, 0.02, is divided into as many inner steps as the problem needs; with an accuracy, it
+/// gives way to a step that is chosen.
 class TimeStep {
 public:
   constexpr TimeStep() = default;
@@ -78,13 +90,17 @@ private:
   bool subdivided_ = true;
 };
 
+/// What is left at 0 is chosen, and `Simulation::options()` has the choices.
 struct Options {
   Problem problem = Problem::collision;
-  std::vector<Index> grid{256, 256};  ///< Points on each of 2 or 3 axes; the last is fastest.
+
+  /// Points on each of 1 to 3 axes; the last is fastest. A built-in problem with no arrays takes
+  /// zeros too: as many as an accuracy needs, or with none, the problem's usual number.
+  std::vector<Index> grid{256, 256};
   Boundary boundary = Boundary::periodic;
-  int order = 2;  ///< In space: 2 or 4.
+  int order = 0;  ///< In space: even, and up to `max_order`.
   TimeStep dt{};
-  double tolerance = 1e-10;
+  double tolerance = 0;        ///< Of a solve. With no accuracy, the choice is 1e-10.
   int max_iterations = 10000;  ///< Of one solve.
   Solver solver = Solver::tgmres;
   Format format = Format::automatic;
@@ -96,17 +112,56 @@ struct Options {
   /// One for each axis, or none for the problem's own box, which is [-10, 10] for `custom`.
   std::vector<Interval> box{};
 
+  int time_order = 0;  ///< 2, 4 or 6. With a named dt and no accuracy, the choice is 2.
+
+  /// A relative error of the fields, to hold until `horizon`. Trial runs find what gives it.
+  double accuracy = 0;
+  double horizon = 4;
+  Index step_multiple = 1;  ///< A dt that is chosen reaches the horizon in a multiple of this.
+
+  /// The width of a layer that absorbs both fields, at both ends of every axis.
+  double absorbing_layer = 0;
+
   friend bool operator==(const Options&, const Options&) = default;
 };
 
+/// Writes every value of the part of the potential that changes in time. The array is on the
+/// simulation's device, and work on it goes on that device's stream. Times come in any order.
+using Drive = std::function<void(double time, VectorView<double> potential)>;
+
+/// How far the trial runs for an accuracy have come.
+struct TrialProgress {
+  int trial = 0;     ///< From 1.
+  double share = 0;  ///< Of that trial.
+};
+
+/// Is called after each of their steps. To stop makes the constructor throw `NumericalError`.
+using TrialCallback = std::function<Control(const TrialProgress&)>;
+
 /// The caller's arrays, on the host or on the simulation's device, with a value for each point.
 /// They are copied, and an empty one is zero. The fields are for `Problem::custom`; `collision`
-/// takes a potential too.
+/// takes the rest too.
 struct Inputs {
   VectorView<const std::complex<double>> psi{};
   VectorView<const double> phi{};
   VectorView<const double> phi_t{};
   VectorView<const double> potential{};
+  VectorView<const double> imaginary_potential{};  ///< Absorbs psi where it is negative.
+
+  /// The fields are zero where this is. An empty one leaves the whole box.
+  VectorView<const double> mask{};
+  Drive drive{};
+  TrialCallback trial_callback{};
+};
+
+/// Which inputs a run has, of those that it keeps.
+struct Terms {
+  bool potential = false;
+  bool imaginary_potential = false;
+  bool mask = false;
+  bool drive = false;
+
+  friend bool operator==(const Terms&, const Terms&) = default;
 };
 
 /// Point j lies at first + j * spacing.
@@ -134,6 +189,24 @@ struct Snapshot {
 struct Invariants {
   double mass = 0;
   double energy = 0;
+
+  /// The net amounts that damping, a drive and `set_fields` have added since the start. With those
+  /// taken off, mass and energy are conserved.
+  double mass_added = 0;
+  double energy_added = 0;
+};
+
+/// Integrals of a snapshot.
+struct Observables {
+  // The energy's parts.
+  double kinetic_energy = 0;    ///< a |∇psi|²
+  double meson_energy = 0;      ///< (epsilon² phi_t² + c² |∇phi|² + (m phi / epsilon)²) / 2
+  double coupling_energy = 0;   ///< -g phi |psi|²
+  double potential_energy = 0;  ///< Re V |psi|²
+
+  // Along each axis, and 0 beyond the grid's.
+  std::array<double, 3> momentum{};        ///< Im(conj(psi) ∇psi) - epsilon² phi_t ∇phi
+  std::array<double, 3> centre_of_mass{};  ///< Of |psi|² in the box; 0 if there is none.
 };
 
 struct Summary {
@@ -187,7 +260,8 @@ struct EdgeContact {
 
 /// How far a run can be trusted, from its start until now.
 struct Accuracy {
-  /// Relative, in the 2-norm, for the worse of psi and phi. The second is from the stencil alone.
+  /// Relative, for the worse of psi and phi: measured by the trial runs if an accuracy was named,
+  /// and otherwise modelled from the fields' frequencies.
   double estimated_time_error = 0;
   double estimated_space_error = 0;
   int inner_steps = 1;  ///< That a step now takes.
@@ -199,6 +273,9 @@ struct Accuracy {
   std::string time_warning{};
   std::string space_warning{};
 
+  double estimated_error = 0;  ///< Of both kinds together.
+
+  /// False too where a named accuracy is not met.
   bool resolved() const noexcept { return time_warning.empty() && space_warning.empty(); }
 };
 
@@ -216,6 +293,7 @@ struct CheckpointInfo {
   DeviceKind device =
       DeviceKind::cpu;  ///< Only this kind of device repeats an unbroken run's bits.
   std::string note{};
+  Terms terms{};
 };
 
 using slant::has_fft;
@@ -223,14 +301,17 @@ using slant::has_fft;
 /// Checks and reads a checkpoint's header alone. It throws as `Simulation::resume` does.
 SLANT_API CheckpointInfo checkpoint_info(const std::filesystem::path& path);
 
-/// Each of these throws `InvalidArgument` for options that `Simulation` would refuse.
+/// Each of these throws `InvalidArgument` for options that `Simulation` would refuse, and for a
+/// grid that an accuracy has yet to choose.
 SLANT_API std::vector<Axis> axes(const Options& options);
 SLANT_API Fields initial_fields(const Options& options);
-SLANT_API CsrMatrix<double> laplacian(const Options& options);
 
-/// The most device memory that a simulation holds, set-up included. It answers for grids that are
-/// too large to run, too.
-SLANT_API std::size_t required_bytes(const Options& options);
+/// Of order 2 if none is named. `mask` is on the host.
+SLANT_API CsrMatrix<double> laplacian(const Options& options, VectorView<const double> mask = {});
+
+/// The most device memory that a simulation holds, set-up included, whichever orders are chosen.
+/// It answers for grids that are too large to run, too.
+SLANT_API std::size_t required_bytes(const Options& options, const Terms& terms = {});
 
 class SLANT_API Simulation {
 public:
@@ -241,14 +322,18 @@ public:
   ~Simulation();
 
   /// Goes on from a checkpoint. Throws `FileError` if it cannot be read, and `InvalidArgument`,
-  /// with the cause, if it is damaged or of a later format.
+  /// with the cause, if it is damaged or of a later format. A driven run needs its drive again.
   static Simulation resume(const Device& device, const std::filesystem::path& path,
-                           const SolveChanges& changes = {});
+                           const SolveChanges& changes = {}, Drive drive = {});
 
   const Device& device() const noexcept;
   const Options& options() const noexcept;
   Format format() const noexcept;
+  const std::string& format_reason() const noexcept;  ///< The classifier's, in one line for people.
   const Preconditioning& preconditioning() const noexcept;
+
+  /// On the device, as it was given. Empty if the run has none.
+  VectorView<const double> mask() const;
   Index steps() const noexcept;
 
   /// `steps()` times dt, and after a step that failed, the inner steps that it had taken.
@@ -257,6 +342,10 @@ public:
   /// Advances by dt. Throws `NumericalError`, with the step and the cause, if a solve fails.
   /// All that came before that solve is kept, and a checkpoint can hold it.
   StepReport step();
+
+  /// Goes on from the fields and potentials that are given, and keeps the others. Any problem but
+  /// an exact solution takes them. The mask and the drive cannot change.
+  void set_fields(const Inputs& inputs);
 
   Invariants invariants();
 
@@ -269,6 +358,7 @@ public:
 
   /// The snapshot's extremes and errors.
   Summary summary();
+  Observables observables();
 
   /// Each costs a pass over the fields for each axis, and no solve. The first is of the fields as
   /// they are now.

@@ -1,98 +1,105 @@
 #pragma once
 
-#include "common/arithmetic.hpp"
+// A finite-difference Laplacian, assembled as sorted CSR.
+
+#include "common/kgs/lattice.hpp"
 
 namespace slant::kernels {
 
-/// One axis of a finite-difference Laplacian.
-struct StencilAxis {
-  Index points;
-  Index stride;
-  double weights[3];  ///< By distance.
-};
+inline constexpr int max_laplacian_reach = 8;
 
-/// Assembles the Laplacian of a 2D or 3D grid as sorted CSR, a row at a time.
-struct AssembleLaplacian {
-  Index size;
-  int dimensions;
-  int reach;  ///< Half the order.
-  bool periodic;
-  StencilAxis axes[3];
-  Index* offsets;
-  int* columns;
-  double* values;
+/// A point outside the mask keeps only its diagonal entry, so a zero there stays zero.
+struct LaplacianStencil {
+  Lattice lattice;
+  int reach;                                   ///< Half the order.
+  double weights[3][max_laplacian_reach + 1];  ///< By axis and distance; 0 beyond the grid's axes.
 
-  /// The neighbours on one axis of its first j points. Walls cut some off.
-  SLANT_INLINE Index neighbours_before(const StencilAxis& axis, Index j) const {
-    Index count = 2 * Index{reach} * j;
-    if (periodic) return count;
-    for (int distance = 1; distance <= reach; ++distance) {
-      count -= smaller(j, distance) + larger(0, j - (axis.points - distance));
-    }
-    return count;
-  }
-
-  /// The closed form saves a scan.
-  SLANT_INLINE Index entries_before(Index row) const {
-    Index count = row;
-    for (int k = 0; k < dimensions; ++k) {
-      const StencilAxis& axis = axes[k];
-      const Index line = row / axis.stride;
-      const Index j = line % axis.points;
-      const Index before = neighbours_before(axis, j);
-      count += (line / axis.points * neighbours_before(axis, axis.points) + before) * axis.stride +
-               row % axis.stride * (neighbours_before(axis, j + 1) - before);
-    }
-    return count;
-  }
-
-  SLANT_INLINE double centre(Index row) const {
-    // In 2D the last axis has weights of 0.
-    double sum = axes[0].weights[0] + axes[1].weights[0] + axes[2].weights[0];
-    if (periodic || reach == 1) return sum;
-    for (int k = 0; k < dimensions; ++k) {
-      const StencilAxis& axis = axes[k];
-      const Word j =
-          static_cast<Word>(row) / static_cast<Word>(axis.stride) % static_cast<Word>(axis.points);
-      // Odd reflection at a wall folds the neighbour beyond it onto the point itself.
-      if (j == 0 || j == axis.points - 1) sum -= axis.weights[2];
+  /// With what the walls reflect onto it. Summing by distance keeps the matrix exactly symmetric.
+  SLANT_INLINE double weight(const GridLine& line, int axis, int offset) const {
+    const int distance = offset < 0 ? -offset : offset;
+    double sum = weights[axis][distance];
+    if (line.behind >= reach - 1 && line.ahead >= reach - 1) return sum;
+    for (int d = distance + 2; d <= reach; ++d) {
+      const Image left = line.image(-d);
+      const Image right = line.image(d);
+      sum += weights[axis][d] *
+             ((left.offset == offset ? left.sign : 0) + (right.offset == offset ? right.sign : 0));
     }
     return sum;
   }
 
+  /// The diagonal entry, far from any wall.
+  SLANT_INLINE double open_centre() const { return weights[0][0] + weights[1][0] + weights[2][0]; }
+
+  SLANT_INLINE double centre(Index row) const {
+    if (!lattice.is_inside(row)) return open_centre();
+    double sum = 0;
+    for (int k = 0; k < lattice.dimensions; ++k) sum += weight(lattice.line(row, k, reach), k, 0);
+    return sum;
+  }
+};
+
+/// Its size is one more than the rows, so that a scan ends in the total.
+struct CountNeighbours {
+  Index size;
+  Lattice lattice;
+  int reach;
+  Index* counts;
+
   SLANT_INLINE void operator()(Index row) const {
-    Index entry = entries_before(row);
-    if (row == 0) offsets[0] = 0;
-    const auto put = [&](Index shift, double value) {
-      columns[entry] = static_cast<int>(row + shift);
-      values[entry++] = value;
+    Index count = row < size - 1 ? 1 : 0;
+    if (count == 1 && lattice.is_inside(row)) {
+      for (int k = 0; k < lattice.dimensions; ++k) {
+        const GridLine line = lattice.line(row, k, reach);
+        count += line.behind + line.ahead;
+      }
+    }
+    counts[row] = count;
+  }
+};
+
+/// Takes the scan of those counts.
+struct AssembleLaplacian {
+  Index size;
+  LaplacianStencil stencil;
+  const Index* offsets;
+  int* columns;
+  double* values;
+
+  SLANT_INLINE void operator()(Index row) const {
+    const int axes = stencil.lattice.is_inside(row) ? stencil.lattice.dimensions : 0;
+    Index entry = offsets[row];
+    const auto put = [&](const GridLine& line, int axis, int first, int last) {
+      for (int offset = first; offset <= last; ++offset) {
+        columns[entry] = static_cast<int>(row + line.shift(offset));
+        values[entry++] = stencil.weight(line, axis, offset);
+      }
     };
 
     // Columns rise if the slowest axis comes first on the left of the diagonal, and last on the
     // right, with the neighbours that wrap around outermost.
-    for (int k = 0; k < dimensions; ++k) {
-      const StencilAxis& axis = axes[k];
-      const Index j = row / axis.stride % axis.points;
-      for (int d = 1; periodic && d <= reach; ++d) {
-        if (j + d >= axis.points) put((d - axis.points) * axis.stride, axis.weights[d]);
-      }
-      for (int d = reach; d >= 1; --d) {
-        if (j - d >= 0) put(-d * axis.stride, axis.weights[d]);
-      }
+    for (int k = 0; k < axes; ++k) {
+      const GridLine line = stencil.lattice.line(row, k, stencil.reach);
+      put(line, k, line.points - line.place, line.ahead);
+      put(line, k, -static_cast<int>(smaller(line.behind, line.place)), -1);
     }
-    put(0, centre(row));
-    for (int k = dimensions - 1; k >= 0; --k) {
-      const StencilAxis& axis = axes[k];
-      const Index j = row / axis.stride % axis.points;
-      for (int d = 1; d <= reach; ++d) {
-        if (j + d < axis.points) put(d * axis.stride, axis.weights[d]);
-      }
-      for (int d = reach; periodic && d >= 1; --d) {
-        if (j - d < 0) put((axis.points - d) * axis.stride, axis.weights[d]);
-      }
+    columns[entry] = static_cast<int>(row);
+    values[entry++] = stencil.centre(row);
+    for (int k = axes - 1; k >= 0; --k) {
+      const GridLine line = stencil.lattice.line(row, k, stencil.reach);
+      put(line, k, 1, static_cast<int>(smaller(line.ahead, line.points - 1 - line.place)));
+      put(line, k, -line.behind, -line.place - 1);
     }
-    offsets[row + 1] = entry;
   }
+};
+
+/// The main diagonal alone.
+struct AssembleCentres {
+  Index size;
+  LaplacianStencil stencil;
+  double* centres;
+
+  SLANT_INLINE void operator()(Index row) const { centres[row] = stencil.centre(row); }
 };
 
 }  // namespace slant::kernels

@@ -3,19 +3,28 @@
 // The operations of the Klein-Gordon-Schrödinger solver, listed like those of
 // common/operations.hpp.
 
-#include "common/kgs/step_ops.hpp"
+#include "common/kgs/integral_ops.hpp"
+#include "common/kgs/open_ops.hpp"
 #include "common/kgs/watch_ops.hpp"
 #include "common/operations.hpp"
 
 // clang-format off
 #define SLANT_KGS_POINTWISE_OPERATIONS(X) \
+  X(CountNeighbours)                      \
+  X(AssembleCentres)                      \
   X(AssembleLaplacian)                    \
   X(WaveSource)                           \
   X(AdvanceWave)                          \
   X(AssembleDiagonal)                     \
   X(AdvanceWaveAndAssemble)               \
+  X(Damp)                                 \
+  X(ReplaceDrive)                         \
+  X(AxisMoments)                          \
   X(PointwiseInvariants)                  \
   X(AddPotential)                         \
   X(Accelerate)                           \
+  X(DriveDifferences)                     \
+  X(EvenDifferences)                      \
+  X(PotentialRoughness)                   \
   X(SurveyAxis)
 // clang-format on

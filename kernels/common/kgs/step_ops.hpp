@@ -12,11 +12,16 @@ namespace slant::kernels {
 struct Potential {
   double g = 0;
   const double* phi = nullptr;
-  const double* external = nullptr;  ///< Null for none.
 
-  SLANT_INLINE double given_phi(Index i, double value) const {
-    return external == nullptr ? g * value : g * value - external[i];
+  // V's parts, each null for none, and a constant that is taken off their sum.
+  const double* external = nullptr;
+  const double* driven = nullptr;
+  double offset = 0;
+
+  SLANT_INLINE double outer(Index i) const {
+    return (external == nullptr ? 0 : external[i] - offset) + (driven == nullptr ? 0 : driven[i]);
   }
+  SLANT_INLINE double given_phi(Index i, double value) const { return g * value - outer(i); }
   SLANT_INLINE double operator[](Index i) const { return given_phi(i, phi[i]); }
 };
 
@@ -58,12 +63,13 @@ struct AdvanceWave {
 /// The main diagonal of H = a L + diag(g phi - V).
 struct AssembleDiagonal {
   Index size;
-  AssembleLaplacian laplacian;  ///< Of a L.
+  double centre;          ///< Of a L,
+  const double* centres;  ///< or where walls make it vary, at each point.
   Potential potential;
   double* diagonal;
 
   SLANT_INLINE void given_phi(Index i, double phi) const {
-    diagonal[i] = laplacian.centre(i) + potential.given_phi(i, phi);
+    diagonal[i] = (centres == nullptr ? centre : centres[i]) + potential.given_phi(i, phi);
   }
   SLANT_INLINE void operator()(Index i) const { given_phi(i, potential.phi[i]); }
 };
@@ -75,26 +81,6 @@ struct AdvanceWaveAndAssemble {
   AssembleDiagonal assemble;
 
   SLANT_INLINE void operator()(Index i) const { assemble.given_phi(i, advance(i)); }
-};
-
-/// Sums: the mass, the wave's energy without its gradient, and psi's potential energy.
-struct PointwiseInvariants {
-  static constexpr int sum_count = 3;
-
-  Index size;
-  Potential potential;
-  double m;
-  const Complex<double>* psi;
-  const double* phi;
-  const double* v;
-  Sums sums{};
-
-  SLANT_INLINE void operator()(Index i, double* sum) const {
-    const double density = add_real_dot(psi[i], psi[i], 0);
-    sum[0] += density;
-    sum[1] += 0.5 * (v[i] * v[i] + m * m * phi[i] * phi[i]);
-    sum[2] -= potential[i] * density;
-  }
 };
 
 }  // namespace slant::kernels

@@ -24,9 +24,9 @@ struct AddPotential {
 };
 
 /// Turns c² L phi into phi_tt. Sums: the squares of psi, phi, v and phi_tt, and then those of v and
-/// phi_tt weighted by |psi|².
+/// phi_tt and the potential's imaginary part weighted by |psi|².
 struct Accelerate {
-  static constexpr int sum_count = 6;
+  static constexpr int sum_count = 7;
 
   Index size;
   double g;
@@ -34,6 +34,8 @@ struct Accelerate {
   const Complex<double>* psi;
   const double* phi;
   const double* v;
+  const double* imaginary_potential;  ///< Null for none.
+  double fastest_loss;                ///< Psi does not enter where it is greater.
   double* phi_tt;
   Sums sums{};
 
@@ -46,7 +48,111 @@ struct Accelerate {
     sum[3] += pushed * pushed;
     sum[4] += density * v[i] * v[i];
     sum[5] += density * pushed * pushed;
+    const double loss =
+        imaginary_potential == nullptr ? 0 : within(imaginary_potential[i], fastest_loss);
+    sum[6] += density * loss * loss;
     phi_tt[i] = pushed;
+  }
+};
+
+/// Sums, weighted by |psi|²: 1, and the squares of the first three differences of a drive's values
+/// at four times, which lie one after another.
+struct DriveDifferences {
+  static constexpr int sum_count = 4;
+
+  Index size;
+  const Complex<double>* psi;
+  const double* values;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index i, double* sum) const {
+    const double density = add_real_dot(psi[i], psi[i], 0);
+    const double early = values[i + size] - values[i];
+    const double first = values[i + 2 * size] - values[i + size];
+    const double late = values[i + 3 * size] - values[i + 2 * size];
+    const double second = (late - early) / 2;
+    const double third = (late - first) - (first - early);
+    sum[0] += density;
+    sum[1] += density * first * first;
+    sum[2] += density * second * second;
+    sum[3] += density * third * third;
+  }
+};
+
+/// Sums, over every `step`th point: the squares of a field's central differences of the orders
+/// 0, 2, 4 and so on, along one axis. A stencil's error is a series in those.
+struct EvenDifferences {
+  static constexpr int depth = max_laplacian_reach + 2;
+  static constexpr int sum_count = depth + 1;
+
+  Index size;  ///< The points that it visits, times the components.
+  Index step;
+  Lattice lattice;
+  int axis;
+  int components;  ///< 2 for a complex field.
+  const double* field;
+  double weights[sum_count][sum_count];  ///< By distance, and by half the order.
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index n, double* sum) const {
+    const Index i = (n >> (components - 1)) * step;
+    if (!lattice.is_inside(i)) return;
+    const double* const here = field + i * components + (n & (components - 1));
+    const GridLine line = lattice.line(i, axis, depth);
+    const bool is_open = line.is_open(depth);
+    const auto at = [&](int offset) {
+      if (is_open) return here[offset * line.stride * components];
+      const Image image = line.image(offset);
+      return image.sign * here[line.shift(image.offset) * components];
+    };
+    double differences[sum_count] = {};
+    for (int d = 0; d <= depth; ++d) {
+      const double pair = d == 0 ? *here : at(d) + at(-d);
+      for (int j = 0; j < sum_count; ++j) differences[j] += weights[d][j] * pair;
+    }
+    for (int j = 0; j < sum_count; ++j) sum[j] += differences[j] * differences[j];
+  }
+};
+
+/// Sums, over every `step`th point and weighted by |psi|²: 1, and the magnitudes of two high
+/// differences of the potential along one axis, each over its greatest gain.
+struct PotentialRoughness {
+  static constexpr int depth = EvenDifferences::depth;
+  static constexpr int sum_count = 3;
+
+  Index size;  ///< The points that it visits.
+  Index step;
+  Lattice lattice;
+  int axis;
+  double steepest;  ///< A potential that rises by more is a wall all the same.
+  const Complex<double>* psi;
+  Potential potential;
+  const double* imaginary_potential;  ///< Null for none.
+  double weights[depth + 1][2];       ///< By distance.
+  Sums sums{};
+
+  SLANT_INLINE double at(Index i) const {
+    return potential.outer(i) + (imaginary_potential == nullptr ? 0 : imaginary_potential[i]);
+  }
+
+  SLANT_INLINE void operator()(Index n, double* sum) const {
+    const Index i = n * step;
+    if (!lattice.is_inside(i)) return;
+    const double density = add_real_dot(psi[i], psi[i], 0);
+    sum[0] += density;
+    const GridLine line = lattice.line(i, axis, depth);
+    if (line.behind < depth || line.ahead < depth) return;  // It has no values beyond a wall.
+    const double here = at(i);
+    double lower = 0;
+    double higher = 0;
+    for (int d = 1; d <= depth; ++d) {
+      const double pair =
+          within(at(i + line.shift(d)) + at(i + line.shift(-d)) - 2 * here, steepest * d * d);
+      lower += weights[d][0] * pair;
+      higher += weights[d][1] * pair;
+    }
+    sum[1] += density * (lower < 0 ? -lower : lower);
+    sum[2] += density * (higher < 0 ? -higher : higher);
   }
 };
 
@@ -75,13 +181,11 @@ struct SurveyAxis {
   static constexpr int peak_count = 4;
 
   Index size;
-  Index stride;
-  int points;
-  bool periodic;
+  Lattice lattice;
+  int axis;
   double steepest;  ///< A potential that rises by more between two points is a wall all the same.
   const Complex<double>* psi;
-  const double* phi;
-  const double* potential;  ///< Null for none.
+  Potential potential;
   Sums sums{};
 
   SLANT_INLINE static void add(double ahead, double behind, double weight, double* sum) {
@@ -90,14 +194,14 @@ struct SurveyAxis {
   }
 
   SLANT_INLINE void operator()(Index i, double* sum) const {
-    const auto point = static_cast<int>(static_cast<Word>(i) / static_cast<Word>(stride) %
-                                        static_cast<Word>(points));
-    const bool is_first = point == 0;
-    const bool is_last = point == points - 1;
-    const Index next = i + (is_last ? 1 - points : 1) * stride;
-    const Index previous = i - (is_first ? 1 - points : 1) * stride;
-    const double ahead = periodic || !is_last ? 1 : 0;  // Beyond a wall, the fields are 0.
-    const double behind = periodic || !is_first ? 1 : 0;
+    if (!lattice.is_inside(i)) return;
+    const GridLine line = lattice.line(i, axis, 1);
+    const bool is_end = line.place == 0 || line.place == line.points - 1;
+    const Index next = i + line.shift(1);
+    const Index previous = i + line.shift(-1);
+    const double ahead = line.ahead;  // Beyond a wall, the fields are 0.
+    const double behind = line.behind;
+    const double* const phi = potential.phi;
 
     const Complex<double> here = load_whole(psi + i);
     const Complex<double> after = load_whole(psi + next);
@@ -111,17 +215,17 @@ struct SurveyAxis {
     sum[3] += square;
     add(ahead * phi[next] - phi[i], behind * phi[previous] - phi[i], 1, sum + 3);
 
-    if (potential != nullptr && ahead * behind != 0) {
-      const double up = within(potential[next] - potential[i], steepest);
-      const double down = within(potential[previous] - potential[i], steepest);
+    if ((potential.external != nullptr || potential.driven != nullptr) && ahead * behind != 0) {
+      const double up = within(potential.outer(next) - potential.outer(i), steepest);
+      const double down = within(potential.outer(previous) - potential.outer(i), steepest);
       sum[6] += density * (up + down < 0 ? -(up + down) : up + down);
       add(up, down, density, sum + 6);
     }
 
     raise_peak(sum[9], density);
     raise_peak(sum[10], square);
-    raise_peak(sum[11], is_first || is_last ? density : 0);
-    raise_peak(sum[12], is_first || is_last ? square : 0);
+    raise_peak(sum[11], is_end ? density : 0);
+    raise_peak(sum[12], is_end ? square : 0);
   }
 };
 
