@@ -10,7 +10,7 @@ BUNDLE_PYTHON ?= $(if $(shell command -v micromamba),build/python3.12/bin/python
 BUILD_PACKAGES = cmake ninja-build g++ libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev \
                  zlib1g-dev libfftw3-dev libtomlplusplus-dev libgtest-dev libgmock-dev \
                  libeigen3-dev librapidcheck-dev liblua5.4-dev libgraphviz-dev pkgconf \
-                 libsuperlu-dev libblas-dev
+                 libsuperlu-dev libblas-dev libmuparser-dev
 LINT_PACKAGES = clang-22 clang-format-22 clang-tidy-22 libomp-22-dev
 PYTHON_PACKAGES = python3-dev python3-venv
 PYTHON_BIN = build/python/bin
@@ -29,9 +29,9 @@ slant: configure
 	$(build_release) --target slant-cli
 
 run: slant
-	build/bin/slant kgs --grid 256x256 --out out/2d --overwrite
-	build/bin/slant kgs --grid 64x64x64 --order 4 --steps 100 --out out/3d --overwrite
-	@echo "Pictures of |psi| and phi: out/2d/fields.png and out/3d/fields.png"
+	build/bin/slant kgs --out out/2d --overwrite
+	build/bin/slant kgs --dimensions 3 --accuracy 1e-3 --t-end 2 --out out/3d --overwrite
+	@echo "Pictures of psi and phi: out/2d/fields.png and out/3d/fields.png"
 
 test: test-release test-scripts test-python test-sanitize
 

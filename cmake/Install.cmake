@@ -10,7 +10,7 @@ file(RELATIVE_PATH slant_lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INS
 function(slant_carry_libraries set destination)
   if(SLANT_PORTABLE)
     install(RUNTIME_DEPENDENCY_SET ${set} DESTINATION ${destination}
-      PRE_INCLUDE_REGEXES "^lib(cdt|cgraph|cudart|fmt|lua[-.0-9]*|superlu|tomlplusplus)\\."
+      PRE_INCLUDE_REGEXES "^lib(cdt|cgraph|cudart|fmt|lua[-.0-9]*|muparser|superlu|tomlplusplus)\\."
       PRE_EXCLUDE_REGEXES ".")
     file(REAL_PATH ${SLANT_REFERENCE_BLAS} blas)
     install(FILES ${blas} DESTINATION ${destination} RENAME libblas.so.3)

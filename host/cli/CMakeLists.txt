@@ -1,4 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(muparser 2.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 
@@ -26,21 +27,28 @@ add_executable(slant-cli
   interruption.cpp
   kgs/command.cpp
   kgs/diagnostics.cpp
+  kgs/drive.cpp
   kgs/field_files.cpp
   kgs/footprint.cpp
   kgs/frames.cpp
   kgs/input_files.cpp
   kgs/nested_grids.cpp
+  kgs/new_simulation.cpp
+  kgs/pictures.cpp
   kgs/recorded_inputs.cpp
   kgs/refine.cpp
+  kgs/refinement_levels.cpp
   kgs/resume.cpp
   kgs/run_directory.cpp
   kgs/run_output.cpp
   kgs/run_report.cpp
   kgs/run_state.cpp
   kgs/settings.cpp
+  kgs/shown_fields.cpp
+  kgs/space_time.cpp
   kgs/start.cpp
   kgs/time_loop.cpp
+  kgs/version_1.cpp
   main.cpp
   matrix_input.cpp
   operand_files.cpp
@@ -59,7 +67,8 @@ add_executable(slant-cli
   standard_streams.cpp)
 slant_compile_by_folder(slant-cli)
 set_target_properties(slant-cli PROPERTIES OUTPUT_NAME slant)
-target_link_libraries(slant-cli PRIVATE slant_cli_front slant_io_rules slant::flow)
+target_link_libraries(slant-cli
+  PRIVATE slant_cli_front slant_io_rules slant::flow muparser::muparser)
 if(SLANT_LUA AND LUA_FOUND)
   target_include_directories(slant-cli SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
   target_link_libraries(slant-cli PRIVATE ${LUA_LIBRARIES})

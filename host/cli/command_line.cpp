@@ -69,8 +69,9 @@ void add_kgs(CLI::App& program, KgsCommand& command, Command& chosen) {
   CLI::App& app = *program.add_subcommand("kgs", "Solve the Klein-Gordon-Schrödinger equations");
   app.callback([&] { chosen = command; });
   app.footer(
-      "The equations: i psi_t + a Lap(psi) + (g phi - V) psi = 0,\n"
-      "               phi_tt - c^2 Lap(phi) + m^2 phi = g |psi|^2.");
+      "The equations:\n"
+      "  i (psi_t + nu psi) + a Lap(psi) + (g phi - V) psi = 0,\n"
+      "  epsilon^2 (phi_tt + gamma phi_t) - c^2 Lap(phi) + (m/epsilon)^2 phi = g |psi|^2.");
 
   add_value(app, "--config", "FILE", command.config, parse_path,
             "Options in TOML, with these flags as keys; a flag overrides the file");

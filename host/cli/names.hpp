@@ -145,6 +145,4 @@ inline constexpr Names<flow::Kernel, 3> flow_kernel_names{{
     {"table", flow::Kernel::table},
 }};
 
-inline constexpr Names<int, 2> order_names{{{"2", 2}, {"4", 4}}};
-
 }  // namespace slant::cli

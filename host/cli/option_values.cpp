@@ -99,12 +99,12 @@ std::filesystem::path parse_path(std::string_view text) {
 }
 
 std::vector<Index> parse_grid(std::string_view text) {
-  const char* const expected = "expected 2 or 3 sizes, such as 256x256 or 64x64x64";
+  const char* const expected = "expected 1 to 3 sizes, such as 1024, 256x256 or 64x64x64";
   std::vector<Index> grid;
   for (const std::string_view size : split(text, 'x')) {
     grid.push_back(parse_number<Index>(size, expected));
   }
-  if (grid.size() != 2 && grid.size() != 3) throw InvalidArgument(expected);
+  if (grid.size() > 3) throw InvalidArgument(expected);
   return grid;
 }
 

@@ -34,7 +34,7 @@ std::size_t parse_bytes(std::string_view text, std::size_t least);
 
 std::filesystem::path parse_path(std::string_view text);
 
-/// "96x64" or "32x32x16".
+/// "1024", "96x64" or "32x32x16".
 std::vector<Index> parse_grid(std::string_view text);
 
 /// "1000x100".

@@ -10,13 +10,16 @@ add_library(slant_io STATIC
   flow_figure.cpp
   input_file.cpp
   lettering.cpp
+  mask_reader.cpp
   mid_plane.cpp
   npy.cpp
   npy_header.cpp
   npy_reader.cpp
   output_file.cpp
   png.cpp
+  png_note.cpp
   residual_chart.cpp
+  slice.cpp
   spy.cpp
   ticks.cpp
   vtk.cpp)

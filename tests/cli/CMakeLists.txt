@@ -2,14 +2,16 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(slant-cli-tests
-  arithmetic_commands_test.cpp command_files_test.cpp flow_test.cpp kgs_directory_test.cpp
-  kgs_options_test.cpp kgs_resume_test.cpp kgs_test.cpp kgs_trust_test.cpp
-  matrix_commands_test.cpp plan_script_test.cpp plan_test.cpp
+  arithmetic_commands_test.cpp command_files_test.cpp flow_test.cpp kgs_accuracy_test.cpp
+  kgs_directory_test.cpp
+  kgs_options_test.cpp kgs_output_test.cpp kgs_resume_test.cpp kgs_test.cpp kgs_trust_test.cpp
+  kgs_terms_test.cpp kgs_version_1_test.cpp matrix_commands_test.cpp plan_script_test.cpp plan_test.cpp
   process.cpp solve_test.cpp usage_test.cpp)
 slant_compile_by_folder(slant-cli-tests)
 target_compile_definitions(slant-cli-tests PRIVATE SLANT_HAS_CUDA=$<BOOL:${SLANT_HAS_CUDA}>
   SLANT_HAS_LUA=$<BOOL:$<TARGET_PROPERTY:slant-cli,SLANT_HAS_LUA>>
   SLANT_BUILT_IN_MODEL="${PROJECT_SOURCE_DIR}/host/select/cpu_model.json"
+  SLANT_VERSION_1_FILES="${CMAKE_CURRENT_SOURCE_DIR}/version1"
   SLANT_EXAMPLE_STRATEGY="${PROJECT_SOURCE_DIR}/examples/lua/critical_path.lua")
 target_link_libraries(slant-cli-tests
   PRIVATE slant::flow slant_test_files nlohmann_json::nlohmann_json GTest::gmock_main util

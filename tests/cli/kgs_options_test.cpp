@@ -65,7 +65,7 @@ TEST_F(KgsOptions, TheRunEndsAtTheTimeAskedFor) {
 
 TEST_F(KgsOptions, BadInputIsNamedAndMakesNoDirectory) {
   save_npy("turned.npy", {10, 12}, start.phi);
-  save_npy("line.npy", {120}, start.phi);
+  save_npy("four.npy", {2, 3, 4, 5}, start.phi);
   save_npy("padded.npy", {12, 10, 1}, start.phi);
   save_npy("thin.npy", {30, 4}, start.phi);
   save_npy("huge.npy", {12, 10}, std::vector<double>(120, 1e200));
@@ -78,7 +78,7 @@ TEST_F(KgsOptions, BadInputIsNamedAndMakesNoDirectory) {
       {"--phi0 nan.npy", "nan.npy.*2, 3"},
       {"--phi0 psi0.npy", "psi0.npy.*expected a real field"},
       {"--psi0 huge.npy", "finite"},
-      {"--psi0 line.npy", R"(line.npy: the shape is \(120,\); expected 2 or 3 axes)"},
+      {"--psi0 four.npy", R"(four.npy: the shape is \(2, 3, 4, 5\); expected 1 to 3 axes)"},
       {"--psi0 padded.npy", R"(padded.npy: the shape is \(12, 10, 1\).*np.squeeze)"},
       {"--potential thin.npy", R"(thin.npy: the shape is \(30, 4\).*at least 5 points)"},
       {"--psi0 psi0.npy --potential turned.npy", R"(turned.npy.*\(12, 10\).*from psi0.npy)"},
@@ -86,6 +86,8 @@ TEST_F(KgsOptions, BadInputIsNamedAndMakesNoDirectory) {
       {"--psi0 psi0.npy --problem plane", "--problem plane takes no --psi0"},
       {"--problem custom", "--problem custom needs --psi0"},
       {"--problem plane --potential v.npy", "--potential"},
+      {"--psi0 psi0.npy --order 10", "order 10 is 11 points wide.*axis of 10"},
+      {"--psi0 psi0.npy --dimensions 1", "--dimensions is 1, but the grid 12x10 has 2 axes"},
       {"--box 1:-1", "LOW below HIGH"},
       {"--box -1,1", "expected LOW:HIGH"},
       {"--box 0:inf", "finite"},
@@ -130,7 +132,8 @@ TEST_F(KgsOptions, AFaultInAFileIsNamedWithItsLine) {
       {"dt = -1", "dt '-1': expected a finite number above 0"},
       {R"(psi0 = "psi0.npy\u0000")", "psi0: expected a string"},
       {"boundary = periodic", "this is not TOML"},
-      {"version = 2", "the format's version is 2"},
+      {"version = 3", "the format's version is 3"},
+      {"version = '2'", "version: expected a whole number"},
   };
   for (const auto& [line, cause] : cases) {
     write_file("bad.toml", "# A study\norder = 4\n" + line + "\n");
@@ -150,7 +153,7 @@ TEST_F(KgsOptions, TheRecordRepeatsTheRunWhateverItsFilesAreCalled) {
   run_kgs(
       R"(--psi0 "ψ \"#1'\\.npy" --potential v.npy --box -1e-1:0.3 --a 1e-3 --dt 0.03 )"
       "--t-end 0.1 --boundary dirichlet --solver gmres --tol 1e-9 --output-every 3 --out first");
-  EXPECT_THAT(read_file("first/options-used.toml"), HasSubstr("\nversion = 1\n"));
+  EXPECT_THAT(read_file("first/options-used.toml"), HasSubstr("\nversion = 2\n"));
   run_kgs("--config first/options-used.toml --out second");
   expect_same_run("first", "second");
 

@@ -29,9 +29,10 @@ void expect_near(const kgs::Fields& a, const kgs::Fields& b, double tolerance) {
 }
 
 // The values come from an independent SciPy program: collision, dt = 0.02, 200 steps.
-TEST(Kgs, DefaultsGiveTheReferenceValues) {
+TEST(Kgs, ANamedOrderAndStepGiveTheReferenceValues) {
   const ScratchDirectory directory;
-  const Json report = run_kgs("--grid 64x64 --tol 1e-13" + out_option(directory.path()));
+  const Json report =
+      run_kgs("--grid 64x64 --order 2 --dt 0.02 --tol 1e-13" + out_option(directory.path()));
   EXPECT_EQ(number(report, "steps"), 200);
   EXPECT_NEAR(number(report, "time"), 4, 1e-12);
   EXPECT_NEAR(number(report, "mass"), 20.616983681, 1e-8);
@@ -64,8 +65,15 @@ TEST(Kgs, EveryOptionReachesTheLibrary) {
         .format = Format::brcsd2}},
       {"--grid 40x5 --problem soliton --format dia",
        {.problem = kgs::Problem::soliton, .grid = {40, 5}, .format = Format::dia}},
+      {"--grid 200 --problem soliton --order 16 --time-order 6 --dt 0.1",
+       {.problem = kgs::Problem::soliton, .grid = {200}, .order = 16, .dt = 0.1, .time_order = 6}},
+      {"--dimensions 1 --epsilon 0.5 --psi-damping 0.1 --phi-damping 0.2 --absorb 3",
+       {.grid = {0},
+        .coefficients = {.epsilon = 0.5, .psi_damping = 0.1, .phi_damping = 0.2},
+        .absorbing_layer = 3}},
       // More points than one chunk of output.
-      {"--grid 301x219 --problem cnoidal", {.problem = kgs::Problem::cnoidal, .grid = {301, 219}}},
+      {"--grid 301x219 --problem cnoidal --order 2 --dt 0.02",
+       {.problem = kgs::Problem::cnoidal, .grid = {301, 219}, .order = 2, .dt = 0.02}},
   };
   for (const auto& [arguments, options] : cases) {
     SCOPED_TRACE(arguments);
@@ -79,6 +87,10 @@ TEST(Kgs, EveryOptionReachesTheLibrary) {
         run_kgs("--device cpu --steps 2 " + arguments + out_option(directory.path()));
     expect_near(read_fields(directory / ""), simulation.fields(), 0);
     EXPECT_EQ(text(report, "format"), to_string(simulation.format()));
+    EXPECT_EQ(text(report, "format_reason"), simulation.format_reason());
+    EXPECT_EQ(number(report, "order"), simulation.options().order);
+    EXPECT_EQ(number(report, "time_order"), simulation.options().time_order);
+    EXPECT_EQ(number(report, "estimated_error"), simulation.accuracy().estimated_error);
     EXPECT_EQ(report.value("error_psi", -1.0), summary.error_psi.value_or(-1));
     EXPECT_EQ(report.value("error_phi", -1.0), summary.error_phi.value_or(-1));
   }
@@ -122,7 +134,7 @@ TEST(Kgs, DiagnosticsHoldEveryStepAndTheReportSumsThemUp) {
     const kgs::StepReport solves = simulation.step();
     const SolveReport& psi = solves.psi;
     const SolveReport& phi = solves.phi;
-    const auto [mass, energy] = simulation.invariants();
+    const auto [mass, energy, mass_added, energy_added] = simulation.invariants();
     rows.push_back({1.0 * step, simulation.time(), mass, energy, 1.0 * psi.iterations,
                     1.0 * phi.iterations, psi.relative_residual, phi.relative_residual});
     drift.mass = std::max(drift.mass, std::abs(mass - first.mass) / first.mass);
@@ -134,9 +146,10 @@ TEST(Kgs, DiagnosticsHoldEveryStepAndTheReportSumsThemUp) {
   const ScratchDirectory directory;
   const Json report = run_kgs("--device cpu --grid 24x20 --dt 0.1 --tol 1e-6 --steps 40" +
                               out_option(directory.path()));
-  const CsvFile csv = read_csv(directory / "diagnostics.csv");
-  EXPECT_EQ(csv.header,
-            "step,time,mass,energy,iterations_psi,iterations_phi,residual_psi,residual_phi");
+  CsvFile csv = read_csv(directory / "diagnostics.csv");
+  EXPECT_TRUE(csv.header.starts_with(
+      "step,time,mass,energy,iterations_psi,iterations_phi,residual_psi,residual_phi,"));
+  for (std::vector<double>& row : csv.rows) row.resize(8);
   EXPECT_EQ(csv.rows, rows);
   EXPECT_EQ(number(report, "mass_drift"), drift.mass);
   EXPECT_EQ(number(report, "energy_drift"), drift.energy);
@@ -147,11 +160,11 @@ TEST(Kgs, DiagnosticsHoldEveryStepAndTheReportSumsThemUp) {
 TEST(Kgs, ZeroStepsGiveTheInitialFields) {
   const ScratchDirectory directory;
   const Json report = run_kgs("--device cpu --steps 0" + out_option(directory.path()));
-  EXPECT_EQ(text(report, "grid"), "256x256");
+  EXPECT_EQ(text(report, "grid"), "128x128");
   for (const char* key : {"time", "mass_drift", "energy_drift", "iterations_psi"}) {
     EXPECT_EQ(number(report, key), 0) << key;
   }
-  expect_near(read_fields(directory / ""), kgs::initial_fields({}), 1e-14);
+  expect_near(read_fields(directory / ""), kgs::initial_fields({.grid = {128, 128}}), 1e-14);
   EXPECT_EQ(read_csv(directory / "diagnostics.csv").rows.size(), 1U);
 }
 
@@ -184,7 +197,7 @@ TEST(Kgs, TheWholeProcessTakesAtMost320BytesAPoint) {
 #endif
   for (const auto& [grid, points] : {std::pair{"1024x1024", 1 << 20}, {"128x128x128", 1 << 21}}) {
     const ScratchDirectory directory;
-    const Outcome outcome = run_slant("kgs --device cpu --dt 0.002 --steps 10 --grid " +
+    const Outcome outcome = run_slant("kgs --device cpu --order 2 --dt 0.002 --steps 10 --grid " +
                                       std::string(grid) + out_option(directory.path()));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_LE(outcome.peak_bytes / static_cast<double>(points), 320) << grid;
@@ -199,10 +212,11 @@ TEST(KgsOnCuda, AutoTakesTheGpu) {
 
 TEST(KgsOnCuda, AgreesWithTheCpu) {
   for (const std::string problem :
-       {"--grid 24x20", "--grid 10x9x8", "--grid 20x13 --order 4 --boundary dirichlet",
-        "--grid 8x7x6 --problem cnoidal --solver gmres --format brcsd2"}) {
+       {"--grid 24x20 --order 2", "--grid 10x9x8 --order 2",
+        "--grid 20x13 --order 4 --boundary dirichlet", "--grid 40 --order 8 --time-order 4",
+        "--grid 8x7x6 --order 2 --problem cnoidal --solver gmres --format brcsd2"}) {
     SCOPED_TRACE(problem);
-    const std::string arguments = problem + " --steps 6 --tol 1e-13";
+    const std::string arguments = problem + " --dt 0.02 --steps 6 --tol 1e-13";
     const ScratchDirectory directory;
     const Json cpu = run_kgs(arguments + " --device cpu" + out_option(directory / "cpu"));
     const Json cuda = run_kgs(arguments + " --device cuda" + out_option(directory / "cuda"),

@@ -28,11 +28,81 @@ TEST_F(KgsTrust, RefinementShowsTheStencilsOrderOnAnExactSolution) {
   }
 }
 
+TEST_F(KgsTrust, TheSpacingOrTheStepVariesAloneOrBothTogether) {
+  struct Case {
+    const char* arguments;
+    int order;
+    const char* finest;
+    int steps;
+  };
+  for (const auto& [arguments, order, finest, steps] : {
+           Case{"--vary h --grid 48 --order 6 --time-order 6 --dt 0.1", 6, "96", 10},
+           Case{"--vary dt --grid 96 --order 16 --time-order 4 --dt 0.25", 4, "96", 8},
+           Case{"--vary dt --grid 96 --order 16 --time-order 6 --dt 0.5", 6, "96", 4},
+           Case{"--vary both --grid 48 --order 6 --time-order 4 --dt 0.2", 6, "96", 14},
+       }) {
+    SCOPED_TRACE(arguments);
+    const auto report = run_kgs("--problem cnoidal --t-end 1 --refine 2 " + std::string(arguments));
+    expect_last_orders(report, order);
+    EXPECT_EQ(text(report.at("levels").back(), "grid"), finest);
+    EXPECT_EQ(number(report.at("levels").back(), "steps"), steps);
+    EXPECT_DOUBLE_EQ(number(report, "time"), 1);
+  }
+}
+
+TEST_F(KgsTrust, EveryLevelHasTheOrdersThatOneRunWouldChoose) {
+  const std::string arguments = "--dimensions 1 --t-end 0.5 --accuracy 1e-5";
+  const auto alone = run_kgs(arguments);
+  const auto refined = run_kgs(arguments + " --refine 3 --vary dt");
+  EXPECT_EQ(refined.at("order"), alone.at("order"));
+  EXPECT_EQ(refined.at("expected_order"), alone.at("time_order"));
+  EXPECT_EQ(refined.at("levels").at(0).at("dt"), alone.at("dt"));
+  EXPECT_LT(number(refined.at("levels").at(1), "difference_psi"), 1e-5 * 2);
+
+  // A grid that is chosen with its order is the finest, and the coarsest must hold the stencil.
+  const auto coarse = run_kgs("--refine 5 --vary h --steps 1");
+  EXPECT_EQ(text(coarse.at("levels").back(), "grid"), "128x128");
+  EXPECT_EQ(number(coarse, "order"), 6);
+}
+
+TEST_F(KgsTrust, EveryArrayIsTakenAtTheCoarserPoints) {
+  const auto save = [](int points) {
+    std::vector<std::complex<double>> well;
+    std::vector<double> slope;
+    std::vector<double> mask;
+    for (int i = 0; i < points; ++i) {
+      slope.push_back(std::sin(6.25 * i / points));
+      well.emplace_back(slope.back(), -1 - slope.back());
+      mask.push_back(i < points * 5 / 8 ? 1 : 0);
+    }
+    save_npy("well.npy", {points}, well);
+    save_npy("slope.npy", {points}, slope);
+    save_npy("mask.npy", {points}, mask);
+  };
+  const std::string arguments =
+      "--potential well.npy --drive slope.npy --drive-function cos(t) --mask mask.npy --order 2 "
+      "--dt 0.05 --steps 4 ";
+  std::vector<std::vector<std::complex<double>>> psi;
+  for (const int points : {32, 64}) {
+    save(points);
+    run_kgs(arguments + "--overwrite --out run");
+    psi.push_back(read_fields("run/").psi);
+  }
+  double largest = 0;
+  for (std::size_t i = 0; i < 32; ++i) {
+    largest = std::max(largest, std::abs(psi[0][i] - psi[1][2 * i]));
+  }
+  save(128);
+  const auto report = run_kgs(arguments + "--refine 3 --vary h");
+  EXPECT_NEAR(number(report.at("levels").at(1), "difference_psi"), largest, 1e-9);
+  EXPECT_EQ(number(report, "expected_order"), 1);
+}
+
 TEST_F(KgsTrust, FilesAreTheFinestGridAndCoarserOnesTakeTheirOwnPoints) {
   for (const auto& [boundary, finest, coarsest] :
        {std::tuple{"periodic", "192x160", "48x40"}, std::tuple{"dirichlet", "191x159", "47x39"}}) {
     SCOPED_TRACE(boundary);
-    const std::string problem = std::string("--box -8:8,-6:6 --boundary ") + boundary;
+    const std::string problem = std::string("--order 2 --box -8:8,-6:6 --boundary ") + boundary;
     run_kgs(problem + " --steps 0 --overwrite --out start --grid " + finest);
     const auto own = run_kgs(problem + " --refine 3 --dt 0.05 --steps 4 --grid " + coarsest);
     const auto read = run_kgs(problem + " --refine 3 --dt 0.014 --t-end 0.2 " +
@@ -49,7 +119,7 @@ TEST_F(KgsTrust, FilesAreTheFinestGridAndCoarserOnesTakeTheirOwnPoints) {
 }
 
 TEST_F(KgsTrust, In3dTheDifferencesAreAtSharedPoints) {
-  const std::string problem = "--boundary dirichlet --box -4:4 --t-end 0.1 ";
+  const std::string problem = "--order 2 --boundary dirichlet --box -4:4 --t-end 0.1 ";
   const auto report = run_kgs(problem + "--grid 7x6x5 --dt 0.1 --refine 3");
   run_kgs(problem + "--grid 7x6x5 --dt 0.1 --out coarse");
   run_kgs(problem + "--grid 15x13x11 --dt 0.05 --out fine");
@@ -64,9 +134,11 @@ TEST_F(KgsTrust, In3dTheDifferencesAreAtSharedPoints) {
 }
 
 TEST_F(KgsTrust, TheTableHasALineForEachGrid) {
-  EXPECT_THAT(run_slant("kgs --problem plane --grid 8x8 --steps 1 --refine 2").out,
-              ContainsRegex("grid +dt +steps +error_psi +order_psi +error_phi +order_phi\n"
-                            " +8x8 +0.02 +1 +[0-9.e-]+ +- +[0-9.e-]+ +-\n +16x16 +0.01 +2 "));
+  EXPECT_THAT(
+      run_slant("kgs --problem plane --grid 8x8 --order 2 --dt 0.02 --steps 1 --refine 2").out,
+      ContainsRegex("grid +h +dt +steps +error_psi +order_psi +error_phi +order_phi\n"
+                    " +8x8 +0.7854 +0.02 +1 +[0-9.e-]+ +- +[0-9.e-]+ +-\n"
+                    " +16x16 +0.3927 +0.01 +2 "));
 }
 
 TEST_F(KgsTrust, ARefinementThatCannotRunIsRefusedAtOnce) {
@@ -75,12 +147,14 @@ TEST_F(KgsTrust, ARefinementThatCannotRunIsRefusedAtOnce) {
   expect_refusal("--refine 3 --steps 0", "at least one step");
   expect_refusal("--refine 3 --out run", "leave out --out");
   expect_refusal("--refine 3 --psi0 psi0.npy", "12x10.*multiple of 4.*such as 20x20");
-  expect_refusal("--refine 12 --steps 1000000000", "524288x524288 needs [0-9.]+ TiB", 3);
-  EXPECT_EQ(run_kgs("--refine 12 --dry-run").at("fits"), false);
+  expect_refusal("--vary dt", "--vary needs --refine");
+  expect_refusal("--refine 3 --grid 8 --order 8", "order 8 is 9 points wide");
+  expect_refusal("--refine 12 --order 2 --steps 1000000000", "524288x524288 needs [0-9.]+ TiB", 3);
+  EXPECT_EQ(run_kgs("--refine 12 --order 2 --dry-run").at("fits"), false);
 }
 
 TEST_F(KgsTrust, UnderResolvedFieldsAreWarnedAboutOnce) {
-  const Outcome coarse = run_slant("kgs --grid 128x12 --steps 40 --json");
+  const Outcome coarse = run_slant("kgs --grid 128x12 --order 2 --dt 0.02 --steps 40 --json");
   const auto report = nlohmann::ordered_json::parse(coarse.out);
   EXPECT_EQ(report.at("resolved"), false);
   EXPECT_THAT(text(report, "warning"), HasSubstr("under-resolved along y at t = 0:"));
@@ -92,7 +166,8 @@ TEST_F(KgsTrust, UnderResolvedFieldsAreWarnedAboutOnce) {
 }
 
 TEST_F(KgsTrust, WithNoDtTheStepsAreDividedAndKeepTheirTimes) {
-  const std::string heavy = "--problem plane --grid 32x32 --m 30 --t-end 0.21 ";
+  const std::string heavy =
+      "--problem plane --grid 32x32 --order 2 --time-order 2 --m 30 --t-end 0.21 ";
   const auto divided = run_kgs(heavy + "--out run");
   EXPECT_LT(number(divided, "error_phi"), 3e-3);
   EXPECT_EQ(number(divided, "steps"), 11);
@@ -115,7 +190,7 @@ TEST_F(KgsTrust, WithNoDtTheStepsAreDividedAndKeepTheirTimes) {
 TEST_F(KgsTrust, ARefinementWithNoDtFollowsFieldsThatSpeedUp) {
   // Phi grows from zero under this psi, and turns it ever faster.
   save_npy("flat.npy", {20, 20}, std::vector<double>(400, 3));
-  const auto report = run_kgs("--psi0 flat.npy --refine 3");
+  const auto report = run_kgs("--psi0 flat.npy --order 2 --time-order 2 --refine 3");
   EXPECT_EQ(report.at("resolved"), true);
   EXPECT_GT(number(report.at("levels").back(), "steps"), 200);
 }
@@ -123,7 +198,8 @@ TEST_F(KgsTrust, ARefinementWithNoDtFollowsFieldsThatSpeedUp) {
 TEST_F(KgsTrust, AConstantPotentialChangesNoRefinement) {
   save_npy("zero.npy", {64, 64}, std::vector<double>(4096, 0));
   save_npy("high.npy", {64, 64}, std::vector<double>(4096, 100));
-  const std::string refine = "--box -6:6 --steps 20 --refine 3 --potential ";
+  const std::string refine =
+      "--box -6:6 --order 2 --time-order 2 --steps 20 --refine 3 --potential ";
   EXPECT_EQ(run_kgs(refine + "high.npy").at("levels"), run_kgs(refine + "zero.npy").at("levels"));
 }
 
@@ -139,7 +215,7 @@ TEST_F(KgsTrust, ANamedDtIsTakenAndWarnedAboutOnce) {
 }
 
 TEST_F(KgsTrust, TheReportSaysWhenAPacketReachedTheEdge) {
-  const std::string small = "--grid 32x32 --order 4 --box -6:6,-10:10 --t-end ";
+  const std::string small = "--grid 32x32 --order 4 --dt 0.02 --box -6:6,-10:10 --t-end ";
   EXPECT_FALSE(run_kgs(small + "0.02").contains("edge_time"));
   const auto report = run_kgs(small + "3");
   EXPECT_LT(number(report, "edge_time"), 3);
@@ -149,7 +225,7 @@ TEST_F(KgsTrust, TheReportSaysWhenAPacketReachedTheEdge) {
 TEST_F(KgsTrust, FieldsThatLoseTheirResolutionAreWarnedAboutDuringTheRunOrAtItsEnd) {
   // A uniform psi takes on the potential's shape, at twice its wave number.
   save_npy("flat.npy", {12, 10}, std::vector<double>(120, 1));
-  const std::string arguments = "--psi0 flat.npy --potential v.npy --dt 0.25 --steps ";
+  const std::string arguments = "--psi0 flat.npy --potential v.npy --order 2 --dt 0.25 --steps ";
   EXPECT_EQ(run_kgs(arguments + "0").at("resolved"), true);
   EXPECT_THAT(text(run_kgs(arguments + "15"), "warning"), HasSubstr("at t = 3.75:"));
   EXPECT_THAT(text(run_kgs(arguments + "40"), "warning"), HasSubstr("at t = 4:"));

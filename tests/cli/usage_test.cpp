@@ -19,13 +19,14 @@ using testing::HasSubstr;
 using testing::MatchesRegex;
 using testing::StartsWith;
 
-const std::string small_run = "kgs --device cpu --grid 16x12 --steps 3";
+const std::string small_run = "kgs --device cpu --grid 16x12 --order 2 --dt 0.02 --steps 3";
 
 /// It draws no warning.
 const std::string resolved_run = "kgs --device cpu --problem plane --grid 40x40 --steps 3";
 
 /// It ends only by an error or a signal, so an error shows that the check came before the run.
-const std::string endless_run = "kgs --device cpu --grid 32x32 --steps 1000000000000";
+const std::string endless_run =
+    "kgs --device cpu --grid 32x32 --order 2 --dt 0.02 --steps 1000000000000";
 
 void expect_failure(const Outcome& outcome, int status, const std::string& cause) {
   EXPECT_EQ(outcome.status, status);
@@ -45,7 +46,7 @@ TEST(Usage, HelpListsCommandsOptionsAndDefaults) {
   const Outcome outcome = run_slant("kgs --help");
   EXPECT_EQ(outcome.status, 0);
   for (const char* text : {"--problem collision|plane|soliton|cnoidal", "--out DIR", "--json",
-                           "default 256x256", "default 0.02", "default 200", "default 1e-10"}) {
+                           "--accuracy X", "default 0.02", "default 200", "default 1e-10"}) {
     EXPECT_THAT(outcome.out, HasSubstr(text));
   }
 }
@@ -62,8 +63,8 @@ TEST(Usage, BadArgumentsExitWith2AndSayWhy) {
       {"kgs extra", "extra"},
       {"kgs --colour red", "--colour"},
       {"kgs --dt", "--dt"},
-      {"kgs --grid 64", "--grid '64': expected 2 or 3 sizes"},
-      {"kgs --grid 64x", "--grid '64x': expected 2 or 3 sizes"},
+      {"kgs --grid 0", "--grid '0': expected at least 5"},
+      {"kgs --grid 64x", "--grid '64x': expected 1 to 3 sizes"},
       {"kgs --grid x64", "--grid 'x64'"},
       {"kgs --grid 64xx64", "--grid '64xx64'"},
       {"kgs --grid 1x2x3x4", "--grid '1x2x3x4'"},
@@ -80,6 +81,7 @@ TEST(Usage, BadArgumentsExitWith2AndSayWhy) {
       {"kgs --dt 0.1s", "--dt '0.1s'"},
       {"kgs --tol nan", "--tol 'nan'"},
       {"kgs --tol -1", "--tol '-1'"},
+      {"kgs --tol 0", "--tol '0'"},
       {"kgs --steps -1", "--steps '-1': expected a whole number"},
       {"kgs --steps 1.5", "--steps '1.5'"},
       {"kgs --steps \"\"", "--steps ''"},
@@ -87,6 +89,9 @@ TEST(Usage, BadArgumentsExitWith2AndSayWhy) {
       {"kgs --max-iter 0", "at least 1"},
       {"kgs --max-iter 3000000000", "out of range"},
       {"kgs --order 3", "--order '3': expected one of 2\\|4"},
+      {"kgs --order 0", "--order '0'"},
+      {"kgs --order 18", "--order '18'"},
+      {"kgs --time-order 0", "--time-order '0': expected one of 2\\|4\\|6"},
       {"kgs --problem vortex", "--problem 'vortex'"},
       {"kgs --boundary open", "--boundary 'open'"},
       {"kgs --solver cg", "--solver 'cg'"},
@@ -170,8 +175,9 @@ void wait_for_files(const ScratchDirectory& directory) {
 
 TEST(Interruption, AnIgnoredHangUpStaysIgnored) {
   const ScratchDirectory directory;
-  Process process("kgs --device cpu --grid 32x32 --steps 500" + out_option(directory.path()),
-                  {.prefix = {"env", "--ignore-signal=HUP"}});
+  Process process(
+      "kgs --device cpu --grid 32x32 --dt 0.02 --steps 500" + out_option(directory.path()),
+      {.prefix = {"env", "--ignore-signal=HUP"}});
   wait_for_files(directory);
   process.send(SIGHUP);
   EXPECT_EQ(process.wait().status, 0);

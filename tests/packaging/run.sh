@@ -43,7 +43,7 @@ expect_library() {
 expect_carried() {
   local libraries
   libraries=$(ldd "$1")
-  if grep -E 'lib(slant|slant_flow|blas|cdt|cgraph|cudart|fmt|lua[-.0-9]*|superlu|tomlplusplus)\.' <<<"$libraries" | grep -vF "=> $2/"; then
+  if grep -E 'lib(slant|slant_flow|blas|cdt|cgraph|cudart|fmt|lua[-.0-9]*|muparser|superlu|tomlplusplus)\.' <<<"$libraries" | grep -vF "=> $2/"; then
     fail "$1 takes those from outside $2"
   fi
 }

@@ -10,6 +10,7 @@
 #include "cli/kgs/refine.hpp"
 #include "cli/kgs/resume.hpp"
 #include "cli/kgs/start.hpp"
+#include "cli/kgs/version_1.hpp"
 #include "cli/notice.hpp"
 #include "slant/error.hpp"
 
@@ -17,38 +18,46 @@ namespace slant::cli {
 namespace {
 
 constexpr std::array initial_file_options{"psi0", "phi0", "phi-t0"};
-constexpr std::array output_options{"output-every", "output-formats", "checkpoint-every",
-                                    "overwrite", "out"};
+constexpr std::array output_options{"frames",           "output-every", "output-formats",
+                                    "checkpoint-every", "overwrite",    "out"};
+
+/// Two options, and what both say.
+constexpr std::array<std::array<const char*, 3>, 4> rival_options{{
+    {"t-end", "steps", "where the run ends"},
+    {"outer-dt", "dt", "how long a step is"},
+    {"outer-dt", "accuracy", "how the steps are chosen"},
+    {"frames", "output-every", "when to write frames"},
+}};
 
 void require_one_of_each(const GivenOptions& given) {
-  const GivenOption* time = find_given(given, "t-end");
-  if (time && find_given(given, "steps")) {
-    throw InvalidArgument(time->label() + " and steps both say where the run ends; give only one");
-  }
-  const GivenOption* outer = find_given(given, "outer-dt");
-  if (outer && find_given(given, "dt")) {
-    throw InvalidArgument(outer->label() + " and dt both say how long a step is; give only one");
+  for (const auto& [one, other, meaning] : rival_options) {
+    const GivenOption* first = find_given(given, one);
+    if (!first || !find_given(given, other)) continue;
+    throw InvalidArgument(
+        fmt::format("{} and {} both say {}; give only one", first->label(), other, meaning));
   }
 }
 
 /// The file's options, then the flags, which override them.
-GivenOptions gather_options(const KgsCommand& command) {
-  GivenOptions given = command.config ? read_options_file(*command.config) : GivenOptions{};
+GivenOptions gather_options(GivenOptions given, const GivenOptions& flags) {
   require_one_of_each(given);
-  require_one_of_each(command.flags);
+  require_one_of_each(flags);
 
   // A built-in problem and initial files stand in each other's place.
   const auto drop = [&](std::string_view name) {
     std::erase_if(given, [&](const GivenOption& option) { return option.name == name; });
   };
-  const GivenOption* problem = find_given(command.flags, "problem");
+  const GivenOption* problem = find_given(flags, "problem");
   for (const char* file : initial_file_options) {
     if (problem && problem->text != "custom") drop(file);
-    if (find_given(command.flags, file)) drop("problem");
+    if (find_given(flags, file)) drop("problem");
   }
+  if (find_given(flags, "grid")) drop("dimensions");
+  if (find_given(flags, "accuracy")) drop("outer-dt");
+  if (find_given(flags, "outer-dt")) drop("accuracy");
   // A record's checksum is that of the file that the record names.
-  for (const GivenOption& flag : command.flags) drop(flag.name + "-checksum");
-  given.insert(given.end(), command.flags.begin(), command.flags.end());
+  for (const GivenOption& flag : flags) drop(flag.name + "-checksum");
+  given.insert(given.end(), flags.begin(), flags.end());
   return given;
 }
 
@@ -62,23 +71,53 @@ void settle_problem(Settings& settings, const GivenOptions& given) {
   }
   if (settings.has_initial_files()) options.problem = kgs::Problem::custom;
   if (options.box.empty() && !has_exact_solution(options.problem)) options.box = {{-10, 10}};
-  if (settings.potential && has_exact_solution(options.problem)) {
+  if (const auto files = settings.input_paths();
+      !files.empty() && has_exact_solution(options.problem)) {
     throw InvalidArgument(
-        "--potential goes with initial files or the collision problem; the exact "
-        "solutions hold only without one");
+        fmt::format("--{} goes with initial files or the collision problem; the exact solutions "
+                    "hold only without one",
+                    files.front().option));
+  }
+  if (settings.drive.has_value() == settings.drive_function.empty()) {
+    throw InvalidArgument(settings.drive ? "--drive needs --drive-function, such as 'sin(2*t)'"
+                                         : "--drive-function needs --drive FILE");
   }
 }
 
-void settle_end(Settings& settings) {
-  if (!settings.t_end) return;
-  kgs::TimeStep& dt = settings.options.dt;
-  const Stepping stepping = stepping_to(*settings.t_end, dt);
-  if (stepping.dt != dt) {
-    print_notice(fmt::format("--t-end {} is no multiple of dt = {}; taking {} steps of dt = {}",
-                             *settings.t_end, dt.length(), stepping.steps, stepping.dt.length()));
+/// `steps` is the option that gave them, if that says where the run ends.
+void settle_horizon(Settings& settings, const GivenOption* steps) {
+  if (steps && settings.awaits_step()) {
+    throw InvalidArgument(fmt::format(
+        "{} cannot say where the run ends, since --accuracy chooses dt; give --t-end instead",
+        steps->label()));
   }
-  settings.steps = stepping.steps;
-  dt = stepping.dt;
+  if (!steps && !settings.t_end) settings.t_end = kgs::Options{}.horizon;
+  if (settings.t_end.value_or(settings.end_time()) == 0) {
+    throw InvalidArgument("--accuracy needs a run of at least one step");
+  }
+}
+
+void settle_end(Settings& settings, const GivenOptions& given) {
+  const GivenOption* steps = settings.t_end ? nullptr : find_given(given, "steps");
+  if (settings.options.accuracy > 0) settle_horizon(settings, steps);
+  if (settings.awaits_step()) return;
+  if (settings.frames > 0 && !steps && !settings.t_end) settings.t_end = settings.end_time();
+
+  if (settings.t_end) {
+    kgs::TimeStep& dt = settings.options.dt;
+    const Stepping stepping = stepping_to(*settings.t_end, dt, settings.frames);
+    if (stepping.dt != dt) {
+      const std::string span = settings.frames > 0
+                                   ? fmt::format("the time between {} frames up to t = {}",
+                                                 settings.frames, *settings.t_end)
+                                   : fmt::format("--t-end {}", *settings.t_end);
+      print_notice(fmt::format("{} is no multiple of dt = {}; taking {} steps of dt = {}", span,
+                               dt.length(), stepping.steps, stepping.dt.length()));
+    }
+    settings.steps = stepping.steps;
+    dt = stepping.dt;
+  }
+  space_frames(settings);
 }
 
 /// A flag that would do nothing is refused, while one options file serves a whole study.
@@ -91,26 +130,40 @@ void check_output_options(const Settings& settings, const GivenOptions& flags) {
     if (!settings.out) throw InvalidArgument(fmt::format("--{} needs --out DIR", name));
   }
   if (settings.refine > 0) return;
-  if (!settings.out && (settings.output_every > 0 || settings.checkpoint_every > 0)) {
-    throw InvalidArgument("output-every and checkpoint-every need --out DIR");
+  if (find_given(flags, "vary")) throw InvalidArgument("--vary needs --refine N");
+  const bool framed = settings.frames > 0 || settings.output_every > 0;
+  if (!settings.out && (framed || settings.checkpoint_every > 0)) {
+    throw InvalidArgument("frames, output-every and checkpoint-every need --out DIR");
   }
-  if (find_given(flags, "output-formats") && settings.output_every == 0) {
-    throw InvalidArgument("--output-formats needs --output-every N");
+  if (find_given(flags, "output-formats") && !framed) {
+    throw InvalidArgument("--output-formats needs --output-every N or --frames N");
   }
 }
 
 }  // namespace
 
 void run(const KgsCommand& command) {
-  const GivenOptions given = gather_options(command);
+  const OptionsFile file = command.config ? read_options_file(*command.config) : OptionsFile{};
+  const GivenOptions given = gather_options(file.options, command.flags);
   Settings settings = with_options({}, given);
   if (settings.resume) return resume_run(*settings.resume, given);
 
+  if (command.config && keeps_version_1(file, command.flags)) {
+    if (settings.options.order == 0) {
+      print_notice(fmt::format(
+          "{} is read as version 1, so the order is 2; for far more accurate defaults, put "
+          "version = 2 in it or give --accuracy",
+          command.config->string()));
+    }
+    take_version_1_defaults(settings, given);
+  }
   settle_problem(settings, given);
   check_output_options(settings, command.flags);
   InputFiles files(settings);
   settings.options.grid = files.grid(find_given(given, "grid"));
-  settle_end(settings);
+  require_dimensions(settings);
+  if (settings.refine > 0) settings.frames = 0;
+  settle_end(settings, given);
   if (settings.refine > 0) return run_refinement(settings, files);
   start_run(settings, files);
 }

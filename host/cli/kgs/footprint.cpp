@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <optional>
 
 #include "cli/kgs/frames.hpp"
 #include "cli/kgs/run_directory.hpp"
@@ -25,20 +27,32 @@ Index whole_bytes(double bytes) {
   return static_cast<Index>(std::min(bytes, 0x1p62));
 }
 
-double device_bytes(const Device& device, const Footprint& footprint) {
-  const auto simulation = static_cast<double>(kgs::required_bytes(footprint.options));
-  if (footprint.options.preconditioner == kgs::Preconditioner::fft && !kgs::has_fft(device)) {
+double device_bytes(const Device& device, const kgs::Options& options, const Footprint& footprint) {
+  const auto simulation = static_cast<double>(kgs::required_bytes(options, footprint.terms));
+  if (options.preconditioner == kgs::Preconditioner::fft && !kgs::has_fft(device)) {
     throw InvalidArgument(fmt::format(
         "--precond fft needs {}, which this build lacks; use --precond chebyshev or auto",
         device.kind() == DeviceKind::cpu ? "FFTW" : "cuFFT"));
   }
-  return simulation + (device.kind() == DeviceKind::cpu ? footprint.host_bytes : 0);
+  const double drive = footprint.terms.drive ? sizeof(double) * grid_points(options.grid) : 0;
+  return simulation + drive + (device.kind() == DeviceKind::cpu ? footprint.host_bytes : 0);
+}
+
+/// Nothing if trial runs will choose the grid. Either way it throws for bad options.
+std::optional<kgs::Options> sized_options(const Device& device, const Settings& settings) {
+  kgs::Options options = library_options(settings);
+  const std::vector<Index> grid = foreseen_grid(settings);
+  constexpr Index any_length = 64;
+  options.grid = grid.empty() ? std::vector(options.grid.size(), any_length) : grid;
+  device_bytes(device, options, {});
+  return grid.empty() ? std::nullopt : std::optional(options);
 }
 
 /// Why the run does not fit, or nothing.
-std::string shortage(const Device& device, const Footprint& footprint) {
-  const double needed = device_bytes(device, footprint);
-  const std::vector<Index>& grid = footprint.options.grid;
+std::string shortage(const Device& device, const kgs::Options& options,
+                     const Footprint& footprint) {
+  const double needed = device_bytes(device, options, footprint);
+  const std::vector<Index>& grid = options.grid;
   const auto needs = [&](double bytes, std::string_view but) {
     return fmt::format("the grid {} needs {} of memory, {}", grid_name(grid), size_text(bytes),
                        but);
@@ -57,10 +71,18 @@ std::string shortage(const Device& device, const Footprint& footprint) {
   return {};
 }
 
+/// An upper bound on a row of the diagnostics.
+constexpr double row_bytes = 512;
+
+Index frame_count(const Settings& settings) {
+  if (settings.frames > 0)
+    return std::min(settings.frames, std::numeric_limits<Index>::max() - 1) + 1;
+  return FrameSchedule(settings).count_up_to(settings.steps);
+}
+
 /// An upper bound: pictures and rows vary in size, and a checkpoint holds less than the memory.
-double disk_bytes(const Settings& settings, const kgs::Options& options) {
+double disk_bytes(const Settings& settings, const kgs::Options& options, const kgs::Terms& terms) {
   constexpr double picture = 1 << 20;
-  constexpr double row = 160;
   constexpr double headers = 4096;
   const double points = grid_points(options.grid);
   const double npy = points * 4 * sizeof(double) + headers;
@@ -68,51 +90,71 @@ double disk_bytes(const Settings& settings, const kgs::Options& options) {
   const FrameFormats formats = settings.output_formats;
   const double frame =
       (formats.npy ? npy : 0) + (formats.vtk ? vti : 0) + (formats.png ? picture : 0);
-  constexpr double checkpoints = 2;  // One stays until the next is whole.
-  return npy + picture + headers + row * (static_cast<double>(settings.steps) + 1) +
-         frame * static_cast<double>(FrameSchedule(settings).count_up_to(settings.steps)) +
-         checkpoints * static_cast<double>(kgs::required_bytes(options));
+  const double rows = settings.awaits_step() ? 1 : static_cast<double>(settings.steps) + 1;
+  constexpr double checkpoints = 2;             // One stays until the next is whole.
+  constexpr double space_time_table = 9 << 20;  // At most 1024 rows of 1025 values.
+  const double history = options.grid.size() == 1 ? 2 * space_time_table + picture : 0;
+  return npy + picture + headers + history + row_bytes * rows +
+         frame * static_cast<double>(frame_count(settings)) +
+         checkpoints * static_cast<double>(kgs::required_bytes(options, terms));
 }
 
-double free_disk_bytes(const std::filesystem::path& directory) {
-  return static_cast<double>(space(nearest_existing(directory)).available);
-}
-
-}  // namespace
-
-void require_room(const Device& device, const Footprint& footprint) {
-  const std::string cause = shortage(device, footprint);
-  if (!cause.empty()) throw OutOfMemory(cause);
-}
-
-Report dry_run_report(const Device& device, const Settings& settings, const Footprint& footprint) {
-  const kgs::Options& options = footprint.options;
-  const double memory = device_bytes(device, footprint);
-  const std::string cause = shortage(device, footprint);
-  Report report{
-      {"problem", std::string(name_of(problem_names, options.problem))},
-      {"grid", grid_name(options.grid)},
-      {"device", std::string(name_of(device_names, choice_of(device.kind())))},
-      {"device_name", device.description()},
-      {"dt", options.dt.length()},
-      {"steps", settings.steps},
-      {"time", settings.end_time()},
-      {"memory_bytes", whole_bytes(memory)},
+void report_memory(Report& report, const Device& device, const kgs::Options& options,
+                   const Footprint& footprint) {
+  const double memory = device_bytes(device, options, footprint);
+  const std::string cause = shortage(device, options, footprint);
+  report.push_back({"memory_bytes", whole_bytes(memory)});
+  report.push_back(
       {"memory", fmt::format("{}, of {} free", size_text(memory),
-                             size_text(static_cast<double>(device.available_memory())))},
-      {"fits", cause.empty()},
-  };
+                             size_text(static_cast<double>(device.available_memory())))});
+  report.push_back({"fits", cause.empty()});
   if (!cause.empty()) report.push_back({"reason", cause});
   if (device.kind() != DeviceKind::cpu) {
     report.push_back({"host_memory_bytes", whole_bytes(footprint.host_bytes)});
   }
-  if (settings.out) {
-    const double disk = disk_bytes(settings, options);
-    report.push_back({"frames", FrameSchedule(settings).count_up_to(settings.steps)});
-    report.push_back({"disk_bytes", whole_bytes(disk)});
-    report.push_back({"disk", fmt::format("at most {}, of {} free", size_text(disk),
-                                          size_text(free_disk_bytes(*settings.out)))});
+}
+
+void report_disk(Report& report, const Settings& settings, const kgs::Options& options,
+                 const kgs::Terms& terms) {
+  if (!settings.out || (settings.awaits_step() && settings.output_every > 0)) return;
+  const double disk = disk_bytes(settings, options, terms);
+  const auto free = static_cast<double>(space(nearest_existing(*settings.out)).available);
+  const std::string rows =
+      settings.awaits_step() ? fmt::format(" and {} a step", size_text(row_bytes)) : "";
+  report.push_back({"frames", frame_count(settings)});
+  report.push_back({"disk_bytes", whole_bytes(disk)});
+  report.push_back(
+      {"disk", fmt::format("at most {}{}, of {} free", size_text(disk), rows, size_text(free))});
+}
+
+}  // namespace
+
+void require_room(const Device& device, const Settings& settings, const Footprint& footprint) {
+  const std::optional<kgs::Options> options = sized_options(device, settings);
+  const std::string cause = options ? shortage(device, *options, footprint) : "";
+  if (!cause.empty()) throw OutOfMemory(cause);
+}
+
+Report dry_run_report(const Device& device, const Settings& settings, const Footprint& footprint) {
+  const std::optional<kgs::Options> options = sized_options(device, settings);
+  Report report{{"problem", std::string(name_of(problem_names, settings.options.problem))}};
+  if (options) report.push_back({"grid", grid_name(options->grid)});
+  report.push_back({"device", std::string(name_of(device_names, choice_of(device.kind())))});
+  report.push_back({"device_name", device.description()});
+  if (settings.awaits_step()) {
+    report.push_back({"time", library_options(settings).horizon});
+  } else {
+    report.insert(report.end(), {{"dt", settings.options.dt.length()},
+                                 {"steps", settings.steps},
+                                 {"time", settings.end_time()}});
   }
+  if (!options) {
+    report.push_back(
+        {"note", std::string("trial runs will choose the grid; name --grid for its sizes")});
+    return report;
+  }
+  report_memory(report, device, *options, footprint);
+  report_disk(report, settings, *options, footprint.terms);
   return report;
 }
 

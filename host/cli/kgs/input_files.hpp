@@ -1,8 +1,10 @@
 #pragma once
 
+#include <variant>
 #include <vector>
 
 #include "cli/kgs/option_table.hpp"
+#include "io/mask_reader.hpp"
 #include "io/npy_reader.hpp"
 
 namespace slant::cli {
@@ -11,11 +13,12 @@ namespace slant::cli {
 struct InputArrays {
   kgs::Fields fields{};
   std::vector<double> potential{};
-
-  kgs::Inputs view() const { return {fields.psi, fields.phi, fields.phi_t, potential}; }
+  std::vector<double> imaginary_potential{};  ///< Empty too where it is all zero.
+  std::vector<double> mask{};
+  std::vector<double> drive{};
 };
 
-/// The NumPy files that a run starts from. Only `read` goes beyond their headers.
+/// The files that a run starts from. Only `read` goes beyond their headers.
 class InputFiles {
 public:
   explicit InputFiles(const Settings& settings);
@@ -26,6 +29,8 @@ public:
   /// Throws unless every file has it.
   std::vector<Index> grid(const GivenOption* grid_option) const;
 
+  const kgs::Terms& terms() const noexcept { return terms_; }
+
   /// The host memory that `read` takes.
   double bytes() const;
 
@@ -34,12 +39,15 @@ public:
 private:
   struct File {
     std::filesystem::path path;
-    io::NpyReader reader;
+    std::variant<io::NpyReader, io::MaskReader> reader;
     std::string_view option;
+
+    const std::vector<Index>& shape() const;
   };
 
   std::vector<Index> grid_;
   std::vector<File> files_;
+  kgs::Terms terms_;
 };
 
 }  // namespace slant::cli

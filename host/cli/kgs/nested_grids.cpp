@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
+#include <utility>
 
-#include "cli/notice.hpp"
 #include "cli/option_values.hpp"
 #include "slant/error.hpp"
 
@@ -18,7 +17,7 @@ Index extra_cells(const kgs::Options& options) {
   return options.boundary == kgs::Boundary::dirichlet ? 1 : 0;
 }
 
-std::vector<Index> coarsest_grid_of_files(const Settings& given) {
+std::vector<Index> coarsest_grid(const Settings& given, GivenGrid place) {
   const Index ratio = Index{1} << (given.refine - 1);
   const Index extra = extra_cells(given.options);
   std::vector<Index> coarsest;
@@ -27,7 +26,7 @@ std::vector<Index> coarsest_grid_of_files(const Settings& given) {
     coarsest.push_back(std::max((points + extra + ratio - 1) / ratio - extra, fewest_axis_points));
     suitable.push_back((coarsest.back() + extra) * ratio - extra);
   }
-  if (suitable == given.options.grid) return coarsest;
+  if (suitable == given.options.grid || place == GivenGrid::at_most_finest) return coarsest;
   throw InvalidArgument(fmt::format(
       "--refine {} takes the files' grid {} as the finest, and every second point for each coarser "
       "one. So each axis needs {}a multiple of {} points, and at least {}: save the files on a "
@@ -38,39 +37,18 @@ std::vector<Index> coarsest_grid_of_files(const Settings& given) {
 
 }  // namespace
 
-std::vector<Settings> refinement_levels(const Settings& given, bool from_files) {
-  if (given.steps == 0) throw InvalidArgument("--refine needs a run of at least one step");
-  const Index extra = extra_cells(given.options);
-  const Index step_ratio = given.options.order == 2 ? 2 : 4;
-  const auto whole_ratio = static_cast<Index>(std::pow(step_ratio, given.refine - 1));
-
-  Settings level = given;
-  level.options.dt = given.options.dt.length();  // An order shows only in steps of known ratios.
-  if (from_files) {
-    level.options.grid = coarsest_grid_of_files(given);
-    level.steps = (given.steps - 1) / whole_ratio + 1;
-    level.options.dt *= static_cast<double>(whole_ratio);
-  }
-  constexpr Index most = std::numeric_limits<Index>::max() / 2;
-  if (level.steps > most / whole_ratio ||
-      std::ranges::max(level.options.grid) > most >> given.refine) {
+std::vector<std::vector<Index>> refinement_grids(const Settings& given, GivenGrid place) {
+  std::vector<std::vector<Index>> grids(given.refine, given.options.grid);
+  if (given.vary == Vary::dt) return grids;
+  if (std::ranges::max(grids[0]) > std::numeric_limits<Index>::max() >> (given.refine + 1)) {
     throw InvalidArgument(fmt::format("--refine {}: the finest run is out of range", given.refine));
   }
-  if (from_files && given.steps % whole_ratio != 0) {
-    level.options.dt = given.end_time() / static_cast<double>(level.steps);
-    print_notice(fmt::format(
-        "the finest grid takes {} shorter steps instead of {}, so that all end at the same time",
-        level.steps * whole_ratio, given.steps));
+  if (place != GivenGrid::coarsest) grids[0] = coarsest_grid(given, place);
+  for (std::size_t level = 1; level < grids.size(); ++level) {
+    grids[level] = grids[level - 1];
+    for (Index& points : grids[level]) points = 2 * points + extra_cells(given.options);
   }
-
-  std::vector<Settings> levels{level};
-  while (std::ssize(levels) < given.refine) {
-    for (Index& points : level.options.grid) points = 2 * points + extra;
-    level.steps *= step_ratio;
-    level.options.dt /= static_cast<double>(step_ratio);
-    levels.push_back(level);
-  }
-  return levels;
+  return grids;
 }
 
 template <Scalar T>
@@ -79,19 +57,21 @@ std::vector<T> at_coarse_points(const std::vector<T>& field, const kgs::Options&
   if (field.empty()) return {};
   const Index extra = extra_cells(fine);
   const Index ratio = (fine.grid[0] + extra) / (coarse.grid[0] + extra);
-  const auto fine_index = [&](Index index) { return (index + extra) * ratio - extra; };
-  const bool solid = fine.grid.size() == 3;
 
-  std::vector<T> values;
-  values.reserve(static_cast<std::size_t>(grid_points(coarse.grid)));
-  for (Index x = 0; x < coarse.grid[0]; ++x) {
-    for (Index y = 0; y < coarse.grid[1]; ++y) {
-      const Index line = fine_index(x) * fine.grid[1] + fine_index(y);
-      for (Index z = 0; z < (solid ? coarse.grid[2] : 1); ++z) {
-        values.push_back(field[solid ? line * fine.grid[2] + fine_index(z) : line]);
+  // The places in `field` of the coarse points, over more and more axes.
+  std::vector<Index> places{0};
+  for (std::size_t axis = 0; axis < fine.grid.size(); ++axis) {
+    std::vector<Index> next;
+    next.reserve(places.size() * coarse.grid[axis]);
+    for (const Index place : places) {
+      for (Index point = 0; point < coarse.grid[axis]; ++point) {
+        next.push_back(place * fine.grid[axis] + (point + extra) * ratio - extra);
       }
     }
+    places = std::move(next);
   }
+  std::vector<T> values(places.size());
+  std::ranges::transform(places, values.begin(), [&](Index place) { return field[place]; });
   return values;
 }
 
@@ -99,5 +79,15 @@ template std::vector<double> at_coarse_points(const std::vector<double>&, const 
                                               const kgs::Options&);
 template std::vector<std::complex<double>> at_coarse_points(
     const std::vector<std::complex<double>>&, const kgs::Options&, const kgs::Options&);
+
+InputArrays at_coarse_points(const InputArrays& arrays, const kgs::Options& fine,
+                             const kgs::Options& coarse) {
+  const auto thinned = [&](const auto& field) { return at_coarse_points(field, fine, coarse); };
+  return {{thinned(arrays.fields.psi), thinned(arrays.fields.phi), thinned(arrays.fields.phi_t)},
+          thinned(arrays.potential),
+          thinned(arrays.imaginary_potential),
+          thinned(arrays.mask),
+          thinned(arrays.drive)};
+}
 
 }  // namespace slant::cli

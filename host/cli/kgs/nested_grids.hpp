@@ -3,18 +3,27 @@
 
 #include <vector>
 
-#include "cli/kgs/settings.hpp"
+#include "cli/kgs/input_files.hpp"
 
 namespace slant::cli {
 
-/// The runs of a refinement, coarsest first. The given grid is the finest if `from_files`, and
-/// else the coarsest. All end at the same time, and dt shrinks as fast as the stencil's error.
-std::vector<Settings> refinement_levels(const Settings& given, bool from_files);
+/// Where a given grid stands among those of a refinement.
+enum class GivenGrid {
+  coarsest,
+  finest,
+  at_most_finest,  ///< The finest has as few points more as let it be halved.
+};
+
+/// One for each run of the refinement, coarsest first.
+std::vector<std::vector<Index>> refinement_grids(const Settings& given, GivenGrid place);
 
 /// For each point of `coarse`, in order, the value at that place of a field on `fine`. An empty
 /// field stays empty.
 template <Scalar T>
 std::vector<T> at_coarse_points(const std::vector<T>& field, const kgs::Options& fine,
                                 const kgs::Options& coarse);
+
+InputArrays at_coarse_points(const InputArrays& arrays, const kgs::Options& fine,
+                             const kgs::Options& coarse);
 
 }  // namespace slant::cli

@@ -8,8 +8,12 @@
 #include <vector>
 
 #include "cli/kgs/settings.hpp"
+#include "cli/names.hpp"
 
 namespace slant::cli {
+
+inline constexpr Names<Vary, 3> vary_names{
+    {{"h", Vary::h}, {"dt", Vary::dt}, {"both", Vary::both}}};
 
 /// What an option is in an options file. A list is an array, or a string as on the command line.
 /// A checksum has no flag.

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using MaybeText = std::optional<std::string>;
 
-constexpr int options_file_version = 1;
+constexpr int options_file_version = 2;
 
 /// Ample for every option, and it bounds the depth of the parser's recursion.
 constexpr std::size_t most_options_bytes = 32 << 10;
@@ -73,8 +73,8 @@ Spelling spell(const toml::node& node, ValueKind kind) {
     case ValueKind::number:
       return {number_text(node), "a number"};
     case ValueKind::grid:
-      return {or_string(array_text(node, integer_text, "x")),
-              R"(sizes such as [96, 64] or "96x64")"};
+      return {or_string(node.is_array() ? array_text(node, integer_text, "x") : integer_text(node)),
+              R"(sizes such as 1024, [96, 64] or "96x64")"};
     case ValueKind::box: {
       const MaybeText each = array_text(node, interval_text, ",");
       return {or_string(each ? each : interval_text(node)),
@@ -129,7 +129,7 @@ std::string toml_value(const KgsOption& option, const std::string& text,
 
 }  // namespace
 
-GivenOptions read_options_file(const fs::path& path) {
+OptionsFile read_options_file(const fs::path& path) {
   return parse_options_file(read_options_text(path), path);
 }
 
@@ -148,7 +148,7 @@ std::string read_options_text(const fs::path& path) {
   return text;
 }
 
-GivenOptions parse_options_file(std::string_view text, const fs::path& path) {
+OptionsFile parse_options_file(std::string_view text, const fs::path& path) {
   toml::table table;
   try {
     table = toml::parse(text);
@@ -156,20 +156,24 @@ GivenOptions parse_options_file(std::string_view text, const fs::path& path) {
     throw ParseError(path, error.source().begin.line,
                      fmt::format("this is not TOML. {}", error.description()));
   }
+  OptionsFile file{.version = table["version"].value_exact<std::int64_t>()};
   if (const toml::node* version = table.get("version");
-      version && version->value_exact<std::int64_t>() != options_file_version) {
+      version && (file.version < 1 || file.version > options_file_version)) {
+    if (!file.version) {
+      throw ParseError(path, version->source().begin.line,
+                       "version: expected a whole number, such as 2, with no quotes");
+    }
     throw ParseError(path, version->source().begin.line,
-                     fmt::format("the format's version is {}, but this slant reads only {}",
-                                 printed(table["version"]), options_file_version));
+                     fmt::format("the format's version is {}, but this slant reads only 1 to {}",
+                                 *file.version, options_file_version));
   }
   table.erase("version");
   // A failed save leaves such a file, and the defaults would run another problem.
   if (table.empty()) {
     throw InvalidArgument(path.string() +
-                          ": the file has no options; expected lines such as dt = 0.01");
+                          ": the file has no options; expected lines such as t-end = 8");
   }
 
-  GivenOptions given;
   for (const auto& [key, node] : table) {
     const std::string name(key.str());
     const Index line = key.source().begin.line;
@@ -186,9 +190,9 @@ GivenOptions parse_options_file(std::string_view text, const fs::path& path) {
       const bool own_folder = *value == "." && path.has_parent_path();
       value = own_folder ? path.parent_path() : path.parent_path() / *value;
     }
-    given.push_back({name, *value, fmt::format("{}:{}", path.string(), line)});
+    file.options.push_back({name, *value, fmt::format("{}:{}", path.string(), line)});
   }
-  return given;
+  return file;
 }
 
 std::string record_text(const Settings& settings, const fs::path& directory) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,14 +13,18 @@ namespace slant::cli {
 /// What a record starts with, which tells it from a user's file.
 inline constexpr std::string_view record_heading = "# The options of a run of slant kgs.";
 
-/// The options that the file at `path` gives, with its paths taken from its own folder.
-GivenOptions read_options_file(const std::filesystem::path& path);
+struct OptionsFile {
+  GivenOptions options{};  ///< With its paths taken from its own folder.
+  std::optional<Index> version{};
+};
+
+OptionsFile read_options_file(const std::filesystem::path& path);
 
 /// The text of an options file.
 std::string read_options_text(const std::filesystem::path& path);
 
-/// The options that the file at `path` would give if it held `text`.
-GivenOptions parse_options_file(std::string_view text, const std::filesystem::path& path);
+/// What the file at `path` would give if it held `text`.
+OptionsFile parse_options_file(std::string_view text, const std::filesystem::path& path);
 
 /// An options file in `directory` that repeats the run.
 std::string record_text(const Settings& settings, const std::filesystem::path& directory);

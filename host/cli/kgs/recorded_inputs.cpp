@@ -6,11 +6,19 @@
 #include <cmath>
 
 #include "cli/kgs/diagnostics.hpp"
+#include "cli/kgs/drive.hpp"
 #include "cli/notice.hpp"
 #include "slant/error.hpp"
 
 namespace slant::cli {
 namespace {
+
+template <Scalar T>
+uLong extended_checksum(uLong checksum, const std::vector<T>& values) {
+  if (values.empty()) return checksum;  // At a null pointer zlib would start again.
+  const auto* bytes = reinterpret_cast<const Bytef*>(values.data());
+  return crc32_z(checksum, bytes, values.size() * sizeof(T));
+}
 
 /// "--psi0 psi0.npy" for the first input whose checksum is recorded and differs, or nothing.
 std::string first_changed_input(const Settings& recorded, const InputChecksums& found) {
@@ -29,6 +37,13 @@ bool fits_first_frame(const RunDirectory& directory, const char* ending,
   const std::string name = run_file::frame_stem(0) + ending;
   return values.empty() || !directory.has(name) ||
          io::NpyReader(directory / name).read<T>() == values;
+}
+
+[[noreturn]] void refuse_changed(const std::string& input, const RunDirectory& directory) {
+  throw InvalidArgument(
+      fmt::format("{} has changed since the run in {} began. Put the earlier file back, or give "
+                  "the run's first command again with another --out or --overwrite",
+                  input, directory.path().string()));
 }
 
 /// What can be told from the results alone, for a record that has no checksums.
@@ -51,15 +66,18 @@ bool fits_step_0(const RunDirectory& directory, const kgs::Fields& fields,
 // Of the values, so that the same array may be saved again in another type or order.
 InputChecksums checksums_of(const InputArrays& arrays) {
   InputChecksums checksums;
-  const auto add = [&]<class T>(const char* option, const std::vector<T>& values) {
+  const auto add = [&](const char* option, const auto& values, const auto&... more) {
     if (values.empty()) return;
-    const auto* bytes = reinterpret_cast<const Bytef*>(values.data());
-    checksums[option] = fmt::format("crc32:{:08x}", crc32_z(0, bytes, values.size() * sizeof(T)));
+    uLong checksum = extended_checksum(0, values);
+    ((checksum = extended_checksum(checksum, more)), ...);
+    checksums[option] = fmt::format("crc32:{:08x}", checksum);
   };
   add("psi0", arrays.fields.psi);
   add("phi0", arrays.fields.phi);
   add("phi-t0", arrays.fields.phi_t);
-  add("potential", arrays.potential);
+  add("potential", arrays.potential, arrays.imaginary_potential);
+  add("mask", arrays.mask);
+  add("drive", arrays.drive);
   return checksums;
 }
 
@@ -78,11 +96,19 @@ void require_recorded_inputs(const RunDirectory& directory, const Settings& reco
       !fits_step_0(directory, arrays.fields, first)) {
     changed = "an input file";
   }
-  if (changed.empty()) return;
-  throw InvalidArgument(
-      fmt::format("{} has changed since the run in {} began. Put the earlier file back, or give "
-                  "the run's first command again with another --out or --overwrite",
-                  changed, directory.path().string()));
+  if (!changed.empty()) refuse_changed(changed, directory);
+}
+
+kgs::Drive recorded_drive(const Device& device, const RunDirectory& directory,
+                          const Settings& recorded) {
+  if (!recorded.drive) return {};
+  const Settings only_drive{.drive = recorded.drive, .checksums = recorded.checksums};
+  io::NpyReader file(*recorded.drive);
+  file.require_shape(recorded.options.grid);
+  const InputArrays arrays{.drive = file.read<double>()};
+  const std::string changed = first_changed_input(only_drive, checksums_of(arrays));
+  if (!changed.empty()) refuse_changed(changed, directory);
+  return make_drive(device, arrays.drive, recorded.drive_function);
 }
 
 }  // namespace slant::cli

@@ -15,4 +15,8 @@ void warn_of_changed_inputs(const Settings& recorded, const InputChecksums& foun
 void require_recorded_inputs(const RunDirectory& directory, const Settings& recorded,
                              const InputArrays& arrays, const kgs::Invariants& first);
 
+/// For a run that goes on from a checkpoint, which holds every input but this one.
+kgs::Drive recorded_drive(const Device& device, const RunDirectory& directory,
+                          const Settings& recorded);
+
 }  // namespace slant::cli

@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "cli/kgs/footprint.hpp"
-#include "cli/kgs/nested_grids.hpp"
+#include "cli/kgs/new_simulation.hpp"
+#include "cli/kgs/refinement_levels.hpp"
 #include "cli/kgs/run_report.hpp"
 #include "cli/kgs/time_loop.hpp"
 #include "cli/names.hpp"
@@ -18,7 +19,7 @@
 namespace slant::cli {
 namespace {
 
-/// In the maximum norm: from the exact solution, or from the grid before.
+/// In the maximum norm: from the exact solution, or from the run before.
 struct Deviation {
   double psi = 0;
   double phi = 0;
@@ -32,21 +33,16 @@ double largest_difference(const std::vector<T>& a, const std::vector<T>& b) {
 }
 
 kgs::Simulation start_level(const Device& device, const Settings& level, const InputArrays& arrays,
-                            const kgs::Options& finest) {
-  const kgs::Options options = library_options(level);
-  if (options.grid == finest.grid) return {device, options, arrays.view()};
-  const InputArrays coarse{{at_coarse_points(arrays.fields.psi, finest, options),
-                            at_coarse_points(arrays.fields.phi, finest, options),
-                            at_coarse_points(arrays.fields.phi_t, finest, options)},
-                           at_coarse_points(arrays.potential, finest, options)};
-  return {device, options, coarse.view()};
+                            const Settings& finest) {
+  if (level.options.grid == finest.options.grid) return new_simulation(device, level, arrays);
+  return new_simulation(device, level, at_coarse_points(arrays, finest.options, level.options));
 }
 
-/// Takes the potential at psi's initial peak out of it. That turns psi alike on every grid, so it
-/// changes no difference between them, and steps of a named length would have to follow it.
+/// Takes the potential at psi's initial peak out of it, as the library does for all steps but named
+/// ones of order 2. That turns psi alike in every run, so it changes no difference between them.
 void remove_potential_offset(InputArrays& arrays, const Device& device, const Settings& finest) {
   if (arrays.potential.empty()) return;
-  const auto psi = start_level(device, finest, arrays, library_options(finest)).fields().psi;
+  const auto psi = new_simulation(device, finest, arrays).fields().psi;
   const auto peak = std::ranges::max_element(psi, {}, [](auto value) { return std::norm(value); });
   const double offset = arrays.potential[peak - psi.begin()];
   for (double& value : arrays.potential) value -= offset;
@@ -59,7 +55,7 @@ void divide_steps(std::vector<Settings>& levels, const Device& device, const Inp
                   Settings given) {
   const auto start_on_grid_of = [&](const Settings& level) {
     given.options.grid = level.options.grid;
-    return start_level(device, given, arrays, library_options(levels.back()));
+    return start_level(device, given, arrays, levels.back());
   };
   int inner_steps = start_on_grid_of(levels.back()).accuracy().inner_steps;
   kgs::Simulation simulation = start_on_grid_of(levels.front());
@@ -83,6 +79,7 @@ public:
   void add(kgs::Simulation& simulation) {
     const kgs::Options& options = simulation.options();
     Report row{{"grid", grid_name(options.grid)},
+               {"h", std::ranges::max(kgs::axes(options), {}, &kgs::Axis::spacing).spacing},
                {"dt", options.dt.length()},
                {"steps", simulation.steps()}};
     const std::optional<Deviation> now = exact_ ? error(simulation) : difference(simulation);
@@ -125,60 +122,133 @@ private:
   kgs::Fields last_fields_;
 };
 
-}  // namespace
+/// Files cannot be refined. And a grid and an order that were chosen together are already so
+/// accurate that finer grids would show only rounding.
+GivenGrid place_of_grid(const Settings& settings, const InputFiles& files) {
+  if (settings.vary == Vary::dt) return GivenGrid::coarsest;
+  if (!files.empty()) return GivenGrid::finest;
+  const kgs::Options& options = settings.options;
+  const bool chosen = options.grid.empty() && (options.order == 0 || options.accuracy > 0);
+  return chosen ? GivenGrid::at_most_finest : GivenGrid::coarsest;
+}
 
-void run_refinement(const Settings& settings, InputFiles& files) {
-  const bool exact = has_exact_solution(settings.options.problem);
-  if (!exact && settings.refine < 3) {
-    throw InvalidArgument(
-        "--refine needs 3 resolutions or more where no exact solution is known: an order comes "
-        "from two differences");
-  }
-  std::vector<Settings> levels = refinement_levels(settings, !files.empty());
-  kgs::required_bytes(library_options(levels.front()));  // Refuses a grid that is too small.
+/// The given settings on the finest grid, if that can be known without trial runs.
+Settings on_finest_grid(Settings given, GivenGrid place) {
+  given.options.grid = foreseen_grid(given);
+  if (!given.options.grid.empty()) given.options.grid = refinement_grids(given, place).back();
+  return given;
+}
 
-  Settings finest = levels.back();
-  finest.out.reset();
-  // The finest fields, the ones before them, and a share of the finest to compare with those.
-  const double compared = exact ? 0 : 1.5 * 4 * sizeof(double) * grid_points(finest.options.grid);
-  const Footprint footprint{library_options(finest), files.bytes() + compared};
-  const Device device = open_device(settings.device);
-  if (settings.dry_run) {
-    return print_report(dry_run_report(device, finest, footprint), settings.json);
-  }
-  require_room(device, footprint);
+Footprint footprint_of(const Settings& finest, const InputFiles& files) {
+  // The finest fields, the ones before them, and those of the finest that are compared with these.
+  const double copies = finest.vary == Vary::dt ? 3 : 2;
+  const double compared = has_exact_solution(finest.options.problem)
+                              ? 0
+                              : copies * 4 * sizeof(double) * grid_points(finest.options.grid);
+  return {files.terms(), files.bytes() + compared};
+}
 
-  Report report{
-      {"problem", std::string(name_of(problem_names, finest.options.problem))},
-      {"device", std::string(name_of(device_names, choice_of(device.kind())))},
-      {"device_name", device.description()},
-      {"time", finest.end_time()},
-      {"expected_order", Index{finest.options.order}},
-      {"compared_with", exact ? "the exact solution" : "the grid before"},
-  };
-  InputArrays arrays = files.read();
-  if (settings.options.dt.is_subdivided()) {
-    remove_potential_offset(arrays, device, finest);
-    divide_steps(levels, device, arrays, settings);
+/// The finest run's steps are known only if the orders are.
+Report dry_refinement(const Device& device, Settings given, GivenGrid place,
+                      const InputFiles& files) {
+  kgs::Options& options = given.options;
+  if (options.time_order == 0 && !options.dt.is_subdivided()) options.time_order = 2;
+  const bool known = options.accuracy == 0 && options.order > 0 && options.time_order > 0;
+  if (known) options.grid = foreseen_grid(given);
+  const Settings finest =
+      known ? refinement_levels(given, place).back() : on_finest_grid(given, place);
+  Report report = dry_run_report(device, finest, footprint_of(finest, files));
+  std::erase_if(report, [&](const ReportEntry& entry) {
+    return !known && (entry.key == "dt" || entry.key == "steps");
+  });
+  return report;
+}
+
+/// Names what one run with these settings would choose, so that every level has the same scheme.
+Settings with_fixed_scheme(const Device& device, const Settings& given, GivenGrid place,
+                           const InputArrays& arrays) {
+  Settings fixed = given;
+  take_choices(fixed, new_simulation(device, given, arrays).options());
+  kgs::Options& options = fixed.options;
+  if (given.options.order == 0) {
+    const Index shortest = std::ranges::min(refinement_grids(fixed, place).front());
+    options.order = static_cast<int>(std::min<Index>(options.order, (shortest - 1) / 2 * 2));
   }
-  Convergence convergence(exact);
+  // High orders soon reach the errors that the solves leave.
+  if (given.options.tolerance == 0 && (options.order > 4 || options.time_order > 2)) {
+    options.tolerance = std::min(options.tolerance, 1e-12);
+  }
+  return fixed;
+}
+
+void run_levels(const Device& device, const std::vector<Settings>& levels,
+                const InputArrays& arrays, Report& report) {
+  const Settings& finest = levels.back();
+  Convergence convergence(has_exact_solution(finest.options.problem));
   for (const Settings& level : levels) {
-    // The coarser grids are meant to be coarse.
-    const bool is_finest = &level == &levels.back();
+    // The coarser runs are meant to be coarse.
+    const bool is_finest = &level == &finest;
     try {
-      kgs::Simulation simulation = start_level(device, level, arrays, footprint.options);
+      kgs::Simulation simulation = start_level(device, level, arrays, finest);
       RunTotals totals = initial_totals(simulation);
-      if (is_finest) watch_resolution(simulation, totals);
+      if (is_finest) watch_accuracy(simulation, totals);
       run_to_end(simulation, level.steps, totals, nullptr, is_finest);
       convergence.add(simulation);
       if (!is_finest) continue;
       report_preconditioning(report, simulation.preconditioning());
       report_accuracy(report, simulation.accuracy(), totals);
     } catch (const NumericalError& error) {
-      throw NumericalError(fmt::format("grid {}, {}", grid_name(level.options.grid), error.what()));
+      throw NumericalError(fmt::format("grid {}, dt = {:.6g}, {}", grid_name(level.options.grid),
+                                       level.options.dt.length(), error.what()));
     }
   }
   report.push_back({"levels", convergence.rows()});
+}
+
+}  // namespace
+
+void run_refinement(Settings settings, InputFiles& files) {
+  const bool exact = has_exact_solution(settings.options.problem);
+  if (!exact && settings.refine < 3) {
+    throw InvalidArgument(
+        "--refine needs 3 resolutions or more where no exact solution is known: an order comes "
+        "from two differences");
+  }
+  if (settings.steps == 0 && !settings.awaits_step()) {
+    throw InvalidArgument("--refine needs a run of at least one step");
+  }
+  settings.out.reset();
+  const GivenGrid place = place_of_grid(settings, files);
+  const Device device = open_device(settings.device);
+  if (settings.dry_run) {
+    return print_report(dry_refinement(device, settings, place, files), settings.json);
+  }
+  const Settings largest = on_finest_grid(settings, place);
+  require_room(device, largest, footprint_of(largest, files));
+
+  InputArrays arrays = files.read();
+  const Settings given = with_fixed_scheme(device, settings, place, arrays);
+  std::vector<Settings> levels = refinement_levels(given, place);
+  kgs::required_bytes(library_options(levels.front()));  // Refuses a stencil that is too wide.
+  if (settings.options.dt.is_subdivided() && given.options.time_order == 2) {
+    remove_potential_offset(arrays, device, levels.back());
+  }
+  if (given.options.dt.is_subdivided()) divide_steps(levels, device, arrays, given);
+  Report report{
+      {"problem", std::string(name_of(problem_names, given.options.problem))},
+      {"device", std::string(name_of(device_names, choice_of(device.kind())))},
+      {"device_name", device.description()},
+      {"time", levels.back().end_time()},
+      {"order", Index{given.options.order}},
+      {"time_order", Index{given.options.time_order}},
+      {"tolerance", given.options.tolerance},
+      {"vary", std::string(name_of(vary_names, given.vary))},
+      {"expected_order", Index{expected_order(given)}},
+      {"compared_with", exact                    ? "the exact solution"
+                        : given.vary == Vary::dt ? "the step before"
+                                                 : "the grid before"},
+  };
+  run_levels(device, levels, arrays, report);
   print_report(report, settings.json);
 }
 

@@ -4,7 +4,7 @@
 
 namespace slant::cli {
 
-/// Runs settled options on `settings.refine` grids, and prints the orders that they show.
-void run_refinement(const Settings& settings, InputFiles& files);
+/// Runs settled options on `settings.refine` resolutions, and prints the orders that they show.
+void run_refinement(Settings settings, InputFiles& files);
 
 }  // namespace slant::cli

@@ -8,9 +8,11 @@
 #include "cli/interruption.hpp"
 #include "cli/kgs/footprint.hpp"
 #include "cli/kgs/options_file.hpp"
+#include "cli/kgs/recorded_inputs.hpp"
 #include "cli/kgs/run_report.hpp"
 #include "cli/kgs/start.hpp"
 #include "cli/kgs/time_loop.hpp"
+#include "cli/kgs/version_1.hpp"
 #include "cli/names.hpp"
 #include "cli/notice.hpp"
 #include "slant/error.hpp"
@@ -19,8 +21,9 @@ namespace slant::cli {
 namespace {
 
 /// The recorded options that leave the problem and its discrete equations as they are.
-constexpr std::array changeable_options{"steps",   "t-end",        "max-iter",         "tol",
-                                        "precond", "output-every", "checkpoint-every", "device"};
+constexpr std::array changeable_options{"steps",   "t-end",  "max-iter",     "tol",
+                                        "precond", "frames", "output-every", "checkpoint-every",
+                                        "device"};
 
 struct Difference {
   std::string option;
@@ -47,8 +50,9 @@ std::optional<Difference> difference_between(Settings first, Settings second) {
   return {};
 }
 
-Settings settings_of_record(const GivenOptions& record) {
-  Settings settings = with_options({}, record);
+Settings settings_of_record(const OptionsFile& record) {
+  Settings settings = with_options({}, record.options);
+  if (keeps_version_1(record, {})) take_version_1_defaults(settings, record.options);
   if (settings.t_end) settings.steps = stepping_to(*settings.t_end, settings.options.dt).steps;
   return settings;
 }
@@ -61,9 +65,10 @@ Settings changed_settings(const RunDirectory& directory, const Settings& recorde
     throw InvalidArgument(
         fmt::format("--{} does not go with --resume", wanted.overwrite ? "overwrite" : "refine"));
   }
+  require_dimensions(wanted);
   // The options that the run began with may have had their dt shortened.
   kgs::TimeStep& dt = wanted.options.dt;
-  if (recorded.t_end) dt = stepping_to(*recorded.t_end, dt).dt;
+  if (recorded.t_end) dt = stepping_to(*recorded.t_end, dt, wanted.frames).dt;
   if (dt.is_subdivided() != recorded.options.dt.is_subdivided()) {
     throw InvalidArgument(fmt::format(
         "--{} {} would change the run in {}, whose steps of {} are {}; leave it out",
@@ -86,6 +91,7 @@ Settings changed_settings(const RunDirectory& directory, const Settings& recorde
       wanted.t_end.reset();
     }
   }
+  space_frames(wanted);
   wanted.out = directory.path();
   return wanted;
 }
@@ -188,17 +194,18 @@ void resume_from_checkpoint(RunDirectory& directory, const Settings& recorded, S
 
   const bool finished = note.finished && settings.steps == info.steps &&
                         recorded.steps == info.steps && directory.has_final_files();
-  if (finished && settings.device == DeviceChoice::cuda && Device::cuda_count() == 0) {
-    return report_only_the_end(directory, settings);
-  }
+  const bool lacks_gpu = settings.device == DeviceChoice::cuda && Device::cuda_count() == 0;
+  const bool lacks_drive = settings.drive && !exists(*settings.drive);
+  if (finished && (lacks_gpu || lacks_drive)) return report_only_the_end(directory, settings);
   const Device device = open_resumed_device(settings.device);
   settings.device = choice_of(device.kind());
   if (settings.dry_run) {
-    return print_report(dry_run_report(device, settings, {info.options}), settings.json);
+    return print_report(dry_run_report(device, settings, {info.terms}), settings.json);
   }
   RunTotals& totals = note.totals;
+  const kgs::Drive drive = recorded_drive(device, directory, recorded);
   if (finished) {
-    kgs::Simulation simulation = kgs::Simulation::resume(device, checkpoint);
+    kgs::Simulation simulation = kgs::Simulation::resume(device, checkpoint, {}, drive);
     settle_finished(directory, settings);
     return print_report(run_report(simulation, &directory, totals), settings.json);
   }
@@ -207,8 +214,8 @@ void resume_from_checkpoint(RunDirectory& directory, const Settings& recorded, S
     const Index step = run_file::frame_step(name);
     return step >= 0 && step < info.steps;
   });
-  kgs::Simulation simulation =
-      kgs::Simulation::resume(device, checkpoint, changes_between(info.options, settings.options));
+  kgs::Simulation simulation = kgs::Simulation::resume(
+      device, checkpoint, changes_between(info.options, settings.options), drive);
   if (device.kind() != info.device) {
     print_notice(fmt::format(
         "warning: the checkpoint was written on {} and the run goes on on {}, so its last bits may "
@@ -218,6 +225,13 @@ void resume_from_checkpoint(RunDirectory& directory, const Settings& recorded, S
   if (kept.bytes == 0) {
     print_notice(fmt::format("warning: {} is missing; a new one starts after step {}",
                              (directory / run_file::diagnostics).string(), info.steps));
+  }
+  if (info.options.accuracy > 0 &&
+      settings.end_time() > info.options.horizon + info.options.dt / 2) {
+    print_notice(fmt::format(
+        "warning: the trial runs for the accuracy ended at t = {:.12g}, so the error after that is "
+        "only extrapolated; a new run with this --t-end would measure it",
+        info.options.horizon));
   }
   if (!totals.resolution_warning.empty()) print_notice("warning: " + totals.resolution_warning);
 

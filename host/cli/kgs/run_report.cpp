@@ -18,6 +18,7 @@ void report_preconditioning(Report& report, const kgs::Preconditioning& taken) {
 
 void report_accuracy(Report& report, const kgs::Accuracy& accuracy, const RunTotals& totals) {
   report.push_back({"inner_steps", Index{accuracy.inner_steps}});
+  report.push_back({"estimated_error", accuracy.estimated_error});
   report.push_back({"estimated_time_error", accuracy.estimated_time_error});
   report.push_back({"estimated_space_error", accuracy.estimated_space_error});
   if (const auto& edge = accuracy.edge) {
@@ -39,6 +40,7 @@ Report run_report(kgs::Simulation& simulation, const RunDirectory* directory,
                   const RunTotals& totals) {
   const kgs::Options& options = simulation.options();
   const kgs::Summary summary = simulation.summary();
+  const kgs::Invariants balance = simulation.invariants();
   const auto per_step = [&](Index total) {
     return static_cast<double>(total) / static_cast<double>(std::max<Index>(simulation.steps(), 1));
   };
@@ -48,14 +50,20 @@ Report run_report(kgs::Simulation& simulation, const RunDirectory* directory,
       {"device", std::string(name_of(device_names, choice_of(simulation.device().kind())))},
       {"device_name", simulation.device().description()},
       {"format", std::string(name_of(format_names, simulation.format()))},
+      {"format_reason", simulation.format_reason()},
       {"solver", std::string(name_of(solver_names, options.solver))},
   };
   report_preconditioning(report, simulation.preconditioning());
-  report.insert(report.end(), {{"dt", options.dt.length()},
+  report.insert(report.end(), {{"order", Index{options.order}},
+                               {"time_order", Index{options.time_order}},
+                               {"tolerance", options.tolerance},
+                               {"dt", options.dt.length()},
                                {"steps", simulation.steps()},
                                {"time", simulation.time()},
                                {"mass", totals.last.mass},
                                {"energy", totals.last.energy},
+                               {"mass_added", balance.mass_added},
+                               {"energy_added", balance.energy_added},
                                {"mass_drift", totals.drift.mass},
                                {"energy_drift", totals.drift.energy},
                                {"max_abs_psi", summary.max_abs_psi},

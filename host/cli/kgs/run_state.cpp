@@ -38,8 +38,8 @@ void for_each_number(auto& note, auto visit) {
 
 void RunTotals::add_step(const kgs::Invariants& now, const kgs::StepReport& solves) {
   last = now;
-  drift.mass = std::max(drift.mass, drift_between(first.mass, now.mass));
-  drift.energy = std::max(drift.energy, drift_between(first.energy, now.energy));
+  drift.mass = std::max(drift.mass, drift_between(first.mass, now.mass - now.mass_added));
+  drift.energy = std::max(drift.energy, drift_between(first.energy, now.energy - now.energy_added));
   iterations_psi += solves.psi.iterations;
   iterations_phi += solves.phi.iterations;
   products_psi += solves.polynomial_products_psi;

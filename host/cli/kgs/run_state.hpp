@@ -13,7 +13,9 @@ namespace slant::cli {
 struct RunTotals {
   kgs::Invariants first{};
   kgs::Invariants last{};
-  kgs::Invariants drift{};  ///< The largest change: relative or, from a start of zero, absolute.
+
+  /// The largest change beyond what was added: relative or, from a start of zero, absolute.
+  kgs::Invariants drift{};
   Index iterations_psi = 0;
   Index iterations_phi = 0;
   Index products_psi = 0;  ///< Inside Chebyshev's polynomials.

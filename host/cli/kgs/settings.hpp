@@ -24,6 +24,9 @@ struct FrameFormats {
   bool png = true;
 };
 
+/// What a refinement halves.
+enum class Vary { h, dt, both };
+
 struct InputPath {
   std::string_view option;
   std::filesystem::path path;
@@ -34,11 +37,16 @@ using InputChecksums = std::map<std::string, std::string>;
 
 /// All that `slant kgs` can be told.
 struct Settings {
-  kgs::Options options{};  ///< One interval in its box stands for every axis.
+  /// One interval in its box stands for every axis, and an empty grid is yet to be chosen.
+  kgs::Options options{.grid = {}};
+  int dimensions = 0;  ///< 0 if they are not named.
   OptionalPath psi0{};
   OptionalPath phi0{};
   OptionalPath phi_t0{};
   OptionalPath potential{};
+  OptionalPath mask{};
+  OptionalPath drive{};
+  std::string drive_function{};
   InputChecksums checksums{};
   Index steps = 200;
   std::optional<double> t_end{};  ///< Once it is settled, the time that `steps` reach.
@@ -46,11 +54,13 @@ struct Settings {
 
   OptionalPath out{};
   Index output_every = 0;
+  Index frames = 0;  ///< Becomes `output_every` once the steps are known.
   FrameFormats output_formats{};
   Index checkpoint_every = 0;
 
   OptionalPath resume{};
   int refine = 0;
+  Vary vary = Vary::both;
   bool overwrite = false;
   bool dry_run = false;
   bool json = false;
@@ -59,10 +69,25 @@ struct Settings {
   NamedPaths named_inputs() const;
   bool has_initial_files() const { return psi0 || phi0 || phi_t0; }
   double end_time() const { return static_cast<double>(steps) * options.dt; }
+
+  /// Then dt and `steps` mean nothing until the trial runs are over, and `t_end` is the end.
+  bool awaits_step() const { return options.accuracy > 0 && options.dt.is_subdivided(); }
 };
 
 /// The options as the library takes them.
 kgs::Options library_options(const Settings& settings);
+
+/// The grid that is named, or else the problem's usual one. Empty if trial runs will choose it.
+std::vector<Index> foreseen_grid(const Settings& settings);
+
+/// Names all that a simulation has chosen, so that the settings repeat its run.
+void take_choices(Settings& settings, const kgs::Options& chosen);
+
+/// Turns `frames` into `output_every`. Throws `InvalidArgument` unless they divide the steps.
+void space_frames(Settings& settings);
+
+/// Throws `InvalidArgument` if the grid has other dimensions than were named.
+void require_dimensions(const Settings& settings);
 
 bool has_exact_solution(kgs::Problem problem);
 
@@ -75,6 +100,7 @@ struct Stepping {
   kgs::TimeStep dt{};  ///< The given one if the time is a multiple of it, else a shorter one.
 };
 
-Stepping stepping_to(double time, kgs::TimeStep dt);
+/// The steps are a multiple of `frames`, unless that is 0.
+Stepping stepping_to(double time, kgs::TimeStep dt, Index frames = 0);
 
 }  // namespace slant::cli

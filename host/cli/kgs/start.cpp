@@ -2,6 +2,7 @@
 
 #include "cli/interruption.hpp"
 #include "cli/kgs/footprint.hpp"
+#include "cli/kgs/new_simulation.hpp"
 #include "cli/kgs/options_file.hpp"
 #include "cli/kgs/recorded_inputs.hpp"
 #include "cli/kgs/run_report.hpp"
@@ -15,7 +16,7 @@ void run_from_step_0(RunDirectory* directory, const Settings* recorded, Settings
                      InputFiles& files) {
   const Device device = open_device(settings.device);
   settings.device = choice_of(device.kind());
-  const Footprint footprint{library_options(settings), files.bytes()};
+  const Footprint footprint{files.terms(), files.bytes()};
   if (settings.dry_run) print_report(dry_run_report(device, settings, footprint), settings.json);
   if (directory) {
     recorded ? directory->require_resumable(settings.named_inputs())
@@ -24,9 +25,10 @@ void run_from_step_0(RunDirectory* directory, const Settings* recorded, Settings
   }
   if (settings.dry_run) return;
 
-  require_room(device, footprint);
+  require_room(device, settings, footprint);
   InputArrays arrays = files.read();
-  kgs::Simulation simulation(device, footprint.options, arrays.view());
+  kgs::Simulation simulation = new_simulation(device, settings, arrays);
+  take_choices(settings, simulation.options());
   RunTotals totals = initial_totals(simulation);
   if (directory && recorded) require_recorded_inputs(*directory, *recorded, arrays, totals.first);
   const InputChecksums checksums = checksums_of(arrays);
@@ -40,13 +42,13 @@ void run_from_step_0(RunDirectory* directory, const Settings* recorded, Settings
              : directory->begin_run(settings.named_inputs(), settings.overwrite);
     directory->with_resume_advice([&] {
       RunOutput output(*directory, settings);
-      watch_resolution(simulation, totals);
+      watch_accuracy(simulation, totals);
       if (recorded) output.move_end(*recorded);
       output.start(simulation, totals);
       run_to_end(simulation, settings.steps, totals, &output);
     });
   } else {
-    watch_resolution(simulation, totals);
+    watch_accuracy(simulation, totals);
     run_to_end(simulation, settings.steps, totals, nullptr);
   }
   print_report(run_report(simulation, directory, totals), settings.json);

@@ -1,7 +1,5 @@
 #include "cli/kgs/time_loop.hpp"
 
-#include <utility>
-
 #include "cli/interruption.hpp"
 #include "cli/notice.hpp"
 #include "cli/progress_bar.hpp"
@@ -22,19 +20,26 @@ void stop_if_interrupted(kgs::Simulation& simulation, Index last_step, const Run
   }
 }
 
-void watch_time(kgs::Simulation& simulation, RunTotals& totals) {
-  if (std::exchange(totals.warned_of_time, true)) return;
-  print_notice("warning: " + simulation.accuracy().time_warning);
-}
-
-}  // namespace
-
 void watch_resolution(kgs::Simulation& simulation, RunTotals& totals) {
   if (!totals.resolution_warning.empty()) return;
   const std::string found = simulation.accuracy().space_warning;
   if (found.empty()) return;
   totals.resolution_warning = found + ", and check with --refine";
   print_notice("warning: " + totals.resolution_warning);
+}
+
+void watch_time(kgs::Simulation& simulation, RunTotals& totals) {
+  if (totals.warned_of_time) return;
+  const std::string found = simulation.accuracy().time_warning;
+  totals.warned_of_time = !found.empty();
+  if (totals.warned_of_time) print_notice("warning: " + found);
+}
+
+}  // namespace
+
+void watch_accuracy(kgs::Simulation& simulation, RunTotals& totals) {
+  watch_resolution(simulation, totals);
+  watch_time(simulation, totals);
 }
 
 void run_to_end(kgs::Simulation& simulation, Index last_step, RunTotals& totals, RunOutput* output,
@@ -48,10 +53,9 @@ void run_to_end(kgs::Simulation& simulation, Index last_step, RunTotals& totals,
     totals.seconds += stepping.seconds();
 
     const Index step = simulation.steps();
-    if (watched && (!solves.resolved_in_space || step == last_step)) {
-      watch_resolution(simulation, totals);
-    }
+    if (watched && !solves.resolved_in_space) watch_resolution(simulation, totals);
     if (watched && !solves.resolved_in_time) watch_time(simulation, totals);
+    if (watched && step == last_step) watch_accuracy(simulation, totals);
     if (output) output->record_step(simulation, totals, solves);
     progress.update(step);
   }
