@@ -3,9 +3,9 @@ find_package(ZLIB REQUIRED)
 
 add_executable(slant-cli-tests
   arithmetic_commands_test.cpp command_files_test.cpp flow_test.cpp kgs_accuracy_test.cpp
-  kgs_directory_test.cpp
-  kgs_options_test.cpp kgs_output_test.cpp kgs_resume_test.cpp kgs_test.cpp kgs_trust_test.cpp
-  kgs_terms_test.cpp kgs_version_1_test.cpp matrix_commands_test.cpp plan_script_test.cpp plan_test.cpp
+  kgs_directory_test.cpp kgs_options_test.cpp kgs_output_test.cpp kgs_resume_test.cpp
+  kgs_terms_test.cpp kgs_test.cpp kgs_trust_test.cpp kgs_version_1_test.cpp
+  matrix_commands_test.cpp plan_script_test.cpp plan_test.cpp
   process.cpp solve_test.cpp usage_test.cpp)
 slant_compile_by_folder(slant-cli-tests)
 target_compile_definitions(slant-cli-tests PRIVATE SLANT_HAS_CUDA=$<BOOL:${SLANT_HAS_CUDA}>
