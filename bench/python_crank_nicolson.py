@@ -105,7 +105,7 @@ def measure(name: str, smoke: bool) -> bool:
     full_grid, smoke_grid, dt_over_h = CASES[name]
     grid = smoke_grid if smoke else full_grid
     options = kgs.Options(
-        grid, dt=dt_over_h * SIDE / grid[0], tolerance=TOLERANCE, expected_steps=2**31 - 1
+        grid, order=2, dt=dt_over_h * SIDE / grid[0], tolerance=TOLERANCE, expected_steps=2**31 - 1
     )
     simulation = kgs.Simulation(options, device=slant.Device.cpu())
     loop = CrankNicolson(simulation)

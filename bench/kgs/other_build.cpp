@@ -98,8 +98,11 @@ private:
     slant_kgs_options theirs{};
     c_->check(c_->kgs_options_init(&theirs, options_bytes));
     std::ranges::copy(options.grid, theirs.grid);
+    theirs.order = options.order;
     theirs.dt = options.dt;
     theirs.tolerance = options.tolerance;
+    theirs.preconditioner =
+        SLANT_KGS_PRECONDITIONER_AUTO + static_cast<int>(options.preconditioner);
     theirs.format = SLANT_FORMAT_AUTO + static_cast<int>(options.format);
     theirs.expected_steps = options.expected_steps;
 

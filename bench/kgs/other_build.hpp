@@ -12,7 +12,8 @@ public:
   /// Throws `InvalidArgument` for a file that is no libslant, or whose calls would run ours.
   explicit OtherBuild(const std::string& path);
 
-  /// Its default problem and choices, with this grid, dt, tolerance, format and expected steps.
+  /// Its default problem, with this grid, order, dt, tolerance, preconditioner, format and expected
+  /// steps.
   std::unique_ptr<Stepper> make_stepper(const Device& device, const kgs::Options& options) const;
 
 private:

@@ -31,6 +31,7 @@ kgs::Options options_for(const KgsWorkload& workload, const Device& device,
                          const Settings& settings, kgs::Preconditioner preconditioner) {
   const std::vector<Index>& full_grid = is_gpu(device) ? workload.gpu_grid : workload.cpu_grid;
   kgs::Options options{.grid = settings.smoke ? workload.smoke_grid : full_grid,
+                       .order = 2,
                        .tolerance = solver_tolerance,
                        .format = settings.format,
                        .expected_steps = max_dimension,  // Set-up is outside the timer.

@@ -106,8 +106,9 @@ void make_diagonals_constant(Csr<double>& a, double share) {
 }
 
 Csr<double> kgs_operator(int dimensions, Index rows) {
-  const kgs::Options options{.grid = std::vector<Index>(static_cast<std::size_t>(dimensions),
-                                                        grid_side(dimensions, rows))};
+  const kgs::Options options{
+      .grid = std::vector<Index>(static_cast<std::size_t>(dimensions), grid_side(dimensions, rows)),
+      .order = 2};
   const kgs::Coefficients& coefficients = options.coefficients;
   const std::vector<double> phi = kgs::initial_fields(options).phi;
   Csr<double> h = narrow_laplacian(Device::cpu(), options);

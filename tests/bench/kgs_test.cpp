@@ -24,8 +24,11 @@ protected:
   }
 
   const Device device = Device::best();
-  kgs::Options options{
-      .grid = {13, 11}, .dt = 0.4, .tolerance = 1e-13, .coefficients = {0.7, 1.3, 0.9, 1.1}};
+  kgs::Options options{.grid = {13, 11},
+                       .order = 2,
+                       .dt = 0.4,
+                       .tolerance = 1e-13,
+                       .coefficients = {0.7, 1.3, 0.9, 1.1}};
 };
 
 TEST_F(Baseline, AgreesWithSlantInEveryConfiguration) {
@@ -150,8 +153,11 @@ TEST(PeerLibraries, MklDoesNotReplaceFftw) {
 TEST(Petsc, AgreesWithSlantForOtherCoefficients) {
   const Device cpu = Device::cpu({.threads = 1});
   if (const char* note = why_no_petsc(cpu)) GTEST_SKIP() << note;
-  const kgs::Options options{
-      .grid = {8, 6, 10}, .dt = 2, .tolerance = 1e-13, .coefficients = {0.7, 0.3, 0.9, 1.1}};
+  const kgs::Options options{.grid = {8, 6, 10},
+                             .order = 2,
+                             .dt = 2,
+                             .tolerance = 1e-13,
+                             .coefficients = {0.7, 0.3, 0.9, 1.1}};
   kgs::Simulation simulation(cpu, options);
   for (int step = 0; step < 3; ++step) simulation.step();
   const std::unique_ptr<Stepper> petsc = make_petsc_peer(cpu, options);
@@ -163,7 +169,7 @@ TEST(Petsc, AgreesWithSlantForOtherCoefficients) {
 
 TEST(KgsComparison, DropsARivalThatIsLessAccurateOrSolvesAnotherProblem) {
   const Device cpu = Device::cpu();
-  const kgs::Options options{.grid = {12, 10}, .dt = 0.3};
+  const kgs::Options options{.grid = {12, 10}, .order = 2, .dt = 0.3, .tolerance = 1e-10};
   const auto compare = [&](const kgs::Options& theirs) {
     Row row;
     KgsComparison run(cpu, options, row);
