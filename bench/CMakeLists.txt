@@ -5,6 +5,14 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Everything but the choice of peers, so that the bundle's program and the tests reuse it.
 add_library(slant_bench OBJECT
+  accuracy/kept_picks.cpp
+  accuracy/pick.cpp
+  accuracy/problems.cpp
+  accuracy/reference.cpp
+  accuracy/runs.cpp
+  accuracy/search.cpp
+  accuracy/solution.cpp
+  accuracy/suite.cpp
   arithmetic/comparison.cpp
   arithmetic/heats.cpp
   arithmetic/reference.cpp
@@ -86,7 +94,7 @@ if(NOT SLANT_PORTABLE)
 endif()
 target_compile_definitions(slant_bench_peers PRIVATE
   SLANT_BENCH_MKL=$<BOOL:${mkl_libraries}>
-  SLANT_BENCH_FFTW=$<AND:$<BOOL:${mkl_libraries}>,$<BOOL:${fftw_threads}>>
+  SLANT_BENCH_FFTW=$<BOOL:${fftw_is_peer}>
   SLANT_BENCH_GRAPHBLAS=$<AND:$<BOOL:${graphblas_headers}>,$<BOOL:${graphblas_library}>>
   SLANT_BENCH_EIGEN=$<BOOL:${eigen_is_peer}>)
 

@@ -21,8 +21,8 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
                "slant-bench");
   app.add_option("suite", command.suite, "What to measure")
       ->required()
-      ->check(CLI::IsMember({"spmv", "spmm", "formats", "add", "multiply", "kgs", "methods",
-                             "solve", "plan", "eval", "flow"}));
+      ->check(CLI::IsMember({"spmv", "spmm", "formats", "add", "multiply", "kgs", "accuracy",
+                             "methods", "solve", "plan", "eval", "flow"}));
   app.add_option("files", command.files,
                  "Matrix Market files, or for plan .gv files, in place of the seeded cases")
       ->check(CLI::ExistingFile);
@@ -37,9 +37,12 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   app.add_flag("--smoke", settings.smoke, "Use tiny sizes, as the simulator needs");
   app.add_option("--rows", settings.rows, "For solve: about the rows of each generated system")
       ->check(CLI::Range(100, 20'000'000));
+  app.add_option("--search", settings.search_seconds,
+                 "For accuracy: seconds in which to look for faster settings for each side")
+      ->check(CLI::Range(0.0, 86400.0));
   CLI::Option* no_peer = app.add_flag("!--no-peer", settings.peers, "Measure slant alone");
   app.add_option("--against", command.against,
-                 "For kgs: another build's libslant.so, as the only peer")
+                 "Another build's libslant.so: the only peer of kgs, or the release for accuracy")
       ->check(CLI::ExistingFile)
       ->excludes(no_peer);
   app.add_flag("--json", command.json, "Print JSON instead of a table");
@@ -54,14 +57,17 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     throw InvalidArgument(std::string(error.what()) + "; see --help");
   }
   settings.format = formats.at(format);
-  if (!command.against.empty() && command.suite != "kgs") {
-    throw InvalidArgument("only kgs takes --against");
+  if (!command.against.empty() && command.suite != "kgs" && command.suite != "accuracy") {
+    throw InvalidArgument("only kgs and accuracy take --against");
+  }
+  if (settings.search_seconds && command.suite != "accuracy") {
+    throw InvalidArgument("only accuracy takes --search");
   }
   if (settings.rows && (command.suite != "solve" || !command.files.empty())) {
     throw InvalidArgument("only the generated cases of solve take --rows");
   }
   if ((command.suite == "kgs" || command.suite == "methods" || command.suite == "eval" ||
-       command.suite == "flow" || command.suite == "spmm") &&
+       command.suite == "flow" || command.suite == "spmm" || command.suite == "accuracy") &&
       (!command.files.empty() || !model.empty())) {
     throw InvalidArgument(command.suite + " takes no files and no --model");
   }

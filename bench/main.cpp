@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "accuracy/suite.hpp"
 #include "arithmetic/suite.hpp"
 #include "command_line.hpp"
 #include "flow/suite.hpp"
@@ -29,6 +30,7 @@ Device open_device(const std::string& name) {
 }
 
 Suite make_suite(const Command& command) {
+  if (command.suite == "accuracy") return accuracy_suite(command.against);
   if (!command.against.empty()) return kgs_suite_against(command.against);
   if (command.suite == "kgs") return kgs_suite();
   if (command.suite == "methods") return methods_suite();

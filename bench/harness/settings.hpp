@@ -13,7 +13,8 @@ struct Settings {
   bool quick = false;  ///< The headline cases only.
   bool smoke = false;  ///< Tiny sizes, which show that the code runs and nothing else.
   bool peers = true;
-  std::optional<Index> rows{};  ///< Of the systems that `solve` generates.
+  std::optional<Index> rows{};             ///< Of the systems that `solve` generates.
+  std::optional<double> search_seconds{};  ///< That `accuracy` may spend on a side's settings.
   Format format = Format::automatic;
   std::optional<Model> model{};
   std::vector<std::string>

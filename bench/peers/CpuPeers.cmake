@@ -8,8 +8,12 @@ foreach(layer intel_lp64 gnu_thread core)
 endforeach()
 # MKL exports FFTW's names too. Linked first, FFTW's own serve the peer and, in float, libslant.
 find_library(fftw_threads fftw3_omp NO_CACHE)
-if(mkl_libraries AND fftw_threads)
-  target_sources(slant_bench_peers PRIVATE peers/fftw.cpp)
+if(fftw_threads AND (mkl_libraries OR SLANT_FFTW))
+  set(fftw_is_peer TRUE)
+  target_sources(slant_bench_peers PRIVATE peers/fftw.cpp accuracy/split_step.cpp)
+  # As its author would build it. Fast math brings in glibc's vector sines and cosines.
+  set_source_files_properties(accuracy/split_step.cpp
+    PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffast-math")
   target_link_libraries(slant_bench_peers
     PRIVATE "-Wl,--push-state,--no-as-needed,${fftw_threads},-lfftw3,-lfftw3f,--pop-state")
 endif()

@@ -1,5 +1,6 @@
 #include "peers/peer.hpp"
 
+#include "accuracy/split_step.hpp"
 #include "peers/peer_malloc.hpp"
 #include "peers/vendors.hpp"
 #include "slant/error.hpp"
@@ -93,6 +94,16 @@ std::vector<TransformLibrary<T>> peer_transforms(const Device& device) {
     if (!std::floating_point<T>) libraries.push_back({"FFTW, padded", plan_fftw<T>, 4});
   }
   return libraries;
+}
+
+bool accuracy::has_split_step() {
+  return built_with_fftw;
+}
+
+std::unique_ptr<accuracy::SplitStep> accuracy::make_split_step(const PeriodicProblem& problem,
+                                                               const SplitStepPlan& plan) {
+  if constexpr (built_with_fftw) return make_fftw_split_step(problem, plan);
+  throw Error(missing_split_step_note);
 }
 
 template <Scalar T>

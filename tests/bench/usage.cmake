@@ -28,7 +28,11 @@ file(WRITE square.mtx "${banner}\n2 2 3\n1 2 3\n2 1 -1\n2 2 0.5\n")
 file(WRITE wide.mtx "${banner}\n1 2 1\n1 2 3\n")
 expect(0 "square[^\n]* yes ${line}wide[^\n]*not square${line}solved 1 of 1 square"
        solve square.mtx wide.mtx)
-expect(2 "only kgs takes --against" methods --against ${LIBRARY})
+expect(0 "plane-1e-3 [^\n]* yes .*kept_picks.cpp:\n{\"plane\", 3e-02, Method::slant, "
+       accuracy --case plane-1e-3 --search 0.2)
+expect(1 "released [^\n]*libslant.so with --against" accuracy --case released)
+expect(2 "only accuracy takes --search" kgs --search 1)
+expect(2 "only kgs and accuracy take --against" methods --against ${LIBRARY})
 expect(2 "the library that slant-bench runs on" kgs --against ${LIBRARY})
 expect(2 "cannot load" kgs --against ${CMAKE_CURRENT_LIST_FILE})
 expect(2 "suite is required")
