@@ -8,6 +8,7 @@
 
 #include "core/space.hpp"
 #include "kgs/composition.hpp"
+#include "kgs/drive_check.hpp"
 
 namespace slant::kgs {
 namespace {
@@ -48,7 +49,17 @@ void add_solve(const TGmresReport& solve, SolveReport& total, Index& products) {
 Integrator::Integrator(System& system, const SolvePolicy& policy)
     : system_(system), policy_(policy), shares_(stage_shares(system.options().time_order)) {}
 
-double Integrator::time_into_step() const {
+double Integrator::share_of_step() const {
+  return static_cast<double>(tick_) / ticks_per_step +
+         time_into_inner_step() / system_.options().dt;
+}
+
+double Integrator::time_at_tick(Index step) const {
+  return (static_cast<double>(step - 1) + static_cast<double>(tick_) / ticks_per_step) *
+         system_.options().dt;
+}
+
+double Integrator::time_into_inner_step() const {
   const int done = stage_ + (is_composed() && lag_ > 0 ? 1 : 0);
   return std::accumulate(shares_.begin(), shares_.begin() + done, 0.0) * inner_dt();
 }
@@ -59,18 +70,43 @@ Solvers& Integrator::solvers() {
 }
 
 void Integrator::divide_steps(int inner_steps, Index step, StepReport& report) {
+  change_length(inner_steps, step, report);
+  paced_steps_ = inner_steps;
+}
+
+void Integrator::change_length(int inner_steps, Index step, StepReport& report) {
   if (lag_ != 0) advance_wave(solvers().half_step(0, true), stage_length() / 2, step, report);
   lag_ = 0;
   inner_steps_ = inner_steps;
   renew_solvers();
 }
 
-double Integrator::take_inner_step(double time, Index step, StepReport& report) {
+double Integrator::follow_drive(Index step, double target, StepReport& report) {
+  const Options& options = system_.options();
+  const double time = time_at_tick(step);
+  const double span =
+      options.accuracy > 0 ? options.horizon : std::max(time, least_steps_ahead * options.dt);
+  for (int count = paced_steps_;;
+       count = ticks_per_step % (2 * count) == 0 ? 2 * count : ticks_per_step) {
+    const bool is_last = count == ticks_per_step || target == 0;
+    if (!is_last && tick_ % (ticks_per_step / count) != 0) continue;
+    const double length = options.dt / count;
+    const double defect = drive_defect(system_, time, length);
+    if (!is_last && defect > 0.15 * target * length / span) continue;
+    if (count != inner_steps_) change_length(count, step, report);
+    return defect;
+  }
+}
+
+InnerStep Integrator::take_inner_step(Index step, double target, StepReport& report) {
+  const double defect =
+      system_.is_driven() && !has_failed() ? follow_drive(step, target, report) : 0;
+  const double time = time_at_tick(step);
   residuals_ = 0;
   for (; stage_ < std::ssize(shares_); ++stage_) {
     const double tau = stage_length();
     if (lag_ == 0 || (lag_ > 0 && !is_composed())) {
-      system_.drive_to(time + time_into_step() + tau / 2);
+      system_.drive_to(time + time_into_inner_step() + tau / 2);
       if (lag_ == 0) {
         advance_wave(solvers().half_step(stage_, false), tau / 2, step, report);
       } else {
@@ -91,7 +127,8 @@ double Integrator::take_inner_step(double time, Index step, StepReport& report) 
   }
   stage_ = 0;
   ++report.inner_steps;
-  return residuals_;
+  tick_ += ticks_per_step / inner_steps_;
+  return {inner_dt(), residuals_, defect};
 }
 
 // The operators are near the identity, so b is the guess that T-GMRES weighs against its own.
@@ -176,8 +213,10 @@ Snapshot Integrator::snapshot(double time, Index step) {
   return now;
 }
 
-void Integrator::visit_place(StateVisitor& visitor, int most_inner_steps) {
-  visitor.integer("inner_steps", inner_steps_, 1, most_inner_steps);
+void Integrator::visit_place(StateVisitor& visitor) {
+  visitor.integer("paced_steps", paced_steps_, 1, ticks_per_step);
+  visitor.integer("inner_steps", inner_steps_, 1, ticks_per_step);
+  visitor.integer("tick", tick_, 0, ticks_per_step);
   visitor.integer("stage", stage_, 0, static_cast<int>(shares_.size()) - 1);
   visitor.integer("lag", lag_, -1, 1);
 }

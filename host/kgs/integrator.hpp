@@ -3,8 +3,16 @@
 #include <span>
 
 #include "kgs/solvers.hpp"
+#include "kgs/time_error.hpp"
 
 namespace slant::kgs {
+
+/// What an inner step has done.
+struct InnerStep {
+  double length = 0;
+  double residual = 0;      ///< The greatest of its solves'.
+  double drive_defect = 0;  ///< See that function.
+};
 
 /// The scheme. With B = m² - c² L and v = phi_t, its substeps are
 ///   K(tau): (I + tau² B / 4) w = v + tau (g |psi|² - B phi) / 2;  phi += tau w;  v = 2 w - v
@@ -18,18 +26,23 @@ public:
   /// `system` names the time order and the tolerance, and must outlive it.
   Integrator(System& system, const SolvePolicy& policy);
 
-  int inner_steps() const noexcept { return inner_steps_; }
-  double inner_dt() const noexcept { return system_.options().dt / inner_steps_; }
+  /// That a step takes, where the drive needs no more.
+  int inner_steps() const noexcept { return paced_steps_; }
+  int tick() const noexcept { return tick_; }
 
-  /// After a solve has failed: whether an inner step is partly taken, and how far psi has come.
-  bool is_within_step() const noexcept {
-    return is_composed() ? stage_ != 0 || lag_ != 0 : lag_ < 0;
+  /// False while a solve's failure or the drive has left an inner step partly taken.
+  bool is_between_inner_steps() const noexcept {
+    return !has_failed() && tick_ % (ticks_per_step / paced_steps_) == 0;
   }
-  double time_into_step() const;
 
-  /// From `time`, or on from the solve that failed. `step` is for messages. Returns the greatest of
-  /// the residuals.
-  double take_inner_step(double time, Index step, StepReport& report);
+  /// How far psi has come, as a share of the step.
+  double share_of_step() const;
+  bool has_finished_step() const noexcept { return tick_ >= ticks_per_step; }
+  void begin_step() noexcept { tick_ = 0; }
+
+  /// Of the `step`th step, from 1, or on from the solve that failed. Unless `target` is 0, it is
+  /// halved until the drive's defects would add up to a small part of that.
+  InnerStep take_inner_step(Index step, double target, StepReport& report);
 
   /// Brings phi level with psi, and goes on with new solvers and this many inner steps to a dt.
   void divide_steps(int inner_steps, Index step, StepReport& report);
@@ -44,7 +57,7 @@ public:
 
   /// For a run that is taken up after steps of order 2.
   void assume_staggered() { lag_ = 1; }
-  void visit_place(StateVisitor& visitor, int most_inner_steps);
+  void visit_place(StateVisitor& visitor);
 
 private:
   using Complex = std::complex<double>;
@@ -53,6 +66,12 @@ private:
   bool starts_from_last() const {
     return system_.options().solver == Solver::gmres && !is_composed();
   }
+  bool has_failed() const noexcept { return is_composed() ? stage_ != 0 || lag_ != 0 : lag_ < 0; }
+  double inner_dt() const noexcept { return system_.options().dt / inner_steps_; }
+  double time_at_tick(Index step) const;
+  double time_into_inner_step() const;
+  void change_length(int inner_steps, Index step, StepReport& report);
+  double follow_drive(Index step, double target, StepReport& report);
   double stage_length() const { return shares_[stage_] * inner_dt(); }
   TGmresReport solve_wave(TGmres<double>& solver, double tau, Index step);
   void advance_wave(TGmres<double>& solver, double tau, Index step, StepReport& report);
@@ -66,7 +85,9 @@ private:
   SolvePolicy policy_;
   std::span<const double> shares_;
   std::unique_ptr<Solvers> solvers_;
+  int paced_steps_ = 1;
   int inner_steps_ = 1;
+  int tick_ = 0;
   int stage_ = 0;
   int lag_ = 0;  // The half stages by which phi trails psi: -1 before S, and 1 after it.
   double residuals_ = 0;

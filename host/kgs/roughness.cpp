@@ -174,11 +174,11 @@ void Roughness::visit(StateVisitor& visitor) {
 int first_order(const Options& options, const Terms& terms, const Roughness& roughness,
                 double duration, double target) {
   std::vector<int> orders = possible_orders(options, terms);
-  // A potential will shape the fields in ways that they do not show yet. Along a mask's edge, a
-  // wider stencil stores many more values and is no better.
+  // Fields do not show yet how a potential will shape them, nor do those that start at zero. Along
+  // a mask's edge, a wider stencil stores many more values and is no better.
   constexpr int middling = 8;
   const int floor = std::min(orders.back(), middling);
-  if (terms.potential || terms.drive)
+  if (terms.potential || terms.drive || roughness.lacks_a_field())
     std::erase_if(orders, [&](int order) { return order < floor; });
   if (terms.mask && options.order == 0 && options.accuracy == 0)
     std::erase_if(orders, [&](int order) { return order > middling; });

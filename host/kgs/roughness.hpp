@@ -39,7 +39,7 @@ public:
   /// Whether most of psi is in long waves, so that what is rough in it is a detail.
   bool shows_the_bulk() const;
 
-  bool is_psi_zero() const { return norms_[0][0][0] == 0; }
+  bool lacks_a_field() const { return norms_[0][0][0] == 0 || norms_[0][1][0] == 0; }
 
   void visit(StateVisitor& visitor);
 

@@ -38,11 +38,6 @@ void make_relative(Spectrum& spectrum, double squares) {
   for (Mode& mode : spectrum) mode.weight /= std::max(squares, swing);
 }
 
-/// From the first two derivatives in time of the potential that psi feels.
-double drift_of(double rate, double acceleration) {
-  return std::max(std::sqrt(rate / 2), std::cbrt(acceleration / 2));
-}
-
 class Spectrometer {
 public:
   Spectrometer(System& system, int time_order)
@@ -53,7 +48,7 @@ public:
         time_order_(time_order),
         laplacian_norm_(laplacian_norm(system.setup.grid, system.options().order)) {}
 
-  Spectra measure(double time, double step) {
+  Spectra measure() {
     const Coefficients& e = system_.options().coefficients;
     double* const phi_tt = system_.scratch<double>(3).data();
     system_.laplacian.multiply(state_.phi, view(phi_tt), wave_.c * wave_.c, 0);
@@ -76,10 +71,9 @@ public:
 
     if (psi != 0) {
       found.psi = of_psi(psi);
-      found.drift = drift_of(std::abs(e.g) * std::sqrt(felt_v / psi),
-                             std::abs(e.g) * std::sqrt(felt_acceleration / psi));
-      if (system_.is_driven()) add_drive(time, step, found);
-      // A step holds the potential still, which errs as a mode of this frequency does.
+      found.drift = std::max(std::sqrt(std::abs(e.g) * std::sqrt(felt_v / psi) / 2),
+                             std::cbrt(std::abs(e.g) * std::sqrt(felt_acceleration / psi) / 2));
+      // A step holds phi still, which errs as a mode of this frequency does.
       found.psi.push_back({found.drift, 1});
       if (const double loss = e.psi_damping + std::sqrt(felt_loss / psi); loss > 0)
         found.psi.push_back({loss, 1});
@@ -159,21 +153,6 @@ private:
     }
   }
 
-  /// A drive that swings by A at a frequency Ω gives psi side bands of size A / Ω.
-  void add_drive(double time, double step, Spectra& found) {
-    const double delta = step / 16;
-    for (int k = 0; k < 4; ++k) system_.sample_drive(time + k * delta, system_.scratch<double>(k));
-    const auto [mass, first, second, third] = reducer_.run(kernels::DriveDifferences{
-        points(), detail::lower(state_.psi.data()), system_.scratch<double>(0).data()});
-    const double rate = std::sqrt(first / mass) / delta;
-    const double acceleration = std::sqrt(second / mass) / (delta * delta);
-    found.drift = std::max(found.drift, drift_of(rate, acceleration));
-    const double frequency = std::pow(third / first, 0.25) / delta;
-    if (first == 0 || frequency == 0) return;
-    const double size = std::hypot(rate, acceleration / frequency) / (frequency * frequency);
-    found.psi.push_back({frequency, std::min(size * size, 1.0)});
-  }
-
   System& system_;
   const State& state_;
   detail::Reducer& reducer_;
@@ -190,8 +169,8 @@ double swing_of(const Spectrum& spectrum) {
   return std::sqrt(weight);
 }
 
-Spectra measure_spectra(System& system, int time_order, double time, double step) {
-  return Spectrometer(system, time_order).measure(time, step);
+Spectra measure_spectra(System& system, int time_order) {
+  return Spectrometer(system, time_order).measure();
 }
 
 }  // namespace slant::kgs

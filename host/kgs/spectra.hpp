@@ -31,8 +31,8 @@ struct Spectra {
 };
 
 /// A few steps of Lanczos's process for each field, with the operators as they are now: as many as
-/// the error of `time_order` needs. A drive is sampled within `step` of `time`. It overwrites the
+/// the error of `time_order` needs. It overwrites the
 /// workspace.
-Spectra measure_spectra(System& system, int time_order, double time, double step);
+Spectra measure_spectra(System& system, int time_order);
 
 }  // namespace slant::kgs

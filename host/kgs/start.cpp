@@ -26,25 +26,30 @@ int choose_order(const Setup& setup, const State& state) {
 
 int choose_time_order(System& system) {
   const Options& options = system.options();
-  const std::vector<int> orders = possible_time_orders(options, system.state.terms());
+  std::vector<int> orders = possible_time_orders(options, system.state.terms());
+  if (system.is_driven() && orders.size() > 1) orders.erase(orders.begin());  // It may do anything.
   if (orders.size() == 1) return orders.front();
   const Roughness roughness(system.setup, system.state, system.reducer);
   const double target = time_target(options, roughness.error(options.order, span_ahead(options)));
-  return cheapest_scheme(measure_spectra(system, orders.back(), 0, options.dt), orders, options.dt,
+  return cheapest_scheme(measure_spectra(system, orders.back()), orders, options.dt,
                          span_ahead(options), target / time_margin)
       .time_order;
 }
 
-/// Plain steps of order 2 are taken with the potential as it is given.
-bool keeps_potential(System& system) {
+/// Plain steps are taken with the potential as it is given, unless that would cost inner steps.
+bool wants_offset(System& system) {
   const Options& options = system.options();
-  if (options.accuracy > 0 || options.time_order > 2) return false;
-  if (!options.dt.is_subdivided()) return true;
-  system.offset = 0;
-  return TimeError::whole_steps_will_do(measure_spectra(system, 2, 0, options.dt), options.dt);
+  if (system.offset == 0 || !takes_plain_steps(options)) return true;
+  if (!options.dt.is_subdivided()) return false;
+  system.choose_offset(false, 0);
+  return !TimeError::whole_steps_will_do(measure_spectra(system, 2), options.dt);
 }
 
 }  // namespace
+
+bool takes_plain_steps(const Options& options) {
+  return options.accuracy == 0 && options.time_order == 2 && options.order <= 4;
+}
 
 Run begin_run(const Device& device, const Options& options, const Inputs& inputs) {
   Start start;
@@ -55,12 +60,10 @@ Run begin_run(const Device& device, const Options& options, const Inputs& inputs
   State state(device, setup, inputs);
   setup.options.order = choose_order(setup, state);
   auto system = std::make_unique<System>(std::move(setup), std::move(state), inputs.drive);
-  const double at_peak = system->state.potential_at_peak;
-  system->offset = at_peak;
-  system->drive_to(0);
+  system->begin();
   system->setup.options.time_order = choose_time_order(*system);
-  system->offset = start.potential_offset = at_peak == 0 || keeps_potential(*system) ? 0 : at_peak;
-  system->start_balance();
+  system->choose_offset(wants_offset(*system), 0);
+  start.potential_offset = system->offset;
 
   // An extrapolated start leaves a smooth residual of the same sign at every step, so its effect on
   // the energy adds up. Where that is a small difference of large terms, the solves aim lower.

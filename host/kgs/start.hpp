@@ -29,6 +29,9 @@ struct Run {
   Start start;
 };
 
+/// Whether they name the scheme of order 2, on a narrow stencil, with nothing left to an accuracy.
+bool takes_plain_steps(const Options& options);
+
 /// Chooses all that the options leave open.
 Run begin_run(const Device& device, const Options& options, const Inputs& inputs);
 

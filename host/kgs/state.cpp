@@ -110,7 +110,6 @@ State::State(const Device& device, const Setup& setup, const Inputs& inputs)
 void State::load(const Setup& setup, const Inputs& inputs) {
   const Device& device = psi.device();
   const Grid& grid = setup.grid;
-  double peak = 0;
   bool has_inside = mask.size() == 0;
   for (Index first = 0; first < psi.size(); first += host_chunk) {
     const Index count = std::min(host_chunk, psi.size() - first);
@@ -137,11 +136,6 @@ void State::load(const Setup& setup, const Inputs& inputs) {
     take("phi_t", inputs.phi_t, chunk.phi_t, v);
     take("the potential", inputs.potential, external, potential);
     take("the potential's imaginary part", inputs.imaginary_potential, gain, imaginary_potential);
-    for (Index i = 0; i < count && potential.size() > 0; ++i) {
-      if (std::norm(chunk.psi[i]) <= peak) continue;
-      peak = std::norm(chunk.psi[i]);
-      potential_at_peak = external[i];
-    }
   }
   detail::require(has_inside,
                   "the mask is empty: it is zero at all {} points, and must be other than zero "

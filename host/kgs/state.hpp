@@ -34,8 +34,6 @@ struct State {
   Vector<double> imaginary_potential;
   Vector<double> mask;
   Vector<double> driven;  ///< The drive's last values.
-
-  double potential_at_peak = 0;  ///< Of psi, as it was loaded.
 };
 
 /// For a kernel: null for an empty vector.

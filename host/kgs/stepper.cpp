@@ -31,10 +31,6 @@ Stepper::Stepper(Run run, Index steps, StateVisitor& restorer)
   note_choices();
 }
 
-double Stepper::time_at_tick() const noexcept {
-  return (static_cast<double>(steps_) + static_cast<double>(tick_) / ticks_per_step) * options().dt;
-}
-
 void Stepper::renew_solvers() {
   integrator_.renew_solvers();
   start_.preconditioning.reason.clear();
@@ -53,9 +49,7 @@ void Stepper::note_choices() {
 }
 
 void Stepper::visit_progress(StateVisitor& visitor) {
-  const int most = options().dt.is_subdivided() ? ticks_per_step : 1;
-  integrator_.visit_place(visitor, most);
-  visitor.integer("tick", tick_, 0, most - 1);
+  integrator_.visit_place(visitor);
   system_->visit_balance(visitor);
   watch_.visit(visitor);
   integrator_.solvers().visit(visitor);
@@ -69,18 +63,16 @@ void Stepper::save_state(StateVisitor& visitor) {
 StepReport Stepper::step() {
   snapshot_.reset();
   StepReport report;
-  while (tick_ < ticks_per_step) {
-    if (watch_.is_due()) look(report);
-    const double residual = integrator_.take_inner_step(time_at_tick(), steps_ + 1, report);
-    tick_ += ticks_per_step / integrator_.inner_steps();
-    watch_.add_step(integrator_.inner_dt(), residual);
+  while (!integrator_.has_finished_step()) {
+    if (watch_.is_due() && integrator_.is_between_inner_steps()) look(report);
+    watch_.add_step(integrator_.take_inner_step(steps_ + 1, watch_.target(), report));
   }
-  tick_ = 0;
-  ++steps_;
   if (system_->is_driven()) {
     system_->drive_to(time());  // So that the energy is that of this time.
     system_->update_hamiltonian();
   }
+  integrator_.begin_step();
+  ++steps_;
   note_choices();
   report.resolved_in_time = watch_.resolves_time(time());
   report.resolved_in_space = watch_.resolves_space(time());
@@ -89,19 +81,18 @@ StepReport Stepper::step() {
 
 void Stepper::look(StepReport& report) {
   const int present = integrator_.inner_steps();
-  const Spectra now =
-      measure_spectra(*system_, options().time_order, time(), integrator_.inner_dt());
-  const int needed = watch_.look(now, survey_grid(*system_), time(), present, tick_);
+  const Spectra now = measure_spectra(*system_, options().time_order);
+  const int needed = watch_.look(now, survey_grid(*system_), time(), present, integrator_.tick());
   if (needed != present) {
     integrator_.divide_steps(needed, steps_ + 1, report);
-    renew_solvers();
+    start_.preconditioning.reason.clear();
   }
   watch_.go_on(now, needed, system_->is_driven());
 }
 
 void Stepper::set_fields(const Inputs& inputs) {
   check_inputs(system_->device(), system_->setup, inputs, true);
-  detail::require(!integrator_.is_within_step(),
+  detail::require(integrator_.is_between_inner_steps(),
                   "step {} failed part of the way; finish it before the fields are set",
                   steps_ + 1);
   State staged = system_->state.stage(system_->setup.grid, inputs);
@@ -109,6 +100,8 @@ void Stepper::set_fields(const Inputs& inputs) {
   StepReport none;
   integrator_.divide_steps(integrator_.inner_steps(), steps_, none);
   system_->replace_fields(std::move(staged), time());
+  system_->choose_offset(options().dt.is_subdivided() || !takes_plain_steps(options()), time());
+  start_.potential_offset = system_->offset;
   start_.measured.reset();
   watch_.expect_other_fields();
   renew_solvers();

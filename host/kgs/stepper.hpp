@@ -20,7 +20,9 @@ public:
   System& system() const noexcept { return *system_; }
   const Start& start() const noexcept { return start_; }
   Index steps() const noexcept { return steps_; }
-  double time() const { return time_at_tick() + integrator_.time_into_step(); }
+  double time() const {
+    return (static_cast<double>(steps_) + integrator_.share_of_step()) * options().dt;
+  }
 
   StepReport step();
   void set_fields(const Inputs& inputs);
@@ -35,7 +37,6 @@ public:
 
 private:
   const Options& options() const noexcept { return system_->options(); }
-  double time_at_tick() const noexcept;
   void visit_progress(StateVisitor& visitor);
   void note_choices();
   void look(StepReport& report);
@@ -45,7 +46,6 @@ private:
   Integrator integrator_;
   Watch watch_;
   Index steps_ = 0;
-  int tick_ = 0;  // Within the step.
   std::optional<Snapshot> snapshot_;
 };
 

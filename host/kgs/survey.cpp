@@ -129,9 +129,7 @@ void SurveyLog::add(const Survey& survey, double time) {
 }
 
 double SurveyLog::error() const {
-  return std::min(
-      roughness_.error(order_, last_time_, mean_phi_share_) + roughness_.sampling_error(last_time_),
-      2.0);
+  return std::min(roughness_.error(order_, last_time_, mean_phi_share_) + sampling_error(), 2.0);
 }
 
 bool SurveyLog::suffices() const {

@@ -38,6 +38,7 @@ public:
 
   /// The lag that the waves have gathered, as a share of the field that has more.
   double error() const;
+  double sampling_error() const { return roughness_.sampling_error(last_time_); }
   bool suffices() const;
 
   /// The first that fell short, or else the last.

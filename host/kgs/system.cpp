@@ -73,15 +73,15 @@ void System::update_hamiltonian() {
 void System::sample_drive(double time, VectorView<double> values) const {
   fill<double>(device(), values, 0);
   drive_(time, values);
-  detail::require(std::isfinite(norm<double>(device(), values)),
-                  "at t = {:.9g} the drive gives a NaN or an Inf; every value must be finite",
-                  time);
 }
 
 void System::drive_to(double time) {
   if (!is_driven()) return;
   const VectorView<double> fresh = scratch<double>(2);
   sample_drive(time, fresh);
+  detail::require(std::isfinite(norm<double>(device(), fresh)),
+                  "at t = {:.9g} the drive gives a NaN or an Inf; every value must be finite",
+                  time);
   const auto [work] = reducer.run(
       kernels::ReplaceDrive{points(), lower(state.psi.data()), fresh.data(), state.driven.data()});
   energy_added_ += work * setup.grid.cell_volume();
@@ -117,10 +117,22 @@ void System::replace_fields(State staged, double time) {
   energy_added_ += after.energy - before.energy;
 }
 
-void System::start_balance() {
+void System::begin() {
   drive_to(0);
-  update_hamiltonian();
+  choose_offset(true, 0);
   mass_added_ = energy_added_ = 0;
+}
+
+void System::choose_offset(bool wanted, double time) {
+  double chosen = 0;
+  if (wanted && (state.terms().potential || is_driven())) {
+    kernels::PotentialAtPeak op{points(), lower(state.psi.data()), state.felt(0, 0), 0};
+    op.least = reducer.run(op)[0];
+    if (op.least > 0 && std::isfinite(op.least)) chosen = reducer.run(op)[1];
+  }
+  const double turn = (chosen - std::exchange(offset, chosen)) * time;
+  if (turn != 0) state.psi.axpby(std::polar(1.0, turn), state.psi, 0);
+  update_hamiltonian();
 }
 
 double System::Integrals::energy() const {

@@ -36,7 +36,6 @@ public:
   kernels::AssembleDiagonal diagonal_of_h();
   void update_hamiltonian();
 
-  /// Throws `InvalidArgument` for values that are not finite.
   void sample_drive(double time, VectorView<double> values) const;
 
   // These book what they add. The first leaves H as it was, and the second needs it up to date.
@@ -44,8 +43,11 @@ public:
   void damp(const kernels::Decay& decay);
   void replace_fields(State staged, double time);
 
-  /// Makes the present state the start of the balance.
-  void start_balance();
+  /// Makes the present state that of t = 0, with the offset that suits it.
+  void begin();
+
+  /// Takes the potential at psi's peak for the offset, or else none.
+  void choose_offset(bool wanted, double time);
 
   Invariants invariants();
 

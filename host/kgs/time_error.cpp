@@ -62,12 +62,15 @@ double FieldError::after(double elapsed) const {
   return best;
 }
 
-bool FieldError::affords(double span, double share, double total) const {
+bool FieldError::affords(double span, double share, ErrorBudget budget) const {
+  const double total = budget_share * budget.total;
   return std::ranges::any_of(cutoffs_, [&](const Cutoff& cutoff) {
     // What is written off may yet grow, so it gets no more than half of the total's square.
+    const double most = total * total / 2;
     const double written_off = 4 * cutoff.above;
-    return written_off <= total * total / 2 &&
-           cutoff.rate * span <= share * (std::sqrt(total * total - written_off) - cutoff.lag);
+    return written_off <= std::max(most, budget.spare * budget.spare) &&
+           cutoff.rate * span <=
+               share * (std::sqrt(total * total - std::min(written_off, most)) - cutoff.lag);
   });
 }
 
@@ -89,8 +92,7 @@ TimeError::TimeError(double dt, int time_order)
 bool TimeError::whole_steps_will_do(const Spectra& spectra, double dt) {
   FieldError error(dt, 2, 1);
   error.expect(spectra.psi, dt);
-  return error.affords(least_steps_ahead * dt, share_to_spend(1, 1),
-                       budget_share * time_error_target);
+  return error.affords(least_steps_ahead * dt, share_to_spend(1, 1), {time_error_target});
 }
 
 void TimeError::assume_steady(const Spectra& spectra, double time) {
@@ -123,8 +125,7 @@ double TimeError::of_steps() const {
 }
 
 int TimeError::inner_steps_needed(const Spectra& spectra, double time, int present, int tick,
-                                  double target) const {
-  const double budget = budget_share * target;
+                                  ErrorBudget budget) const {
   const double span = std::max(time, least_steps_ahead * dt_);
   const auto with = [&](int count) {
     TimeError trial = *this;

@@ -13,6 +13,12 @@ inline constexpr int ticks_per_step = 3072;
 /// long again as it has run, or in this many steps, it may spend a share of the error that is left.
 inline constexpr double least_steps_ahead = 200;
 
+struct ErrorBudget {
+  double total;
+  double spare =
+      0;  ///< Fast modes of up to this size are lost to the grid anyway, and count as less.
+};
+
 /// The error that time stepping has put into one field, relative to it in the 2-norm.
 ///
 /// A step of length h turns a mode by a little less than ωh. That lag adds up, but however
@@ -36,8 +42,8 @@ public:
   double after(double elapsed) const;
 
   /// Whether the present rate, kept up for `span`, spends at most `share` of what is left of
-  /// `total`.
-  bool affords(double span, double share, double total) const;
+  /// the budget.
+  bool affords(double span, double share, ErrorBudget budget) const;
 
   void visit(const std::string& name, StateVisitor& visitor);
 
@@ -75,7 +81,7 @@ public:
 
   /// The fewest inner steps that will do from `time` on, of those that can start at `tick`.
   int inner_steps_needed(const Spectra& spectra, double time, int present, int tick,
-                         double target) const;
+                         ErrorBudget budget) const;
 
   /// Goes on with this many.
   void expect(const Spectra& spectra, int inner_steps);

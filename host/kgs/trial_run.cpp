@@ -13,8 +13,7 @@ std::unique_ptr<System> make_system(const Device& device, const Options& options
   Setup setup(options);
   State state(device, setup, inputs);
   auto system = std::make_unique<System>(std::move(setup), std::move(state), inputs.drive);
-  system->offset = system->state.potential_at_peak;
-  system->start_balance();
+  system->begin();
   return system;
 }
 
@@ -51,15 +50,14 @@ TrialGround::TrialGround(const Device& device, const Options& options, const Inp
 void TrialGround::restart() {
   if (is_at_start_) return;
   system_->state.load(system_->setup, inputs_);
-  system_->start_balance();
+  system_->begin();
   is_at_start_ = true;
 }
 
 Spectra TrialGround::initial_spectra(int time_order) {
   restart();
-  const double step = system_->options().horizon / 200;
-  system_->setup.options.dt = step;
-  return measure_spectra(*system_, time_order, 0, step);
+  system_->setup.options.dt = system_->options().horizon / least_steps_ahead;
+  return measure_spectra(*system_, time_order);
 }
 
 Trial TrialGround::run(int time_order, Index steps, double tolerance, int number) {
@@ -73,7 +71,10 @@ Trial TrialGround::run(int time_order, Index steps, double tolerance, int number
   Trial trial{steps, {}, initial_roughness_, initial_sizes_};
   for (Index step = 1; step <= steps; ++step) {
     StepReport report;
-    integrator.take_inner_step(static_cast<double>(step - 1) * options.dt, step, report);
+    while (!integrator.has_finished_step())
+      integrator.take_inner_step(step, options.accuracy, report);
+    integrator.begin_step();
+    trial.divided_steps += report.inner_steps > 1 ? 1 : 0;
     const double share = static_cast<double>(step) / static_cast<double>(steps);
     if (inputs_.trial_callback && inputs_.trial_callback({number, share}) == Control::stop)
       throw TrialsStopped{};

@@ -19,6 +19,7 @@ struct Trial {
   std::array<Fields, 2> fields;            ///< Half way, and at the horizon.
   Roughness roughness;                     ///< The mean over the run.
   std::array<FieldSize, 2> initial_sizes;  ///< Psi's and phi's.
+  Index divided_steps = 0;                 ///< For the drive's sake.
 };
 
 /// Relative: the greatest over both times, both fields, the 2-norm and the maximum norm. A field

@@ -40,6 +40,10 @@ constexpr int most_time_trials = 12;
 constexpr int most_grids = 6;
 constexpr double most_points = 1 << 25;
 constexpr double most_steps = 1e8;
+constexpr double most_steps_for_drive = 1e4;
+
+/// The fields at the start do not show what a drive will do to them.
+constexpr double fewest_steps_for_drive = 16;
 
 constexpr double unknown = std::numeric_limits<double>::infinity();
 
@@ -83,8 +87,8 @@ public:
 
   std::pair<Options, MeasuredErrors> run() {
     choose_first_grid();
-    for (int round = 0; !settle(round); ++round) {
-    }
+    int round = 0;
+    while (!settle(round)) ++round;
     const double steps = chosen_steps();
     if (asked_.dt.is_subdivided()) {
       const double dt = asked_.horizon / steps;
@@ -108,7 +112,7 @@ private:
   void note_gain(const Roughness& roughness, double error) {
     const double growth = std::pow(count_points(now_) / last_points_,
                                    1.0 / static_cast<double>(std::ranges::count(asked_.grid, 0)));
-    const bool is_slow = error * std::pow(growth, 3) > last_error_;
+    const bool is_slow = error * std::pow(growth, std::min(3.0, 0.75 * now_.order)) > last_error_;
     slow_gains_ = is_slow || slow_gains_ > 1 ? slow_gains_ + 1 : 0;
     last_points_ = count_points(now_);
     last_error_ = roughness.shows_the_bulk() ? error : unknown;
@@ -116,8 +120,11 @@ private:
 
   double space_target() const { return space_share * asked_.accuracy; }
 
-  /// There is no use in steps that are far better than the grid.
-  double time_target() const { return std::max(time_share * asked_.accuracy, in_space_ / 10); }
+  /// Where the grid cannot give the accuracy, better steps would only follow modes that it has
+  /// wrong.
+  double time_target() const {
+    return in_space_ > asked_.accuracy ? in_space_ : time_share * asked_.accuracy;
+  }
 
   double tolerance_for(double steps) const {
     return std::clamp(solves_share * asked_.accuracy / (2 * steps), 1e-14, 1e-5);
@@ -125,8 +132,9 @@ private:
 
   double chosen_steps() const {
     if (!asked_.dt.is_subdivided()) return asked_.horizon / asked_.dt;
-    const double steps = std::clamp(in_time_.steps_for(time_target()), in_time_.steps / 2,
-                                    furthest_in_time(0) * in_time_.steps);
+    const double steps =
+        std::clamp(in_time_.steps_for(time_target()), in_time_.steps / (terms_.drive ? 1 : 2),
+                   furthest_in_time(0) * in_time_.steps);
     return static_cast<double>(rounded_up(steps, asked_.step_multiple));
   }
 
@@ -166,8 +174,9 @@ private:
 
   void choose_first_grid() {
     if (!leaves_grid_open(asked_)) {
-      now_.order =
-          first_order(asked_, terms_, initial_roughness(), asked_.horizon, space_target() / 100);
+      const Roughness roughness = initial_roughness();
+      now_.order = first_order(asked_, terms_, roughness, asked_.horizon, space_target() / 100);
+      in_space_ = space_error(roughness, 1);
       return;
     }
     detail::require(terms_ == Terms{},
@@ -175,15 +184,14 @@ private:
                     "their grid");
     if (now_.order == 0)
       now_.order = std::min(asked_.accuracy < 1e-4 ? 16 : 12, widest_order(asked_));
-    std::ranges::replace(now_.grid, Index{0}, rounded_up(now_.order + 3, 4));
+    for (std::size_t k = 0; k < now_.grid.size(); ++k) {
+      // In a box of any size, the points must not miss the collision's packets.
+      const double side = asked_.box.empty() ? 0 : asked_.box[k].high - asked_.box[k].low;
+      if (now_.grid[k] == 0)
+        now_.grid[k] = rounded_up(std::clamp<double>(side / 0.6, now_.order + 3, max_dimension), 4);
+    }
     for (;;) {
       Roughness roughness = initial_roughness();
-      if (roughness.is_psi_zero()) {  // The points have all missed the packets.
-        const std::vector<Index> before = now_.grid;
-        for (std::size_t k = 0; k < before.size(); ++k) now_.grid[k] *= asked_.grid[k] == 0 ? 2 : 1;
-        if (count_points(now_) < most_points) continue;
-        now_.grid = before;
-      }
       note_gain(roughness, roughness.error(now_.order, asked_.horizon));
       if (refine(roughness, first_grid_excess * space_target(), 2) < 1.2) break;
     }
@@ -208,15 +216,16 @@ private:
     first_steps_ = std::min(chosen_steps(), most_steps) / 4.5;
   }
 
-  /// With more steps than asked for, if the solves fail with those.
+  /// With more steps than asked for, if the solves fail with those, or the drive divides many.
   Trial attempt(TrialGround& ground, double steps) {
-    for (int failures = 0;; ++failures, steps *= 2) {
+    for (int failures = 0;; steps *= 2) {
       try {
         const Index count = rounded_up(steps, 2);
-        return ground.run(now_.time_order, count, 3 * tolerance_for(static_cast<double>(count)),
-                          ++trials_);
+        Trial trial = ground.run(now_.time_order, count,
+                                 3 * tolerance_for(static_cast<double>(count)), ++trials_);
+        if (3 * trial.divided_steps <= count || steps > most_steps_for_drive) return trial;
       } catch (const NumericalError& error) {
-        if (failures == 3) throw NumericalError(fmt::format("in a trial run, {}", error.what()));
+        if (++failures == 4) throw NumericalError(fmt::format("in a trial run, {}", error.what()));
       }
     }
   }
@@ -279,10 +288,11 @@ private:
   /// The last trial on the present grid, or none if the first shows that the grid must grow.
   std::optional<Trial> try_steps(int round) {
     TrialGround ground(device_, now_, inputs_);
-    if (round == 0) choose_time_order(ground);
+    if (round == 0 || has_calibrated_) choose_time_order(ground);
+    if (terms_.drive) first_steps_ = std::max(first_steps_, fewest_steps_for_drive);
     Trial first = attempt(ground, first_steps_);
     if (!is_smooth() && round == 0 && outgrows(first.roughness, 1, round)) return {};
-    if (!may_grow()) in_space_ = space_error(first.roughness, 1.0 / 3);
+    if (!may_grow() && !has_calibrated_) in_space_ = space_error(first.roughness, 1);
     Trial last = measure_time_error(ground, std::move(first));
     // Steps that are named can be bettered only by their order.
     while (!asked_.dt.is_subdivided() && in_time_.at(chosen_steps()) > time_target() &&
@@ -299,7 +309,7 @@ private:
                     2.0);
   }
 
-  /// Returns false if it has found that the grid must first grow. `round` counts the grids from 0.
+  /// Returns false if it must try again, as when the grid has grown. `round` counts from 0.
   bool settle(int round) {
     const std::optional<Trial> last = try_steps(round);
     if (!last) return false;
@@ -312,6 +322,10 @@ private:
       note_gain(roughness, space_error(roughness, scale));
       if (outgrows(roughness, scale, round)) return false;
     }
+    // The steps were tried for a grid as bad as the model made it. It may have proved better.
+    const double tried_for = time_target();
+    in_space_ = space_error(roughness, scale);
+    if (!std::exchange(has_calibrated_, true) && time_target() < tried_for / 2) return false;
     now_.order = first_order(with_open(&Options::order), terms_, roughness, asked_.horizon,
                              space_target() / scale);
     in_space_ = space_error(roughness, scale);
@@ -335,6 +349,7 @@ private:
   double first_steps_ = 0;
   PowerLaw in_time_;
   double in_space_ = 0;
+  bool has_calibrated_ = false;
 
   // Of the last grid, and how many in a row have gained little.
   double last_points_ = 1;

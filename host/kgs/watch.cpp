@@ -63,9 +63,10 @@ double time_target(const Options& options, double space_error) {
   return std::clamp(space_error / 4, default_accuracy, time_error_target);
 }
 
-void Watch::add_step(double h, double residual) {
-  error_.add_step(h, residual);
-  --steps_to_next_look_;
+void Watch::add_step(const InnerStep& step) {
+  error_.add_step(step.length, step.residual);
+  of_drive_ += step.drive_defect;
+  steps_to_next_look_ = std::max(steps_to_next_look_ - 1, 0);
 }
 
 int Watch::look(const Spectra& spectra, const Survey& survey, double time, int inner_steps,
@@ -83,7 +84,8 @@ int Watch::look(const Spectra& spectra, const Survey& survey, double time, int i
   const double ahead = survey.roughness.error(setup_.options.order, span, swing_of(spectra.phi)) +
                        survey.roughness.sampling_error(span);
   target_ = std::max(target_, time_target(setup_.options, ahead));
-  return error_.inner_steps_needed(spectra, time, inner_steps, tick, target_);
+  return error_.inner_steps_needed(spectra, time, inner_steps, tick,
+                                   {target_, std::min(1.5 * ahead, time_error_target / 2)});
 }
 
 void Watch::go_on(const Spectra& spectra, int inner_steps, bool is_driven) {
@@ -115,12 +117,15 @@ double Watch::known_error(double MeasuredErrors::* kind, double modelled, double
 }
 
 double Watch::time_error(double time) const {
-  return std::min(known_error(&MeasuredErrors::time, error_.of_steps(), time) + error_.of_solves(),
-                  2.0);
+  return std::min(
+      known_error(&MeasuredErrors::time, error_.of_steps(), time) + error_.of_solves() + of_drive_,
+      2.0);
 }
 
 double Watch::space_error(const SurveyLog& log, double time) const {
-  return std::min(known_error(&MeasuredErrors::space, log.error(), time), 2.0);
+  // The trials see a drive at three times only.
+  return std::clamp(known_error(&MeasuredErrors::space, log.error(), time), log.sampling_error(),
+                    2.0);
 }
 
 std::string Watch::shortfall(const SurveyLog& log, double time) const {
@@ -141,7 +146,8 @@ std::string Watch::space_warning(const SurveyLog& log, double time) const {
   const double error = space_error(log, time);
   const Resolution& found = log.resolution();
   // Trial runs know better how well the fields are resolved, but cannot see between the points.
-  if (!found.sufficient() && (!measured_ || found.field == "potential"))
+  if (!found.sufficient() &&
+      (!measured_ || found.field == "potential" || found.points_per_wavelength < 3))
     return resolution_warning(options, found, log.resolution_time());
   if (misses_accuracy(log, time) && error >= time_error(time)) {
     return fmt::format("the grid {} {}. Take more points{}", describe_grid(options),
@@ -154,6 +160,8 @@ std::string Watch::time_warning(const SurveyLog& log, double time) const {
   const Options& options = setup_.options;
   if (misses_accuracy(log, time) && time_error(time) > space_error(log, time)) {
     const char* advice = 2 * error_.of_solves() > time_error(time) ? "Take a smaller tolerance"
+                         : 2 * of_drive_ > time_error(time)
+                             ? "The drive jumps within a step: name a dt that ends there"
                          : time > 1.001 * options.horizon || !measured_
                              ? "The steps were chosen for a shorter run, or for other fields"
                              : "Take a shorter dt. If none was named, the solution is too rough "
@@ -197,6 +205,7 @@ Accuracy Watch::accuracy(const Survey& now, double time, int inner_steps) const 
 void Watch::visit(StateVisitor& visitor) {
   visitor.integer("watch.looks", looks_, 0, 2);
   visitor.integer("watch.steps_to_next_look", steps_to_next_look_, 0, most_steps_between_looks);
+  visitor.number("watch.of_drive", of_drive_);
   visitor.number("watch.target", target_);
   error_.visit(visitor);
   log_.visit(static_cast<int>(setup_.options.grid.size()), visitor);

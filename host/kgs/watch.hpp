@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kgs/integrator.hpp"
 #include "kgs/start.hpp"
 #include "kgs/survey.hpp"
 #include "kgs/time_error.hpp"
@@ -24,8 +25,12 @@ public:
   bool has_started() const noexcept { return looks_ > 0; }
   bool is_due() const noexcept { return steps_to_next_look_ == 0; }
 
-  /// Notes an inner step, and the greatest of its solves' residuals.
-  void add_step(double h, double residual);
+  /// What the steps aim for, or 0 if they are taken as they are named.
+  double target() const noexcept {
+    return setup_.options.accuracy > 0 ? setup_.options.accuracy : target_;
+  }
+
+  void add_step(const InnerStep& step);
 
   /// Takes in a look at the fields, `tick` into a step that is divided into `inner_steps`. Returns
   /// how many to go on with. It is due until `go_on` is called.
@@ -58,8 +63,9 @@ private:
   const std::optional<MeasuredErrors>& measured_;
   TimeError error_;
   SurveyLog log_;
-  double target_ = 0;  // It only rises.
-  int looks_ = 0;      // Up to 2.
+  double of_drive_ = 0;  // The sum of its defects.
+  double target_ = 0;    // It only rises.
+  int looks_ = 0;        // Up to 2.
   int steps_to_next_look_ = 0;
 };
 

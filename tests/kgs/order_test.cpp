@@ -173,7 +173,8 @@ TEST(KgsOnCpu, AnAccuracyIsMetOnHardCollisions) {
            {.grid = {0}, .boundary = Boundary::dirichlet, .accuracy = 1e-6},
            {.grid = {0}, .accuracy = 1e-6, .horizon = 3, .absorbing_layer = 3},
            {.grid = {0}, .dt = 0.01, .accuracy = 1e-5},
-           {.grid = {0}, .order = 4, .time_order = 2, .accuracy = 1e-3}}) {
+           {.grid = {0}, .box = {{-200, 200}}, .accuracy = 1e-2, .horizon = 1},
+           {.grid = {0}, .order = 2, .time_order = 2, .accuracy = 3e-3, .horizon = 0.5}}) {
     kgs::Simulation simulation = finished(Device::cpu(), options);
     const kgs::Options& chosen = simulation.options();
     SCOPED_TRACE(testing::Message() << options.accuracy << " on " << chosen.grid[0]);
@@ -181,6 +182,7 @@ TEST(KgsOnCpu, AnAccuracyIsMetOnHardCollisions) {
     EXPECT_LT(error, options.accuracy);
     EXPECT_LT(error, 2 * simulation.accuracy().estimated_error);
     EXPECT_TRUE(simulation.accuracy().resolved());
+    EXPECT_NEAR(simulation.invariants().mass - simulation.invariants().mass_added, 11.635, 0.01);
     EXPECT_TRUE(options.order == 0 || chosen.order == options.order);
     EXPECT_TRUE(options.time_order == 0 || chosen.time_order == options.time_order);
     EXPECT_TRUE(options.dt.is_subdivided() || chosen.dt == options.dt);

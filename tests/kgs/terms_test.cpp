@@ -347,6 +347,60 @@ TEST(KgsOnCpu, DefaultStepsFollowAFastDrive) {
             kgs::default_accuracy);
 }
 
+// A uniform drive only turns the phase, by its integral.
+TEST(KgsOnCpu, AQuenchOrAPulseIsNotSteppedOver) {
+  struct Event {
+    double (*f)(double);
+    double integral;
+  };
+  const Device device = Device::cpu();
+  kgs::Options options{
+      .problem = Problem::custom, .grid = {48}, .coefficients = {.g = 0}, .horizon = 1};
+  const auto psi = sampled(options, [](Position x) { return Complex(std::exp(-x[0] * x[0] / 4)); });
+  const auto finished = [&](const kgs::Drive& drive) {
+    kgs::Simulation simulation(device, options, {.psi = psi, .drive = drive});
+    while (simulation.time() < 1) simulation.step();
+    return simulation;
+  };
+  for (const auto [f, integral] : std::vector<Event>{
+           {[](double t) { return t > 0.333 ? 1.0 : 0.0; }, 0.667},
+           {[](double t) { return t > 0.3 ? 1.0 : 0.0; }, 0.7},
+           {[](double t) { return 100 * std::exp(-std::pow((t - 0.731) / 0.005, 2)); },
+            std::sqrt(std::numbers::pi) / 2},
+           {[](double) { return 1e4; }, 1e4}}) {
+    const kgs::Drive drive = modulated(device, std::vector<double>(48, 1), f);
+    for (const double accuracy : {0.0, 1e-3}) {
+      SCOPED_TRACE(testing::Message() << integral << " to " << accuracy);
+      options.accuracy = 1e-6;
+      const Values free = finished({}).fields().psi;
+      options.accuracy = accuracy;
+      kgs::Simulation simulation = finished(drive);
+      EXPECT_LT(max_difference(simulation.fields().psi, combine(std::polar(1.0, -integral), free)),
+                std::max(accuracy, kgs::default_accuracy));
+      EXPECT_TRUE(simulation.accuracy().resolved());
+      EXPECT_LE(simulation.accuracy().inner_steps, 2);
+    }
+  }
+  options.accuracy = 0;
+  options.dt = 0.25;
+  const auto quench =
+      modulated(device, std::vector<double>(48, 1), [](double t) { return t > 0.333 ? 1.0 : 0.0; });
+  EXPECT_GT(finished(quench).accuracy().estimated_time_error, 0.04)
+      << "a named step misplaces it by 0.083";
+}
+
+TEST(KgsOnCpu, NeitherANewConstantNorAFaintJumpCostsSteps) {
+  kgs::Simulation simulation = run(Device::cpu(), {.grid = {128}}, 1);
+  kgs::Simulation free = run(Device::cpu(), {.grid = {128}}, 2);
+  simulation.set_fields({.potential = std::vector<double>(128, 100)});
+  EXPECT_EQ(simulation.step().inner_steps, 1);
+  EXPECT_LT(
+      max_difference(simulation.fields().psi, combine(std::polar(1.0, -2.0), free.fields().psi)),
+      1e-9);
+
+  EXPECT_LE(run(Device::cpu(), {.grid = {1024}, .box = {{-6, 6}}}, 1).step().inner_steps, 16);
+}
+
 TEST(KgsRefusal, TermsThatCannotBe) {
   const auto start = [](const kgs::Options& options, const kgs::Inputs& inputs = {}) {
     kgs::Simulation(Device::cpu(), options, inputs);

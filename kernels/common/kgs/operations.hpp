@@ -23,7 +23,8 @@
   X(PointwiseInvariants)                  \
   X(AddPotential)                         \
   X(Accelerate)                           \
-  X(DriveDifferences)                     \
+  X(PotentialAtPeak)                      \
+  X(FeltSquares)                          \
   X(EvenDifferences)                      \
   X(PotentialRoughness)                   \
   X(SurveyAxis)

@@ -19,7 +19,7 @@ struct Potential {
   double offset = 0;
 
   SLANT_INLINE double outer(Index i) const {
-    return (external == nullptr ? 0 : external[i] - offset) + (driven == nullptr ? 0 : driven[i]);
+    return (external == nullptr ? 0 : external[i]) - offset + (driven == nullptr ? 0 : driven[i]);
   }
   SLANT_INLINE double given_phi(Index i, double value) const { return g * value - outer(i); }
   SLANT_INLINE double operator[](Index i) const { return given_phi(i, phi[i]); }

@@ -55,27 +55,39 @@ struct Accelerate {
   }
 };
 
-/// Sums, weighted by |psi|²: 1, and the squares of the first three differences of a drive's values
-/// at four times, which lie one after another.
-struct DriveDifferences {
-  static constexpr int sum_count = 4;
+/// Sums, weighted by |psi|²: 1, and the squares of two arrays.
+struct FeltSquares {
+  static constexpr int sum_count = 3;
 
   Index size;
   const Complex<double>* psi;
-  const double* values;
+  const double* first;
+  const double* second;
   Sums sums{};
 
   SLANT_INLINE void operator()(Index i, double* sum) const {
     const double density = add_real_dot(psi[i], psi[i], 0);
-    const double early = values[i + size] - values[i];
-    const double first = values[i + 2 * size] - values[i + size];
-    const double late = values[i + 3 * size] - values[i + 2 * size];
-    const double second = (late - early) / 2;
-    const double third = (late - first) - (first - early);
     sum[0] += density;
-    sum[1] += density * first * first;
-    sum[2] += density * second * second;
-    sum[3] += density * third * third;
+    sum[1] += density * first[i] * first[i];
+    sum[2] += density * second[i] * second[i];
+  }
+};
+
+/// The greatest |psi|², and the greatest external potential where that is at least `least`.
+struct PotentialAtPeak {
+  static constexpr int sum_count = 2;
+  static constexpr int peak_count = 2;
+
+  Index size;
+  const Complex<double>* psi;
+  Potential potential;
+  double least;
+  Sums sums{};
+
+  SLANT_INLINE void operator()(Index i, double* sum) const {
+    const double density = add_real_dot(psi[i], psi[i], 0);
+    raise_peak(sum[0], density);
+    raise_peak(sum[1], density >= least ? potential.outer(i) : no_peak);
   }
 };
 
