@@ -7,7 +7,7 @@ add_library(slant_host OBJECT
   formats/layout.cpp formats/make_storage.cpp formats/matrix.cpp formats/matrix_state.cpp
   formats/rearrangement.cpp formats/sell_storage.cpp formats/several.cpp formats/split_storage.cpp
   formats/couplings.cpp formats/index_input.cpp formats/sorted_input.cpp formats/tile_pattern.cpp
-  formats/offsets.cpp formats/stream_arrays.cpp formats/transposes.cpp
+  formats/offsets.cpp formats/stream_arrays.cpp formats/transposes.cpp formats/usual_values.cpp
   select/analysis.cpp select/choose_storage.cpp select/decision_tree.cpp select/diagonal_survey.cpp
   select/ranking.cpp select/sample.cpp select/storage_bounds.cpp formats/diagonal_marks.cpp
   select/generator/generator.cpp select/generator/matrix_kernels.cpp select/generator/source.cpp

@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <numeric>
+#include <string>
 
 #include "common/solve/operations.hpp"
 #include "formats/diagonal_storage.hpp"
@@ -76,40 +77,75 @@ Tile drop_main(Tile tile, std::span<const Segment> own, bool gathers_near,
 }  // namespace
 
 template <class M>
-Couplings<M>::Couplings(const Device& device) : radii_(device), tiles_(device), segments_(device) {}
+Couplings<M>::Couplings(const Device& device, bool finds_constants)
+    : radii_(device),
+      tiles_(device),
+      segments_(device),
+      usual_(device),
+      finds_constants_(finds_constants && device.kind() == DeviceKind::cpu) {}
 
 template <class M>
 void Couplings<M>::follow(const Storage<M>& storage, Index rows, Index layouts, Reducer& reducer) {
   const DiagonalStorage<M>* fused = storage.fused();
   const bool same_layout = layouts == layouts_;
   layouts_ = -1;  // Until all is done, so that a failure is not taken for a survey.
-  if (fused != nullptr && !same_layout) build_tables(*fused);
+  if (fused != nullptr) {
+    const auto usual = finds_constants_
+                           ? UsualValues<M>::find(fused->view(), fused->pattern().diagonals())
+                           : std::nullopt;
+    if (!same_layout || usual || usual_.size() > 0) build_tables(*fused, usual);
+  }
   if (fused == nullptr || !keeps_its_constants(*fused) || !same_layout)
     measure(storage, rows, reducer);
   layouts_ = layouts;
 }
 
 template <class M>
-void Couplings<M>::build_tables(const DiagonalStorage<M>& storage) {
+void Couplings<M>::build_tables(const DiagonalStorage<M>& storage,
+                                const std::optional<UsualValues<M>>& usual) {
   const Device& device = tiles_.device();
   Layout layout = storage.layout();
   std::vector<Tile> tiles = layout.tiles();
   std::vector<Segment> segments;
   std::map<std::pair<kernels::Word, int>, Tile> by_list;
-  stored_values_ = 0;
-  for (Tile& tile : tiles) {
+  const auto like_whole = [&](const Tile& tile) {
     const auto [found, is_new] = by_list.try_emplace({tile.first_segment, tile.segments()});
     if (is_new) {
       found->second = drop_main(tile, std::span(layout.segments).subspan(tile.first_segment),
                                 device.kind() == DeviceKind::cuda, segments);
     }
-    const Tile& like = found->second;
+    return found->second;
+  };
+  // Tiles of one shape may differ in their exceptions.
+  std::map<std::pair<int, std::string>, Tile> by_contents;
+  std::vector<Segment> own;
+  const auto like_split = [&](const Tile& split) {
+    const auto [found, is_new] = by_contents.try_emplace(
+        {split.stored, {reinterpret_cast<const char*>(own.data()), own.size() * sizeof(Segment)}});
+    if (is_new) found->second = drop_main(split, own, false, segments);
+    return found->second;
+  };
+  stored_values_ = spared_values_ = 0;
+  for (Tile& tile : tiles) {
+    stored_values_ += Index{tile.stored - (tile.main_stream >= 0 ? 1 : 0)} * kernels::tile_rows;
+    const Tile like =
+        usual ? like_split(usual->split(tile, own, spared_values_)) : like_whole(tile);
     tile = {tile.first_value, tile.stride, tile.main_stream, like.first_segment,
             like.stored,      like.full,   like.gapped};
-    stored_values_ += Index{tile.stored} * kernels::tile_rows;
   }
-  tiles_ = Array<Tile>(device, tiles);
-  segments_ = Array<Segment>(device, segments);
+  const auto replace = [&]<class Record>(Array<Record>& table, const std::vector<Record>& records) {
+    if (device.kind() == DeviceKind::cpu &&
+        std::ranges::equal(std::span(table.data(), table.size()), records,
+                           kernels::same_bits<Record>))
+      return;
+    ++tables_version_;
+    table = Array<Record>(device, records);
+  };
+  replace(tiles_, tiles);
+  replace(segments_, segments);
+  const Index constants = usual ? std::ssize(usual->constants()) : 0;
+  if (usual_.size() != constants) usual_ = Array<M>(device, constants);
+  if (usual) std::ranges::copy(usual->constants(), usual_.data());
 
   reach_ = 0;
   for (const Index offset : storage.pattern().offsets()) {
@@ -157,6 +193,7 @@ auto Couplings<M>::without_main(kernels::DiagonalView<M> whole) const noexcept
   if (tiles_.size() == 0) return whole;
   whole.tiles = tiles_.data();
   whole.segments = segments_.data();
+  if (usual_.size() > 0) whole.constants = usual_.data();
   return whole;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/reducer.hpp"
 #include "formats/storage.hpp"
+#include "formats/usual_values.hpp"
 
 namespace slant::detail {
 
@@ -29,14 +30,16 @@ struct CouplingSurvey {
 template <class M>
 class Couplings {
 public:
-  explicit Couplings(const Device& device);
+  /// Where it `finds_constants`, a CPU's tables also take the `UsualValues` as constants.
+  Couplings(const Device& device, bool finds_constants);
 
   /// `layouts` counts the times that the storage was planned.
   void follow(const Storage<M>& storage, Index rows, Index layouts, Reducer& reducer);
 
   const CouplingSurvey& survey() const noexcept { return survey_; }
 
-  Index layouts() const noexcept { return layouts_; }
+  /// Rises when the tiles or the segments of `without_main` change.
+  Index tables_version() const noexcept { return tables_version_; }
 
   /// Each row's sum of sizes. Null if all have the survey's.
   const kernels::Real<M>* radii() const noexcept {
@@ -46,16 +49,21 @@ public:
   /// A view of DIA or BRCSD, less its main diagonal. Any other stays as it is.
   kernels::DiagonalView<M> without_main(kernels::DiagonalView<M> whole) const noexcept;
 
-  // The next two are of those formats.
+  // The next three are of those formats.
 
   /// See `kernels::Polynomial::reach`.
   Index reach() const noexcept { return reach_; }
-  Index stored_values() const noexcept { return stored_values_; }
+  Index stored_values() const noexcept { return stored_values_ - spared_values_; }
 
-  Index bytes() const noexcept { return radii_.bytes() + tiles_.bytes() + segments_.bytes(); }
+  /// The values that the matrix's own product reads, and these tables do not.
+  Index spared_values() const noexcept { return spared_values_; }
+
+  Index bytes() const noexcept {
+    return radii_.bytes() + tiles_.bytes() + segments_.bytes() + usual_.bytes();
+  }
 
 private:
-  void build_tables(const DiagonalStorage<M>& storage);
+  void build_tables(const DiagonalStorage<M>& storage, const std::optional<UsualValues<M>>& usual);
   bool keeps_its_constants(const DiagonalStorage<M>& storage);
   void measure(const Storage<M>& storage, Index rows, Reducer& reducer);
 
@@ -64,8 +72,12 @@ private:
   Index layouts_ = -1;
   Array<kernels::Tile> tiles_;
   Array<kernels::Segment> segments_;
+  Array<M> usual_;  // In place of the matrix's constants, unless it is empty.
+  Index tables_version_ = 0;
+  bool finds_constants_;
   Index reach_ = 0;
   Index stored_values_ = 0;
+  Index spared_values_ = 0;
   std::vector<M> constants_;
 };
 

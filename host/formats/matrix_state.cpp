@@ -227,7 +227,13 @@ void MatrixState<T>::add_follower(const std::shared_ptr<const std::function<void
 template <class T>
 auto MatrixState<T>::couplings(Reducer& reducer) -> const Couplings<M>& {
   const std::scoped_lock lock(derived_mutex_);
-  Couplings<M>& found = couplings_ ? *couplings_ : couplings_.emplace(device_);
+  if (!couplings_) {
+    // The search is repeated at each update, so it is left out where the caller expects those.
+    const bool are_updated =
+        std::ranges::any_of(options_.varying_diagonals, [](Index offset) { return offset != 0; });
+    couplings_.emplace(device_, options_.find_constant_diagonals && !are_updated);
+  }
+  Couplings<M>& found = *couplings_;
   if (couplings_are_fresh_) return found;
   device_.state().require_no_capture("a survey of a matrix");
   found.follow(storage(), rows_, layouts_, reducer);

@@ -30,6 +30,7 @@ Workload Operator<T>::workload() {
     load.fused = h.storage().fused() != nullptr;
     if (load.fused) {
       load.value_bytes = rounded * static_cast<double>(analysis_.couplings(h).stored_values());
+      load.spared_bytes = static_cast<double>(analysis_.couplings(h).spared_values() * sizeof(M));
       load.reach = static_cast<double>(analysis_.couplings(h).reach());
     } else {
       load.value_bytes = std::max(load.matrix_bytes - load.entries * (sizeof(M) - rounded), 0.0);

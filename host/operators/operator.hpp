@@ -33,6 +33,7 @@ struct Workload {
   double value_bytes;   ///< Of the couplings in single precision.
   double reach;         ///< See `kernels::Polynomial`; all the rows where steps cannot go together.
   bool fused = false;
+  double spared_bytes = 0;  ///< Of the matrix's, which a residual does not read.
 };
 
 /// An operator as one solver works with it. In DIA and BRCSD each call is one pass of the diagonal

@@ -24,10 +24,11 @@ void RoundedCouplings<R>::follow(Analysis<T>& analysis) {
       const Device& device = values_.device();
       if (!fused_) {
         launch(device, kernels::ClearDiagonal<R>{h.rows(), parts_.entries});
-      } else if (device.kind() == DeviceKind::cpu && patched_layouts_ != couplings.layouts()) {
+      } else if (device.kind() == DeviceKind::cpu &&
+                 patched_version_ != couplings.tables_version()) {
         patched_ = {device, h.rows(), from.entries.diagonals.tiles,
                     from.entries.diagonals.segments};
-        patched_layouts_ = couplings.layouts();
+        patched_version_ = couplings.tables_version();
       }
     }
   });

@@ -75,7 +75,7 @@ private:
   Array<R> values_;
   Array<kernels::Complex<float>> carries_;
   PatchedTables patched_;
-  Index patched_layouts_ = -1;
+  Index patched_version_ = -1;  // Of the couplings' tables.
   bool fused_ = false;
   Index reach_ = 0;
   Index value_bytes_ = 0;

@@ -142,8 +142,9 @@ Costs::Costs(const Machine& machine, const Workload& load) {
   iteration_seconds = machine.pass_seconds(5 * full + 2 * (load.matrix_bytes + width), 3);
   // Its two passes do little but move data, so they gain most where the cache holds a solver.
   const double share = in_cache ? 0.4 : 1;
+  const double residual_bytes = std::max(load.matrix_bytes - load.spared_bytes, 0.0);
   correction =
-      waited(share * (4 * full + 2 * single + load.matrix_bytes) + width, 2) / iteration_seconds;
+      waited(share * (4 * full + 2 * single + residual_bytes) + width, 2) / iteration_seconds;
   wait = machine.wait_seconds / iteration_seconds;
   jacobi = waited(5 * full, 2) / iteration_seconds;
   vector = machine.pass_seconds(full, 0) / iteration_seconds;

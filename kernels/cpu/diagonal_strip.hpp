@@ -136,7 +136,9 @@ public:
     stride_ = together ? 0 : ahead.stride;
   }
 
-  void next(const Segment& segment) {
+  /// A stream of its own that has nothing in this strip is taken to have nothing ahead either.
+  void next(const Segment& segment, bool is_present) {
+    if (!is_present && step_ == 0) return;
     prefetch<strip_rows<T> * sizeof(M)>(values_,
                                         (position_ + segment.stream * stride_) * sizeof(M));
     position_ += step_;
@@ -161,13 +163,13 @@ void multiply_strip(const DiagonalView<M>& a, const Tile& tile, const Tile& ahea
 
   ValuePrefetcher<M, T> prefetcher(a, tile, ahead, local_row);
   for (; segment != stored_end; ++segment) {
-    prefetcher.next(*segment);
+    const std::uint64_t present = strip_presence<T>(segment->presence, local_row);
+    prefetcher.next(*segment, present != 0);
     const M* values = a.stream(tile, segment->stream) + local_row;
     const auto factors = [&](int p) {
       return Factors<M>::template from<T>(values + p * pack_size<T>);
     };
-    add_segment(strip_presence<T>(segment->presence, local_row), x, first_row + segment->offset,
-                a.cols, factors, sums);
+    add_segment(present, x, first_row + segment->offset, a.cols, factors, sums);
   }
   for (; segment != full_end; ++segment) {
     const auto constant = Factors<M>::all(a.constants[segment->diagonal]);

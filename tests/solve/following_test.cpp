@@ -100,6 +100,34 @@ TEST_P(Following, SolversOfOneMatrixGiveWhatEachWouldAlone) {
   }
 }
 
+// On a CPU, a solver takes the usual value of a stored diagonal as a constant.
+TEST_P(Following, DiagonalsMayBecomeNearlyConstantAndVaryAgain) {
+  const Csr walled = wide_poisson({8, 150}, false, 4);
+  const auto scaled = [&](double step, const auto& factor_of) {
+    Csr a = walled;
+    for_each_entry(a, [&](Index row, Index column, Complex& value) {
+      value = row == column ? 1.0 + step * value : step * value * factor_of(row + column);
+    });
+    return a;
+  };
+  const auto even = [](Index /*sum*/) { return 1.0; };
+  const auto spotted = [](Index sum) { return sum % 301 == 0 ? 0.5 : 1.0; };
+  const auto varied = [](Index sum) { return 1 - bump(sum) / 2; };
+  const Values rhs = real64.vector(Random(1).values(walled.rows));
+  for (const Format format : {Format::dia, Format::brcsd2}) {
+    Matrix<double> matrix = make(scaled(0.1, even), format);
+    TGmres<double> solver(matrix, {.history = 0, .preconditioner_kind = Kind::chebyshev});
+    for (const Csr& a : {scaled(0.1, even), scaled(0.05, even), scaled(0.1, spotted),
+                         scaled(0.1, varied), scaled(0.02, even)}) {
+      update(matrix, a);
+      Vector<double> x(device, a.rows);
+      const TGmresReport report = solver.solve(Vector<double>(device, narrow<double>(rhs)), x);
+      EXPECT_LE(report.iterations, 2);
+      EXPECT_LE(relative_residual(a, rhs, widen(x.to_host())), 1.001e-10);
+    }
+  }
+}
+
 TEST_P(Following, BlocksAreInvertedAgainOnceThatPays) {
   Matrix<double> a = make(heat(1, 1));
   TGmres<double> solver(a, {.history = 0, .preconditioner = block_jacobi(a, 10)});
