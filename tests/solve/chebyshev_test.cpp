@@ -1,4 +1,6 @@
 // Chebyshev's polynomial: its values, its bounds, and its sweeps through the cache.
+#include <algorithm>
+
 #include "core/device_state.hpp"
 #include "solve/systems.hpp"
 
