@@ -95,7 +95,7 @@ void check_layer(const Options& options, Interval own_box) {
 /// Wide stencils need fewer.
 Index usual_points(const Options& options) {
   if (options.grid.size() != 2) return options.grid.size() == 1 ? 1024 : 64;
-  return options.dt.is_subdivided() && (options.order == 0 || options.order > 4) ? 128 : 256;
+  return options.dt.is_subdivided() && (options.order == 0 || options.order > 4) ? 96 : 256;
 }
 
 void require_named_grid(const Options& options) {

@@ -164,7 +164,7 @@ TEST(Kgs, ZeroStepsGiveTheInitialFields) {
   for (const char* key : {"time", "mass_drift", "energy_drift", "iterations_psi"}) {
     EXPECT_EQ(number(report, key), 0) << key;
   }
-  expect_near(read_fields(directory / ""), kgs::initial_fields({.grid = {128, 128}}), 1e-14);
+  expect_near(read_fields(directory / ""), kgs::initial_fields({.grid = {96, 96}}), 1e-14);
   EXPECT_EQ(read_csv(directory / "diagnostics.csv").rows.size(), 1U);
 }
 
