@@ -160,7 +160,7 @@ TEST(Kgs, DiagnosticsHoldEveryStepAndTheReportSumsThemUp) {
 TEST(Kgs, ZeroStepsGiveTheInitialFields) {
   const ScratchDirectory directory;
   const Json report = run_kgs("--device cpu --steps 0" + out_option(directory.path()));
-  EXPECT_EQ(text(report, "grid"), "128x128");
+  EXPECT_EQ(text(report, "grid"), "96x96");
   for (const char* key : {"time", "mass_drift", "energy_drift", "iterations_psi"}) {
     EXPECT_EQ(number(report, key), 0) << key;
   }
