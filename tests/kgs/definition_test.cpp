@@ -1,4 +1,5 @@
 // Grids, operators and initial fields against their definitions. None needs a device.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 

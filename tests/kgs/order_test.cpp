@@ -216,7 +216,7 @@ TEST(KgsOnCpu, TheErrorOfAUsersGridIsEstimatedInRoughPotentials) {
            [](double x) { return 8 * std::exp(-x * x * 25); }, [](double x) { return std::abs(x); },
            [](double x) { return 2 * std::tanh(8 * x); },
            [](double x) { return x > 0.01 ? 2.0 : 0.0; }, [](double x) { return x * x / 2; }}) {
-    const auto in_it = [&](kgs::Options options) {
+    const auto in_it = [&](const kgs::Options& options) {
       const auto values = sampled(options, [&](auto x) { return potential(x[0]); });
       return finished(Device::cpu(), options, {.potential = values});
     };
