@@ -38,6 +38,7 @@ add_executable(slant-cli
   kgs/recorded_inputs.cpp
   kgs/refine.cpp
   kgs/refinement_levels.cpp
+  kgs/refinement_scheme.cpp
   kgs/resume.cpp
   kgs/run_directory.cpp
   kgs/run_output.cpp

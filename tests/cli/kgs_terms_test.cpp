@@ -117,6 +117,21 @@ TEST_F(KgsTerms, ADrivenRunResumesWithTheSameBitsAndItsOwnFile) {
   expect_same_run("run", "unbroken");
 }
 
+TEST_F(KgsTerms, AFormulaMayBeSpelledAsPeopleDo) {
+  const auto energy = [](const std::string& formula) {
+    return number(run_kgs("--drive v.npy --psi0 psi0.npy --order 2 --dt 0.25 --steps 2 "
+                          "--drive-function \"" +
+                          formula + '"'),
+                  "energy");
+  };
+  for (const auto& [spelled, plain] :
+       {std::pair{"-t**2 + 2**t**2", "0-t*t+2^(t*t)"},
+        {"sech (t) * log(e)", "1/cosh(t)"},
+        {"t >= 0.2 && t != 9 ? t < 1 : t == 0", "(t>=0.2)+(t==0)"}}) {
+    EXPECT_NEAR(energy(spelled), energy(plain), 1e-8) << spelled;
+  }
+}
+
 TEST_F(KgsTerms, ADryRunCountsTheirMemory) {
   const auto report = run_kgs("--device cpu --dry-run --potential psi0.npy --mask mask.png " +
                               std::string("--drive v.npy --drive-function t"));
@@ -146,6 +161,9 @@ TEST_F(KgsTerms, FaultsAreNamed) {
       {drive + "sin(x)", "--drive-function 'sin.x.': expected a formula in t.*\"x\""},
       {drive + "0,5*t", "decimals with a point"},
       {drive + "t=1", "assigns to t"},
+      {drive + "t>9?t=1:0", "assigns to t"},
+      {drive + "1<t<2", "Comparisons do not chain"},
+      {drive + "sin(t)*(1<=(t)<=2)", "Comparisons do not chain"},
       {drive + "1/t", "'1/t' has no finite value at t = 0"},
       {"--epsilon 0", "--epsilon '0'"},
       {"--psi-damping -1", "--psi-damping '-1'"},

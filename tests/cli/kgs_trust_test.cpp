@@ -60,9 +60,31 @@ TEST_F(KgsTrust, EveryLevelHasTheOrdersThatOneRunWouldChoose) {
   EXPECT_LT(number(refined.at("levels").at(1), "difference_psi"), 1e-5 * 2);
 
   // A grid that is chosen with its order is the finest, and the coarsest must hold the stencil.
-  const auto coarse = run_kgs("--refine 5 --vary h --steps 1");
-  EXPECT_EQ(text(coarse.at("levels").back(), "grid"), "128x128");
-  EXPECT_EQ(number(coarse, "order"), 6);
+  const auto coarse = run_kgs(arguments + " --refine 5 --vary h");
+  EXPECT_LT(number(coarse, "order"), number(alone, "order"));
+  EXPECT_LT(number(coarse, "order"), std::stoi(text(coarse.at("levels").at(0), "grid")));
+}
+
+TEST_F(KgsTrust, WhatARefinementChoosesShowsItsOrder) {
+  for (const auto& [problem, order] : {std::pair{"collision", 2},
+                                       {"cnoidal", 4},
+                                       {"soliton", 4},
+                                       {"soliton --order 6 --time-order 6", 6}}) {
+    for (const char* vary : {"h", "dt", "both"}) {
+      const std::string arguments = std::string(problem) + " --vary " + vary;
+      SCOPED_TRACE(arguments);
+      expect_last_orders(run_kgs("--dimensions 1 --refine 3 --problem " + arguments), order);
+    }
+  }
+  expect_last_orders(run_kgs("--problem soliton --grid 256 --order 6 --refine 2 --vary h"), 6);
+}
+
+TEST_F(KgsTrust, AnOrderThatFallsShortIsExplained) {
+  const std::string refine = "kgs --problem soliton --grid 256 --order 4 --refine 2 --vary h --dt ";
+  EXPECT_THAT(run_slant(refine + "0.2").err, ContainsRegex("falls short of 4.*lower --dt"));
+  EXPECT_EQ(run_slant(refine + "0.004").err, "");
+  EXPECT_EQ(run_slant("kgs --problem plane --dimensions 1 --refine 3 --vary h --t-end 0.33").err,
+            "");
 }
 
 TEST_F(KgsTrust, EveryArrayIsTakenAtTheCoarserPoints) {
@@ -150,6 +172,7 @@ TEST_F(KgsTrust, ARefinementThatCannotRunIsRefusedAtOnce) {
   expect_refusal("--vary dt", "--vary needs --refine");
   expect_refusal("--refine 3 --grid 8 --order 8", "order 8 is 9 points wide");
   expect_refusal("--refine 12 --order 2 --steps 1000000000", "524288x524288 needs [0-9.]+ TiB", 3);
+  expect_refusal("--refine 16 --problem plane --vary h", "needs [0-9.]+ [TP]iB", 3);
   EXPECT_EQ(run_kgs("--refine 12 --order 2 --dry-run").at("fits"), false);
 }
 

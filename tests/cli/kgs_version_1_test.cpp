@@ -54,6 +54,8 @@ TEST_F(KgsVersion1, ARunDirectoryIsReportedAndExtended) {
 TEST_F(KgsVersion1, WhatIsNewLiftsItsDefaults) {
   EXPECT_TRUE(keeps_order_2("grid = [32, 32]"));
   EXPECT_TRUE(keeps_order_2("version = 1\ngrid = 32"));
+  EXPECT_TRUE(keeps_order_2("grid = [32, 32]", "--frames 1 --out run"));
+  EXPECT_TRUE(keeps_order_2("grid = [32, 32]", "--refine 2 --vary dt"));
   EXPECT_FALSE(keeps_order_2("grid = 32"));
   EXPECT_FALSE(keeps_order_2("version = 2\ngrid = [32, 32]"));
   EXPECT_FALSE(keeps_order_2("grid = [32, 32]\nepsilon = 1"));

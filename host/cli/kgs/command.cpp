@@ -106,7 +106,8 @@ void settle_end(Settings& settings, const GivenOptions& given) {
   if (settings.t_end) {
     kgs::TimeStep& dt = settings.options.dt;
     const Stepping stepping = stepping_to(*settings.t_end, dt, settings.frames);
-    if (stepping.dt != dt) {
+    const bool refined_steps = settings.refine > 0 && dt.is_subdivided();  // Its table has them.
+    if (stepping.dt != dt && !refined_steps) {
       const std::string span = settings.frames > 0
                                    ? fmt::format("the time between {} frames up to t = {}",
                                                  settings.frames, *settings.t_end)
@@ -164,8 +165,10 @@ void run(const KgsCommand& command) {
   require_dimensions(settings);
   if (settings.refine > 0) settings.frames = 0;
   settle_end(settings, given);
-  if (settings.refine > 0) return run_refinement(settings, files);
-  start_run(settings, files);
+  if (settings.refine == 0) return start_run(settings, files);
+  const bool names_steps = find_given(given, "dt") || find_given(given, "outer-dt") ||
+                           (find_given(given, "steps") && !settings.t_end);
+  run_refinement(settings, files, names_steps);
 }
 
 }  // namespace slant::cli

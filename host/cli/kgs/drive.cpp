@@ -28,6 +28,43 @@ struct Formula {
       fmt::format("expected a formula in t, such as sin(2*pi*t) or exp(-(t-1)^2). {}", cause));
 }
 
+/// With Python's power, and with no space before a bracket, where muparser would lose a function.
+std::string in_muparser_spelling(std::string_view formula) {
+  std::string spelled;
+  for (const char next : formula) {
+    if (next == '(') spelled.erase(spelled.find_last_not_of(" \t\r\n") + 1);
+    if (next == '*' && spelled.ends_with('*')) {
+      spelled.back() = '^';
+    } else {
+      spelled += next;
+    }
+  }
+  return spelled;
+}
+
+/// muparser would take t = 1 as an assignment, and 1 < t < 2 as (1 < t) < 2, which always holds.
+void require_plain_comparisons(std::string_view formula) {
+  const auto is_among = [](char sign, std::string_view signs) {
+    return signs.find(sign) != std::string_view::npos;
+  };
+  std::vector<int> comparisons{0};  // In the present condition, within each open bracket.
+  for (std::size_t i = 0; i < formula.size(); ++i) {
+    const char sign = formula[i];
+    if (sign == '(') comparisons.push_back(0);
+    if (sign == ')' && comparisons.size() > 1) comparisons.pop_back();
+    if (is_among(sign, "&|?:,")) comparisons.back() = 0;
+    if (!is_among(sign, "<>=!")) continue;
+    if (formula.substr(i + 1).starts_with('=')) {
+      ++i;
+    } else if (sign == '=') {
+      refuse_formula("It assigns to t; compare with ==");
+    }
+    if (++comparisons.back() > 1) {
+      refuse_formula("Comparisons do not chain; write 1 < t < 2 as (1 < t) * (t < 2)");
+    }
+  }
+}
+
 }  // namespace
 
 std::function<double(double)> parse_time_function(const std::string& formula) try {
@@ -35,13 +72,14 @@ std::function<double(double)> parse_time_function(const std::string& formula) tr
   mu::Parser& parser = parsed->parser;
   parser.ClearConst();  // Its own _pi has only 13 digits.
   parser.DefineConst("pi", std::numbers::pi);
+  parser.DefineConst("e", std::numbers::e);
+  parser.DefineFun("sech", +[](double x) { return 1 / std::cosh(x); });
   parser.DefineVar("t", &parsed->time);
-  parser.SetExpr(formula);
+  parser.SetExpr(in_muparser_spelling(formula));
 
-  constexpr double any_time = std::numbers::egamma;
-  parsed->at(any_time);
+  parsed->at(0);
   if (parser.GetNumResults() != 1) refuse_formula("Write decimals with a point, not a comma");
-  if (parsed->time != any_time) refuse_formula("It assigns to t; compare with ==");
+  require_plain_comparisons(formula);
   return [parsed](double time) { return parsed->at(time); };
 } catch (const mu::ParserError& error) {
   refuse_formula(error.GetMsg());

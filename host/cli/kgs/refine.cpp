@@ -9,9 +9,11 @@
 #include "cli/kgs/footprint.hpp"
 #include "cli/kgs/new_simulation.hpp"
 #include "cli/kgs/refinement_levels.hpp"
+#include "cli/kgs/refinement_scheme.hpp"
 #include "cli/kgs/run_report.hpp"
 #include "cli/kgs/time_loop.hpp"
 #include "cli/names.hpp"
+#include "cli/notice.hpp"
 #include "cli/option_values.hpp"
 #include "cli/progress_bar.hpp"
 #include "slant/error.hpp"
@@ -87,12 +89,16 @@ public:
       const Deviation before = last_.value_or(Deviation{});
       add_columns(row, "psi", before.psi, now->psi);
       add_columns(row, "phi", before.phi, now->phi);
+      last_order_ = std::log2(std::max(before.psi, before.phi) / std::max(now->psi, now->phi));
     }
     last_ = now;
     rows_.push_back(row);
   }
 
   const ReportRows& rows() const noexcept { return rows_; }
+
+  /// Of the field that deviates more: the other may not depend on what varies.
+  double last_order() const noexcept { return last_order_; }
 
 private:
   static Deviation error(kgs::Simulation& simulation) {
@@ -117,20 +123,11 @@ private:
 
   bool exact_;
   ReportRows rows_;
+  double last_order_ = 0;
   std::optional<Deviation> last_;
   kgs::Options last_options_;
   kgs::Fields last_fields_;
 };
-
-/// Files cannot be refined. And a grid and an order that were chosen together are already so
-/// accurate that finer grids would show only rounding.
-GivenGrid place_of_grid(const Settings& settings, const InputFiles& files) {
-  if (settings.vary == Vary::dt) return GivenGrid::coarsest;
-  if (!files.empty()) return GivenGrid::finest;
-  const kgs::Options& options = settings.options;
-  const bool chosen = options.grid.empty() && (options.order == 0 || options.accuracy > 0);
-  return chosen ? GivenGrid::at_most_finest : GivenGrid::coarsest;
-}
 
 /// The given settings on the finest grid, if that can be known without trial runs.
 Settings on_finest_grid(Settings given, GivenGrid place) {
@@ -164,21 +161,15 @@ Report dry_refinement(const Device& device, Settings given, GivenGrid place,
   return report;
 }
 
-/// Names what one run with these settings would choose, so that every level has the same scheme.
-Settings with_fixed_scheme(const Device& device, const Settings& given, GivenGrid place,
-                           const InputArrays& arrays) {
-  Settings fixed = given;
-  take_choices(fixed, new_simulation(device, given, arrays).options());
-  kgs::Options& options = fixed.options;
-  if (given.options.order == 0) {
-    const Index shortest = std::ranges::min(refinement_grids(fixed, place).front());
-    options.order = static_cast<int>(std::min<Index>(options.order, (shortest - 1) / 2 * 2));
-  }
-  // High orders soon reach the errors that the solves leave.
-  if (given.options.tolerance == 0 && (options.order > 4 || options.time_order > 2)) {
-    options.tolerance = std::min(options.tolerance, 1e-12);
-  }
-  return fixed;
+void explain_low_order(const Settings& finest) {
+  const bool alone = has_exact_solution(finest.options.problem) && finest.vary != Vary::both;
+  const char* floor = !alone                    ? "the solves; lower --tol"
+                      : finest.vary == Vary::dt ? "the grid; raise --order or --grid"
+                                                : "the steps; raise --time-order or lower --dt";
+  print_notice(fmt::format(
+      "the last order falls short of {}. Either the runs are too coarse for it, or the data too "
+      "rough, or the error has fallen to that of {}",
+      expected_order(finest), floor));
 }
 
 void run_levels(const Device& device, const std::vector<Settings>& levels,
@@ -203,11 +194,12 @@ void run_levels(const Device& device, const std::vector<Settings>& levels,
     }
   }
   report.push_back({"levels", convergence.rows()});
+  if (convergence.last_order() < 0.75 * expected_order(finest)) explain_low_order(finest);
 }
 
 }  // namespace
 
-void run_refinement(Settings settings, InputFiles& files) {
+void run_refinement(Settings settings, InputFiles& files, bool names_steps) {
   const bool exact = has_exact_solution(settings.options.problem);
   if (!exact && settings.refine < 3) {
     throw InvalidArgument(
@@ -218,17 +210,19 @@ void run_refinement(Settings settings, InputFiles& files) {
     throw InvalidArgument("--refine needs a run of at least one step");
   }
   settings.out.reset();
-  const GivenGrid place = place_of_grid(settings, files);
+  const RefinementPlan plan = plan_refinement(settings, names_steps);
+  const GivenGrid place = plan.place;
   const Device device = open_device(settings.device);
   if (settings.dry_run) {
-    return print_report(dry_refinement(device, settings, place, files), settings.json);
+    return print_report(dry_refinement(device, plan.given, place, files), settings.json);
   }
-  const Settings largest = on_finest_grid(settings, place);
+  const Settings largest = on_finest_grid(plan.given, place);
   require_room(device, largest, footprint_of(largest, files));
 
   InputArrays arrays = files.read();
-  const Settings given = with_fixed_scheme(device, settings, place, arrays);
+  const Settings given = with_fixed_scheme(device, plan, arrays);
   std::vector<Settings> levels = refinement_levels(given, place);
+  require_room(device, levels.back(), footprint_of(levels.back(), files));
   kgs::required_bytes(library_options(levels.front()));  // Refuses a stencil that is too wide.
   if (settings.options.dt.is_subdivided() && given.options.time_order == 2) {
     remove_potential_offset(arrays, device, levels.back());

@@ -5,6 +5,7 @@
 namespace slant::cli {
 
 /// Runs settled options on `settings.refine` resolutions, and prints the orders that they show.
-void run_refinement(Settings settings, InputFiles& files);
+/// `names_steps` says whether the user gave dt, an outer dt or a number of steps.
+void run_refinement(Settings settings, InputFiles& files, bool names_steps);
 
 }  // namespace slant::cli

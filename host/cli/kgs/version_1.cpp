@@ -16,10 +16,15 @@ bool is_new_in_version_2(const GivenOption& option) {
   return std::ranges::count(version_2_keys, option.name) > 0;
 }
 
+/// To look at a run in another way must not change it.
+bool asks_for_version_2(const GivenOption& flag) {
+  return flag.name != "frames" && flag.name != "vary" && is_new_in_version_2(flag);
+}
+
 }  // namespace
 
 bool keeps_version_1(const OptionsFile& file, const GivenOptions& flags) {
-  if (std::ranges::any_of(flags, is_new_in_version_2)) return false;
+  if (std::ranges::any_of(flags, asks_for_version_2)) return false;
   if (!file.version) return std::ranges::none_of(file.options, is_new_in_version_2);
   return file.version == 1 && !find_given(file.options, "accuracy");
 }
