@@ -63,6 +63,11 @@ def test_an_absorbing_layer_takes_a_packet_away():
     assert simulation.invariants().mass < 0.01 * mass
 
 
+def test_a_signed_distance_is_not_taken_for_a_mask():
+    with pytest.raises(ValueError, match=r"mask holds -.*signed distance"):
+        kgs.Simulation(LINE, psi=1, mask=abs(X) - 7.01)
+
+
 def test_a_mask_keeps_the_fields_at_zero_outside():
     simulation = kgs.Simulation(LINE, psi=np.cos(X * np.pi / 15), mask=abs(X) < 7)
     simulation.run(3)
@@ -146,6 +151,7 @@ def test_a_drive_lives_as_long_as_its_simulation_and_no_longer():
     ("drive", "error", "message"),
     [
         (lambda t, out: None, ValueError, "gave no values"),
+        (lambda t, out: out.fill(1) if t == 0 else None, ValueError, "gave no values"),
         (lambda t, out: np.ones(3), ValueError, r"shape \(3,\)"),
         (lambda t, out: 1j, TypeError, "complex128"),
     ],

@@ -41,6 +41,17 @@ def _on_grid(device: Device, grid: tuple[int, ...], given: DenseLike, name: str)
     return array
 
 
+def _host_mask(mask: Dense) -> Dense:
+    values = on_host(mask)  # Where any type converts.
+    # A signed distance is inside on one side or the other, by its author's habit.
+    if values.dtype.kind in "if" and values.min() < 0:
+        raise ValueError(
+            f"mask holds {values.min()}; expected 0 outside and more inside. For a signed "
+            "distance d, give d < 0 or d > 0"
+        )
+    return values
+
+
 def input_arrays(
     device: Device,
     grid: tuple[int, ...],
@@ -58,7 +69,7 @@ def input_arrays(
         if given is not None
     }
     if mask is not None:
-        arrays["mask"] = on_host(arrays["mask"])  # Where any type converts.
+        arrays["mask"] = _host_mask(arrays["mask"])
     if potential is not None and arrays["potential"].dtype.kind == "c":
         whole = on_host(arrays["potential"])
         arrays["potential"] = whole.real
@@ -83,6 +94,8 @@ def calling(
     name = "the drive's result"
 
     def values_at(time: float) -> tuple[Memory, bool]:
+        if isinstance(out, np.ndarray):
+            out.flat[0] = np.nan  # Or the values of another time would pass for this one's.
         result = drive(time, out)
         if result is not None and result is not out:
             return readable(_on_grid(device, grid, result, name), REAL, name), False
