@@ -85,6 +85,7 @@ bench: build-packages
 	build/bin/slant-bench add $(BENCH_FLAGS)
 	build/bin/slant-bench multiply $(BENCH_FLAGS)
 	build/bin/slant-bench kgs $(BENCH_FLAGS)
+	build/bin/slant-bench accuracy $(BENCH_FLAGS)
 	build/bin/slant-bench methods $(BENCH_FLAGS)
 	build/bin/slant-bench solve $(BENCH_FLAGS)
 	build/bin/slant-bench plan $(BENCH_FLAGS)

@@ -42,7 +42,7 @@ std::vector<Kept> kept_picks() {
       {"collision", 1e-08, Method::slant, {{140, 126}, 6, 206, 16, 8e-11}},
       {"collision", 1e-05, Method::released, {{560, 420}, 2, 3900, 4, 1e-09}},
       {"collision", 1e-05, Method::split_step, {{64, 64}, 4, 22}},
-      {"collision-3d", 1e-05, Method::slant, {{90, 75, 75}, 6, 63, 16, 1e-07}},
+      {"collision-3d", 1e-05, Method::slant, {{88, 72, 72}, 4, 130, 16, 1e-07}},
       {"collision-3d", 1e-05, Method::split_step, {{54, 54, 54}, 4, 20}},
       {"barrier", 1e-04, Method::slant, {{480, 63}, 4, 140, 14, 1e-06}},
       {"barrier", 1e-04, Method::split_step, {{384, 48}, 4, 700}},

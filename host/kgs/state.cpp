@@ -120,6 +120,12 @@ void State::load(const Setup& setup, const Inputs& inputs) {
     };
     const std::vector<double> inside = fetched("the mask", inputs.mask);
     has_inside |= std::ranges::any_of(inside, [](double value) { return value != 0; });
+    if (const auto below = std::ranges::find_if(inside, [](double value) { return value < 0; });
+        below != inside.end()) {
+      throw InvalidArgument(
+          fmt::format("the mask is {} at {}; it must be 0 outside the domain, and above 0 inside",
+                      *below, grid.describe_point(first + (below - inside.begin()))));
+    }
     store(inside, first, mask);
 
     Fields chunk = make_fields(count);
@@ -138,7 +144,7 @@ void State::load(const Setup& setup, const Inputs& inputs) {
     take("the potential's imaginary part", inputs.imaginary_potential, gain, imaginary_potential);
   }
   detail::require(has_inside,
-                  "the mask is empty: it is zero at all {} points, and must be other than zero "
+                  "the mask is empty: it is zero at all {} points, and must be above zero "
                   "inside the domain",
                   psi.size());
 }

@@ -31,9 +31,10 @@ double points_per_wavelength(const kernels::Differences& sums) {
   return turn / (2 * std::asin(std::min(std::sqrt(sums.second / sums.first) / 2, 1.0)));
 }
 
-/// With which the stencil is within 2% of the Laplacian.
+/// With which the stencil is within 2% of the Laplacian. Whatever its order, a packet of fewer than
+/// five is not sampled truly.
 double points_for_fields(int order) {
-  return turn / std::pow(0.02 / leading_error(order), 1.0 / order);
+  return std::max(turn / std::pow(0.02 / leading_error(order), 1.0 / order), 5.0);
 }
 
 }  // namespace

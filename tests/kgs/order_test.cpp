@@ -205,6 +205,9 @@ TEST(KgsOnCpu, WhatCannotGiveAnAccuracyIsNamedWithItsError) {
       << "its fields jump at the ends";
   EXPECT_LT(cut.options().grid[0], 300);
 
+  const kgs::Options sparse{.grid = {6}, .boundary = Boundary::dirichlet, .order = 16};
+  EXPECT_FALSE(run(Device::cpu(), sparse, 1).accuracy().resolved());
+
   kgs::Simulation extended = finished(Device::cpu(), {.grid = {0}, .accuracy = 1e-3, .horizon = 1});
   while (extended.time() < 4) extended.step();
   EXPECT_FALSE(extended.accuracy().resolved());

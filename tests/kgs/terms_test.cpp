@@ -407,6 +407,7 @@ TEST(KgsRefusal, TermsThatCannotBe) {
   };
   const std::vector<double> zeros(16);
   EXPECT_REFUSED(start({.grid = {16}}, {.mask = zeros}), "mask is empty");
+  EXPECT_REFUSED(start({.grid = {16}}, {.mask = std::vector<double>(16, -2)}), "mask is -2 at [0]");
   EXPECT_REFUSED(start({.grid = {20}}, {.mask = zeros}), "has 16 values");
   EXPECT_REFUSED(start({.grid = {32, 16}, .order = 16}), "17 points wide");
   EXPECT_REFUSED(start({.grid = {0}, .accuracy = 1e-3}, {.potential = zeros}), "name their grid");

@@ -148,7 +148,8 @@ struct Inputs {
   VectorView<const double> potential{};
   VectorView<const double> imaginary_potential{};  ///< Absorbs psi where it is negative.
 
-  /// The fields are zero where this is. An empty one leaves the whole box.
+  /// Above zero inside the domain, and zero outside, as the fields are there. An empty one leaves
+  /// the whole box.
   VectorView<const double> mask{};
   Drive drive{};
   TrialCallback trial_callback{};
