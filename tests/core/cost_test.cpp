@@ -123,7 +123,8 @@ TEST_P(Cost, UpdateOfAStoredDiagonalDoesNotWait) {
 TEST_P(Cost, TimeLoopAllocatesNothingAndKeepsFieldsOnTheDevice) {
   for (const kgs::Solver solver : {kgs::Solver::tgmres, kgs::Solver::gmres}) {
     kgs::Simulation simulation(
-        device, unpreconditioned({.grid = {48, 48}, .tolerance = 1e-6, .solver = solver}));
+        device,
+        unpreconditioned({.grid = {48, 48}, .order = 2, .tolerance = 1e-6, .solver = solver}));
     for (int step = 0; step < 3; ++step) {
       const simulator::Counters cost = cost_of([&] {
         simulation.step();

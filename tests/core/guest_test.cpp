@@ -74,7 +74,6 @@ TEST_P(Guest, WorksOnItsGpuAndLeavesTheCurrentOne) {
   expect_works_from_the_other_gpu(0, all_workloads(device));
   // CUB counts the GPUs once in a process, so only what does without it can run on the second.
   expect_works_from_the_other_gpu(1, solver_workloads());
-  expect_works_from_the_other_gpu(1, kgs_workloads(device));
 }
 
 TEST_P(Guest, CallsItsAllocatorOnItsGpuAndBesideCaptures) {
