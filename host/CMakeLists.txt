@@ -48,7 +48,7 @@ add_library(slant_host OBJECT
   kgs/simulation.cpp kgs/solvers.cpp kgs/spectra.cpp kgs/state.cpp kgs/stepper.cpp kgs/survey.cpp
   kgs/time_error.cpp kgs/watch.cpp kgs/absorbing_layer.cpp kgs/composition.cpp kgs/integrator.cpp
   kgs/memory.cpp kgs/roughness.cpp kgs/start.cpp kgs/stencil.cpp kgs/system.cpp kgs/trial_run.cpp
-  kgs/drive_check.cpp kgs/trials.cpp
+  kgs/drive_check.cpp kgs/grid_search.cpp kgs/trials.cpp
   capi/arguments.cpp capi/boundary.cpp capi/devices.cpp capi/kgs.cpp capi/matrices.cpp
   capi/matrix_export.cpp capi/operators.cpp capi/solvers.cpp)
 target_include_directories(slant_host PRIVATE . include ../kernels)

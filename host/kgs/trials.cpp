@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/checks.hpp"
+#include "kgs/grid_search.hpp"
 #include "kgs/memory.hpp"
 #include "kgs/time_error.hpp"
 #include "kgs/trial_run.hpp"
@@ -38,19 +38,11 @@ double furthest_in_time(double difference) {
 // Where the search gives up.
 constexpr int most_time_trials = 12;
 constexpr int most_grids = 6;
-constexpr double most_points = 1 << 25;
 constexpr double most_steps = 1e8;
 constexpr double most_steps_for_drive = 1e4;
 
 /// The fields at the start do not show what a drive will do to them.
 constexpr double fewest_steps_for_drive = 16;
-
-constexpr double unknown = std::numeric_limits<double>::infinity();
-
-Index rounded_up(double count, Index multiple) {
-  return std::max<Index>(std::llround(std::ceil(count / static_cast<double>(multiple) - 1e-9)), 1) *
-         multiple;
-}
 
 /// An error that falls as a power of the count of steps.
 struct PowerLaw {
@@ -76,6 +68,13 @@ PowerLaw fit_errors(const std::array<double, 3>& counts, double coarse, double f
   return {counts[2], fine / fall(1, order), order};
 }
 
+/// An open grid is sought for a wide stencil.
+Options with_trial_order(Options options) {
+  if (options.order == 0 && leaves_grid_open(options))
+    options.order = std::min(options.accuracy < 1e-4 ? 16 : 12, widest_order(options));
+  return options;
+}
+
 class Search {
 public:
   Search(const Device& device, const Options& options, const Inputs& inputs)
@@ -83,7 +82,8 @@ public:
         asked_(options),
         inputs_(inputs),
         terms_(terms_of(inputs)),
-        now_(options) {}
+        now_(with_trial_order(options)),
+        grid_(now_) {}
 
   std::pair<Options, MeasuredErrors> run() {
     choose_first_grid();
@@ -104,18 +104,6 @@ private:
   bool is_smooth() const {
     return leaves_grid_open(asked_) && asked_.boundary == Boundary::periodic &&
            asked_.box.empty() && asked_.absorbing_layer == 0;
-  }
-
-  bool may_grow() const { return leaves_grid_open(asked_) && slow_gains_ < 2; }
-
-  /// Where fields have a jump or a kink, more points gain too little to be worth chasing.
-  void note_gain(const Roughness& roughness, double error) {
-    const double growth = std::pow(count_points(now_) / last_points_,
-                                   1.0 / static_cast<double>(std::ranges::count(asked_.grid, 0)));
-    const bool is_slow = error * std::pow(growth, std::min(3.0, 0.75 * now_.order)) > last_error_;
-    slow_gains_ = is_slow || slow_gains_ > 1 ? slow_gains_ + 1 : 0;
-    last_points_ = count_points(now_);
-    last_error_ = roughness.shows_the_bulk() ? error : unknown;
   }
 
   double space_target() const { return space_share * asked_.accuracy; }
@@ -145,33 +133,6 @@ private:
     return {setup, state, reducer};
   }
 
-  /// Gives the open axes more points, up to `most` times as many, until the modelled error is
-  /// within `target`. Returns the greatest factor, and leaves `roughness` as it would then be.
-  double refine(Roughness& roughness, double target, double most) {
-    const Roughness measured = roughness;
-    const std::vector<Index> before = now_.grid;
-    const auto factor = [&](int axis) {
-      return static_cast<double>(now_.grid[axis]) / static_cast<double>(before[axis]);
-    };
-    const int dimensions = static_cast<int>(before.size());
-    double greatest = 1;
-    while (may_grow() && count_points(now_) < most_points) {
-      std::array<double, 3> errors{};
-      for (int axis = 0; axis < dimensions; ++axis) {
-        if (asked_.grid[axis] == 0)
-          errors[axis] = roughness.error_along(axis, now_.order, asked_.horizon);
-      }
-      const auto worst = static_cast<int>(std::ranges::max_element(errors) - errors.begin());
-      if (std::hypot(errors[0], errors[1], errors[2]) <= target || factor(worst) >= most) break;
-      now_.grid[worst] = rounded_up(1.02 * static_cast<double>(now_.grid[worst]), 4);
-      greatest = std::max(greatest, factor(worst));
-      roughness = measured;
-      for (int axis = 0; axis < dimensions; ++axis)
-        roughness = roughness.refined(axis, factor(axis));
-    }
-    return greatest;
-  }
-
   void choose_first_grid() {
     if (!leaves_grid_open(asked_)) {
       const Roughness roughness = initial_roughness();
@@ -182,20 +143,12 @@ private:
     detail::require(terms_ == Terms{},
                     "the grid is left to the accuracy, but arrays or a drive are given; name "
                     "their grid");
-    if (now_.order == 0)
-      now_.order = std::min(asked_.accuracy < 1e-4 ? 16 : 12, widest_order(asked_));
-    for (std::size_t k = 0; k < now_.grid.size(); ++k) {
-      // In a box of any size, the points must not miss the collision's packets.
-      const double side = asked_.box.empty() ? 0 : asked_.box[k].high - asked_.box[k].low;
-      if (now_.grid[k] == 0)
-        now_.grid[k] = rounded_up(std::clamp<double>(side / 0.6, now_.order + 3, max_dimension), 4);
-    }
     for (;;) {
       Roughness roughness = initial_roughness();
-      note_gain(roughness, roughness.error(now_.order, asked_.horizon));
-      if (refine(roughness, first_grid_excess * space_target(), 2) < 1.2) break;
+      grid_.note_gain(roughness, roughness.error(now_.order, asked_.horizon));
+      if (grid_.refine(roughness, first_grid_excess * space_target(), 2) < 1.2) break;
     }
-    last_error_ = unknown;  // The trials' errors are of another kind.
+    grid_.forget_last_error();
   }
 
   void choose_time_order(TrialGround& ground) {
@@ -282,7 +235,7 @@ private:
   bool outgrows(Roughness roughness, double scale, int round) {
     return round < most_grids - 1 &&
            scale * roughness.error(now_.order, asked_.horizon) > space_target() &&
-           refine(roughness, space_target() / scale / std::pow(4, round + 0.5), 2) > 1;
+           grid_.refine(roughness, space_target() / scale / std::pow(4, round + 0.5), 2) > 1;
   }
 
   /// The last trial on the present grid, or none if the first shows that the grid must grow.
@@ -292,7 +245,7 @@ private:
     if (terms_.drive) first_steps_ = std::max(first_steps_, fewest_steps_for_drive);
     Trial first = attempt(ground, first_steps_);
     if (!is_smooth() && round == 0 && outgrows(first.roughness, 1, round)) return {};
-    if (!may_grow() && !has_calibrated_) in_space_ = space_error(first.roughness, 1);
+    if (!grid_.may_grow() && !has_calibrated_) in_space_ = space_error(first.roughness, 1);
     Trial last = measure_time_error(ground, std::move(first));
     // Steps that are named can be bettered only by their order.
     while (!asked_.dt.is_subdivided() && in_time_.at(chosen_steps()) > time_target() &&
@@ -317,9 +270,9 @@ private:
     Roughness roughness = last->roughness;
     if (is_smooth()) {
       const double most = round < most_grids - 1 ? 2 : furthest_in_space / 1.25;
-      if (refine(roughness, space_target() / scale, most) > furthest_in_space) return false;
-    } else if (may_grow()) {
-      note_gain(roughness, space_error(roughness, scale));
+      if (grid_.refine(roughness, space_target() / scale, most) > furthest_in_space) return false;
+    } else if (grid_.may_grow()) {
+      grid_.note_gain(roughness, space_error(roughness, scale));
       if (outgrows(roughness, scale, round)) return false;
     }
     // The steps were tried for a grid as bad as the model made it. It may have proved better.
@@ -343,18 +296,14 @@ private:
   const Options& asked_;
   const Inputs& inputs_;
   Terms terms_;
-  Options now_;      // With the choices so far.
+  Options now_;  // With the choices so far.
+  GridSearch grid_;
   Spectra spectra_;  // At the start.
   int trials_ = 0;
   double first_steps_ = 0;
   PowerLaw in_time_;
   double in_space_ = 0;
   bool has_calibrated_ = false;
-
-  // Of the last grid, and how many in a row have gained little.
-  double last_points_ = 1;
-  double last_error_ = unknown;
-  int slow_gains_ = 0;
 };
 
 }  // namespace
