@@ -55,7 +55,7 @@ class NumpyFiles(StudyCase):
             (COUNTS.astype(object), "Python objects"),
             (COUNTS.astype(str), "strings"),
             (COUNTS.astype([("re", "f8"), ("im", "f8")]), "structured"),
-            (COUNTS.ravel(), "(210,)"),
+            (COUNTS.reshape(2, 3, 5, 7), "(2, 3, 5, 7)"),
             (np.float64(1), "()"),
         ]:
             with self.subTest(cause):
